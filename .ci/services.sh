@@ -1,0 +1,43 @@
+# Throwaway servers on loopback, for .ci/run to source. Each start_* function exports the
+# server's address and adds the command that stops it to STOP_COMMANDS.
+
+SERVICES_DIR=$(mktemp -d)
+chmod 755 "$SERVICES_DIR"
+STOP_COMMANDS=()
+
+stop_services() {
+    local command
+    for command in "${STOP_COMMANDS[@]}"; do
+        eval "$command" || true
+    done
+    rm -rf "$SERVICES_DIR"
+}
+trap stop_services EXIT
+
+install_packages() {
+    if [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$@" 2>&1 | sort -u) != installed ]]; then
+        apt-get update -qq
+        DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@"
+    fi
+}
+
+free_port() {
+    python3 -c 'import socket; s = socket.create_server(("127.0.0.1", 0)); print(s.getsockname()[1])'
+}
+
+# PostgreSQL refuses to run as root.
+as_postgres() {
+    (cd / && runuser -u postgres -- "$@")
+}
+
+start_postgres() {
+    local bin data="$SERVICES_DIR/postgres" port
+    bin=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1)
+    port=$(free_port)
+    install -d -o postgres "$data"
+    as_postgres "$bin/initdb" -D "$data" --auth=trust --encoding=UTF8 --locale=C.UTF-8 --no-sync >/dev/null
+    STOP_COMMANDS+=("as_postgres '$bin/pg_ctl' stop -D '$data' --mode=immediate --silent")
+    as_postgres "$bin/pg_ctl" start -D "$data" --wait --silent --log="$data/log" \
+        -o "-h 127.0.0.1 -p $port -k $data -c fsync=off"
+    export POSTGRES_URL="postgres://postgres@127.0.0.1:$port/postgres"
+}

@@ -1,0 +1,18 @@
+PYTHON ?= python3
+PORT ?= 8000
+TOX = .venv/bin/tox
+
+.PHONY: test demo lint docs
+
+test: $(TOX)
+	$(TOX) run -e py
+
+demo: $(TOX)
+	PORT=$(PORT) $(TOX) run -e demo
+
+lint docs: $(TOX)
+	$(TOX) run -e $@
+
+$(TOX):
+	$(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet tox tox-uv

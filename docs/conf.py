@@ -1,0 +1,10 @@
+project = "django-xmlsitemap"
+author = "the django-xmlsitemap contributors"
+copyright = f"2026, {author}"
+
+extensions = ["myst_parser"]
+exclude_patterns = ["_build"]
+myst_heading_anchors = 3
+
+html_theme = "furo"
+html_title = project

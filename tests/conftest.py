@@ -1,0 +1,99 @@
+import ipaddress
+import socket
+from datetime import UTC, datetime, timedelta
+
+import pytest
+import time_machine
+from django.utils import timezone
+
+from django_xmlsitemap import register, unregister
+
+pytest.register_assert_rewrite("tests.helpers")
+
+
+def require_loopback(host):
+    if host in (None, "", "localhost"):
+        return
+    try:
+        local = ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        local = False
+    if not local:
+        # Not an Exception, so the code under test cannot swallow it.
+        pytest.fail(f"Tests may only talk to loopback, not to {host!r}.")
+
+
+@pytest.fixture(autouse=True)
+def loopback_only(monkeypatch):
+    """Fail a test that looks up, or connects to, anything but this machine."""
+
+    def guarded(connect):
+        def method(self, address):
+            if self.family in (socket.AF_INET, socket.AF_INET6):
+                require_loopback(address[0])
+            return connect(self, address)
+
+        return method
+
+    def getaddrinfo(host, *args, real=socket.getaddrinfo, **kwargs):
+        require_loopback(host)
+        return real(host, *args, **kwargs)
+
+    for name in ("connect", "connect_ex"):
+        monkeypatch.setattr(socket.socket, name, guarded(getattr(socket.socket, name)))
+    monkeypatch.setattr(socket, "getaddrinfo", getaddrinfo)
+
+
+class Registrations:
+    def __init__(self):
+        self.classes = []
+
+    def __call__(self, base, **attributes):
+        provider = type(base.__name__, (base,), attributes)
+        register(provider)
+        self.classes.append(provider)
+        return provider
+
+    def remove(self, provider):
+        self.classes.remove(provider)
+        unregister(provider)
+
+
+@pytest.fixture
+def provide():
+    """`provide(Posts, latest=3)` registers a subclass for this test and returns it.
+
+    `provide.remove(provider)` unregisters it early.
+    """
+    registrations = Registrations()
+    yield registrations
+    for provider in registrations.classes:
+        unregister(provider)
+
+
+@pytest.fixture
+def configure(settings):
+    """`configure(MAX_URLS=2)` changes keys of XMLSITEMAP for this test."""
+
+    def update(**values):
+        settings.XMLSITEMAP = {**settings.XMLSITEMAP, **values}
+
+    return update
+
+
+class Clock:
+    def __init__(self, traveller):
+        self.traveller = traveller
+
+    def advance(self, **duration):
+        self.traveller.shift(timedelta(**duration))
+
+    def ago(self, **duration):
+        return timezone.now().replace(microsecond=0) - timedelta(**duration)
+
+
+@pytest.fixture
+def clock():
+    """A running clock that starts at noon on 1 June 2026: `clock.advance(days=2)`."""
+    with time_machine.travel(datetime(2026, 6, 1, 12, tzinfo=UTC).timestamp()) as traveller:
+        yield Clock(traveller)

@@ -1,0 +1,13 @@
+from django.contrib import admin
+
+from blog.models import Post
+
+
+@admin.register(Post)
+class PostAdmin(admin.ModelAdmin):
+    list_display = ["title", "category", "published", "publish_at", "updated_at"]
+    list_filter = ["published", "category"]
+    date_hierarchy = "publish_at"
+    search_fields = ["title"]
+    autocomplete_fields = ["tags"]
+    prepopulated_fields = {"slug": ["title"]}

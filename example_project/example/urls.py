@@ -1,0 +1,19 @@
+from django.contrib import admin
+from django.contrib.auth.views import LoginView
+from django.urls import include, path
+
+from example import views
+
+admin.site.site_header = admin.site.site_title = "Plot & Trowel"
+
+urlpatterns = [
+    path("", views.home, name="home"),
+    path("", include("django_xmlsitemap.urls")),
+    path("admin/", admin.site.urls),
+    path("accounts/login/", LoginView.as_view(), name="login"),
+    path("blog/", include("blog.urls")),
+    path("", include("taxonomy.urls")),
+    path("", include("reference.urls")),
+    # Last, because a page can have any path.
+    path("", include("pages.urls")),
+]

@@ -1,0 +1,12 @@
+from django.contrib import admin
+
+from pages.models import Page
+
+
+@admin.register(Page)
+class PageAdmin(admin.ModelAdmin):
+    list_display = ["title", "path", "published", "members_only", "updated_at"]
+    list_filter = ["published", "members_only"]
+    search_fields = ["title", "path"]
+    autocomplete_fields = ["parent"]
+    prepopulated_fields = {"slug": ["title"]}

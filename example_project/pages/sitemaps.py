@@ -1,0 +1,17 @@
+from django.db.models import QuerySet
+
+from django_xmlsitemap import ModelProvider, register
+from pages.models import Page
+
+
+@register
+class Pages(ModelProvider):
+    name = "pages"
+    model = Page
+    lastmod_field = "updated_at"
+    content_fields = ["title", "summary", "body"]
+    # Any ancestor can hide or move a page, so one page's change rereads the tree.
+    watch = [Page]
+
+    def get_queryset(self) -> QuerySet[Page]:
+        return Page.objects.public()

@@ -1,0 +1,15 @@
+from django.contrib import admin
+
+from taxonomy.models import Category, Tag
+
+
+@admin.register(Tag)
+class TermAdmin(admin.ModelAdmin):
+    list_display = ["name", "slug"]
+    search_fields = ["name"]
+    prepopulated_fields = {"slug": ["name"]}
+
+
+@admin.register(Category)
+class CategoryAdmin(TermAdmin):
+    list_display = ["name", "slug", "public"]

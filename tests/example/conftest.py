@@ -1,0 +1,33 @@
+from io import StringIO
+from urllib.parse import urlsplit
+
+import pytest
+from django.core.management import call_command
+from lxml import etree
+
+
+@pytest.fixture(autouse=True)
+def quick_passwords(settings):
+    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+
+
+@pytest.fixture
+def seeded(transactional_db):
+    call_command("seed", stdout=StringIO())
+    call_command("xmlsitemap_run", stdout=StringIO())
+
+
+@pytest.fixture
+def listed(client):
+    """Crawl the sitemap, and return each listed path with its <url> element."""
+
+    def fetch(url):
+        response = client.get(urlsplit(url).path)
+        assert response.status_code == 200
+        return etree.fromstring(response.getvalue())
+
+    def crawl():
+        files = [fetch(loc.text) for loc in fetch("/sitemap.xml").iterfind("*/{*}loc")]
+        return {urlsplit(url.findtext("{*}loc")).path: url for file in files for url in file}
+
+    return crawl

@@ -29,7 +29,12 @@ def origin(tmp_path_factory):
     directory = tmp_path_factory.mktemp("site")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    env = {**os.environ, "PORT": str(port), "DATABASE_URL": f"sqlite:///{directory}/db.sqlite3"}
+    env = {
+        **os.environ,
+        "PORT": str(port),
+        "DATABASE_URL": f"sqlite:///{directory}/db.sqlite3",
+        "PYTHONPATH": os.pathsep.join(sys.path),
+    }
     for command in [["migrate"], ["seed", "--csv", PAGES], ["xmlsitemap_sync"]]:
         subprocess.run([*MANAGE, *command], env=env, check=True)
 

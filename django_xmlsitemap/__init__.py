@@ -1,0 +1,44 @@
+"""A stored sitemap that is as fresh as a live one. Importing this loads no models."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from django_xmlsitemap.protocol.values import Image, News, Url, Video
+from django_xmlsitemap.providers.base import ModelProvider, Provider
+from django_xmlsitemap.providers.registry import register, unregister
+
+if TYPE_CHECKING:
+    from django_xmlsitemap.catalog.explanation import explain
+    from django_xmlsitemap.catalog.rule_editing import set_rule
+    from django_xmlsitemap.catalog.tracking import invalidate
+
+__all__ = [
+    "Image",
+    "ModelProvider",
+    "News",
+    "Provider",
+    "Url",
+    "Video",
+    "explain",
+    "invalidate",
+    "register",
+    "set_rule",
+    "unregister",
+]
+
+
+def _deferred(module: str, name: str) -> Any:
+    """Stand in for a function that needs models, so that a models.py can import it."""
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        return getattr(import_module(f"{__name__}.catalog.{module}"), name)(*args, **kwargs)
+
+    call.__name__ = call.__qualname__ = name
+    call.__doc__ = f"See {__name__}.catalog.{module}.{name}."
+    return call
+
+
+if not TYPE_CHECKING:
+    explain = _deferred("explanation", "explain")
+    invalidate = _deferred("tracking", "invalidate")
+    set_rule = _deferred("rule_editing", "set_rule")

@@ -1,0 +1,23 @@
+"""Storage. Only rules and URL sets hold decisions; the rest can be rebuilt."""
+
+from django_xmlsitemap.models.entries import Entry, Link, State
+from django_xmlsitemap.models.history import Update, UrlChange
+from django_xmlsitemap.models.maps import Document, Section, SiteMap, SitemapFile
+from django_xmlsitemap.models.rules import Rule
+from django_xmlsitemap.models.work import Lease, PendingChange, Stretch
+
+__all__ = [
+    "Document",
+    "Entry",
+    "Lease",
+    "Link",
+    "PendingChange",
+    "Rule",
+    "Section",
+    "SiteMap",
+    "SitemapFile",
+    "State",
+    "Stretch",
+    "Update",
+    "UrlChange",
+]

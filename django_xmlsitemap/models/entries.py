@@ -1,0 +1,97 @@
+"""What is stored about each URL."""
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from django_xmlsitemap.models.base import InstantField, Table
+from django_xmlsitemap.models.maps import Section, SitemapFile
+
+
+class State(models.TextChoices):
+    """Whether a URL is listed and, if it is not, why."""
+
+    LISTED = "listed", _("Listed")
+    EXCLUDED = "excluded", _("Excluded by a rule")
+    HELD = "held", _("Withdrawn by the audit")
+    DUPLICATE = "duplicate", _("Duplicate")
+    INVALID = "invalid", _("Invalid URL")
+    FAILED = "failed", _("Error in the provider")
+    ELSEWHERE = "elsewhere", _("Belongs to another site")
+    GONE = "gone", _("No longer public")
+
+
+class Entry(Table):
+    """One URL. It outlives unpublishing, and so does its change counter.
+
+    Keys and URLs can be too long to index, and MySQL ignores their case, so each is found by a
+    number and then compared in Python. The foreign keys have no constraints, which would be
+    checked row by row in every import.
+    """
+
+    section = models.ForeignKey(
+        Section, models.DO_NOTHING, related_name="entries", db_index=False, db_constraint=False
+    )
+    file = models.ForeignKey(
+        SitemapFile, models.DO_NOTHING, null=True, related_name="entries", db_constraint=False
+    )
+    source_number = models.BigIntegerField()
+    url_hash = models.BigIntegerField(db_index=True)
+    source_key = models.TextField()
+    language = models.CharField(max_length=35, default="")
+    url_key = models.TextField(default="")
+    # Without the origin, so that a new domain changes no row. An invalid URL is kept as given.
+    path = models.TextField(_("URL"), default="")
+    state = models.CharField(_("state"), max_length=9, choices=State)
+    problem = models.TextField(_("problem"), default="")
+    # Why the audit withdrew the URL.
+    held = models.TextField(default="")
+
+    # The SHA-1 of what the change test looked at, and a checksum of the test itself.
+    content_hash = models.CharField(max_length=40, default="")
+    test = models.BigIntegerField(default=0)
+    lastmod = models.CharField(max_length=25, default="")
+    changed_at = InstantField(_("last change"))
+    change_count = models.IntegerField(_("changes"), default=0)
+    counted_at = InstantField(null=True)
+
+    changefreq = models.CharField(_("frequency"), max_length=7, default="")
+    priority = models.FloatField(_("priority"), null=True)
+    own_changefreq = models.CharField(max_length=7, default="")
+    own_priority = models.FloatField(null=True)
+    # JSON: for each value that a rule decides, that rule's id and the value.
+    ruling = models.TextField(default="")
+    # When the clock alone changes something: a hint, a news item's age, a gone entry's life.
+    review_at = InstantField(null=True)
+
+    # JSON: alternates, images, videos and news.
+    extensions = models.TextField(default="")
+    size = models.IntegerField(default=0)
+    # Ids of the last files that it left. A crawler's copy of them may still hold it.
+    former_files = models.CharField(max_length=100, default="")
+
+    class Meta(Table.Meta):
+        verbose_name = _("sitemap entry")
+        verbose_name_plural = _("sitemap entries")
+        default_permissions = ("view",)
+        indexes = (
+            models.Index(fields=["section", "source_number"], name="xmlsitemap_entry_source"),
+            models.Index(fields=["section", "review_at"], name="xmlsitemap_entry_review"),
+        )
+
+    def __str__(self) -> str:
+        return self.path or self.source_key
+
+    @property
+    def included(self) -> bool:
+        """Whether the URL is in the sitemap."""
+        return self.state == State.LISTED
+
+
+class Link(Table):
+    """A listed URL names another of our URLs as an alternate. Both are `Entry.url_hash`."""
+
+    source = models.BigIntegerField(db_index=True)
+    target = models.BigIntegerField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"{self.source} to {self.target}"

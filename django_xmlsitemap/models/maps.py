@@ -1,0 +1,116 @@
+"""A site's map, its section for each provider, and their files."""
+
+from django.db import models
+
+from django_xmlsitemap.models.base import InstantField, Table
+
+
+class Document(Table):
+    """Stored XML. Writers raise `version`; the body is current while `rendered` equals it."""
+
+    version = models.BigIntegerField(default=1)
+    rendered = models.BigIntegerField(default=0)
+    etag = models.CharField(max_length=40, default="")
+    modified_at = InstantField(null=True)
+
+    class Meta(Table.Meta):
+        abstract = True
+
+
+class SiteMap(Document):
+    """One site's state, and its index."""
+
+    name = models.CharField(max_length=255, unique=True)
+    # The settings and providers that the stored data was made for, as JSON.
+    configuration = models.TextField(default="")
+    # True once the first map has been whole.
+    ready = models.BooleanField(default=False)
+    # Last, so that SQLite reaches the other columns without reading through it.
+    body = models.BinaryField(default=b"")
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Section(Table):
+    """One provider's part of one site."""
+
+    class Job(models.TextChoices):
+        NONE = ""
+        SYNC = "sync"
+        SCAN = "scan"
+
+    site = models.ForeignKey(SiteMap, models.CASCADE, related_name="sections")
+    provider = models.CharField(max_length=100)
+    active = models.BooleanField(default=True)
+    whole = models.BooleanField(default=False)
+    # Raised by any write that an earlier read of the source must not overwrite.
+    version = models.BigIntegerField(default=0)
+    # A change that may touch any page raises `doubt`. A sync that began at that
+    # number raises `settled` to it when it ends.
+    doubt = models.BigIntegerField(default=0)
+    settled = models.BigIntegerField(default=0)
+    job = models.CharField(max_length=4, choices=Job, default=Job.NONE)
+    job_doubt = models.BigIntegerField(default=0)
+    job_started_at = InstantField(null=True)
+    synced_at = InstantField(null=True)
+    scanned_at = InstantField(null=True)
+    # Each reading of a plain provider takes a ticket, and stops once a later one has written.
+    last_ticket = models.BigIntegerField(default=0)
+    writing_ticket = models.BigIntegerField(default=0)
+    claimed_until = InstantField(null=True)
+    seconds_needed = models.FloatField(default=0)
+    last_file_number = models.BigIntegerField(default=0)
+    # The source numbers of the most recently changed pages, for `Provider.latest`.
+    latest = models.JSONField(default=list)
+    error = models.TextField(default="")
+
+    class Meta(Table.Meta):
+        constraints = (
+            models.UniqueConstraint(fields=["site", "provider"], name="xmlsitemap_section_unique"),
+        )
+
+    def __str__(self) -> str:
+        return self.provider
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether a change that may touch any page is still to be applied."""
+        return self.doubt > self.settled
+
+
+class SitemapFile(Document):
+    """One file of the index. It exists only while it has URLs, and its number is never reused."""
+
+    section = models.ForeignKey(Section, models.CASCADE, related_name="files", db_index=False)
+    number = models.BigIntegerField()
+    is_news = models.BooleanField(default=False)
+    url_count = models.IntegerField(default=0)
+    # An upper bound, without the site's origin in each location.
+    byte_count = models.BigIntegerField(default=0)
+    # What the index says: when a crawler last had a reason to fetch the file.
+    lastmod = InstantField()
+    # When its keys were last compared with the provider's queryset.
+    verified_at = InstantField(null=True)
+    # The section's `doubt` when all of its pages were last read.
+    settled = models.BigIntegerField(default=0)
+    has_links = models.BooleanField(default=False)
+    body = models.BinaryField(default=b"")
+
+    class Meta(Table.Meta):
+        constraints = (
+            models.UniqueConstraint(fields=["section", "number"], name="xmlsitemap_file_unique"),
+        )
+
+    def __str__(self) -> str:
+        return f"{self.stem}.xml"
+
+    @property
+    def stem(self) -> str:
+        """The file's name without an extension."""
+        return file_stem(self.section.provider, self.number)
+
+
+def file_stem(provider: str, number: int) -> str:
+    """Return a file's name without an extension."""
+    return f"sitemap-{provider}-{number}"

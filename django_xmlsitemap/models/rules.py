@@ -1,0 +1,90 @@
+"""What editors decided."""
+
+import json
+from hashlib import sha1
+from typing import ClassVar
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from django_xmlsitemap.models.base import PrimaryManager, Table
+
+CHANGEFREQ_CHOICES = [
+    ("always", _("always")),
+    ("hourly", _("hourly")),
+    ("daily", _("daily")),
+    ("weekly", _("weekly")),
+    ("monthly", _("monthly")),
+    ("yearly", _("yearly")),
+    ("never", _("never")),
+]
+
+
+def rule_identity(kind: str, scope: str, target: str, site: str) -> str:
+    """Return the hash under which a rule's natural key is indexed."""
+    text = json.dumps([kind, scope, target, site])
+    return sha1(text.encode(), usedforsecurity=False).hexdigest()
+
+
+class RuleManager(PrimaryManager["Rule"]):
+    def get_by_natural_key(self, kind: str, scope: str, target: str, site: str) -> "Rule":
+        return self.get(identity=rule_identity(kind, scope, target, site))
+
+
+class Rule(Table):
+    """Sets inclusion, frequency or priority for some pages. An empty value decides nothing.
+
+    | kind     | scope                                  | target          |
+    | -------- | -------------------------------------- | --------------- |
+    | page     | a model's label, or "provider:" + name | the page's key  |
+    | path     |                                        | a path pattern  |
+    | term     | a model's label                        | the term's key  |
+    | model    | a model's label                        |                 |
+    | provider | "provider:" + name                     |                 |
+
+    Models are named by label, not by content type, so a rule means the same in any database.
+    """
+
+    PROVIDER_SCOPE = "provider:"
+
+    class Kind(models.TextChoices):
+        """In order of precedence."""
+
+        PAGE = "page", _("Page")
+        PATH = "path", _("Path")
+        TERM = "term", _("Term")
+        MODEL = "model", _("Page type")
+        PROVIDER = "provider", _("Provider")
+
+    kind = models.CharField(_("applies to"), max_length=8, choices=Kind, db_index=True)
+    scope = models.CharField(max_length=255, blank=True, default="")
+    target = models.TextField(blank=True, default="")
+    site = models.CharField(_("site"), max_length=255, blank=True, default="")
+    include = models.BooleanField(_("include"), null=True, blank=True)
+    changefreq = models.CharField(
+        _("frequency"), max_length=7, choices=CHANGEFREQ_CHOICES, blank=True, default=""
+    )
+    priority = models.FloatField(
+        _("priority"),
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0), MaxValueValidator(1)],
+    )
+    # Filled by a pre_save receiver, which loaddata runs too.
+    identity = models.CharField(max_length=40, unique=True, editable=False, serialize=False)
+
+    objects: ClassVar[RuleManager] = RuleManager()
+
+    class Meta(Table.Meta):
+        verbose_name = _("sitemap rule")
+        verbose_name_plural = _("sitemap rules")
+        default_permissions = ("add", "change", "delete", "view")
+
+    def __str__(self) -> str:
+        scope = self.scope.removeprefix(self.PROVIDER_SCOPE)
+        site = f"({self.site})" if self.site else ""
+        return " ".join(filter(None, [str(self.Kind(self.kind).label), scope, self.target, site]))
+
+    def natural_key(self) -> tuple[str, str, str, str]:
+        return self.kind, self.scope, self.target, self.site

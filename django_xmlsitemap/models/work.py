@@ -1,0 +1,61 @@
+"""Work that is waiting or under way. It lives in the database, so any process can take it up."""
+
+from django.db import models
+
+from django_xmlsitemap.models.base import InstantField, Table
+from django_xmlsitemap.models.maps import Section
+
+
+class PendingChange(Table):
+    """A hint to read something again, written in the editor's transaction.
+
+    It has no foreign key and no unique column, so that writing it waits for nobody.
+    """
+
+    # What `key` is. Any other value of `via` is a relation path, and `key` a row at its end.
+    ROW = ""
+    EVERYTHING = "*"
+    URL_PATTERN = "/"
+    SCOPE = "#"
+
+    provider = models.CharField(max_length=100)
+    # Empty for all of the provider's sites.
+    site = models.CharField(max_length=255, default="")
+    via = models.TextField(default=ROW)
+    key = models.TextField(default="")
+    created_at = InstantField()
+
+    class Meta(Table.Meta):
+        indexes = (models.Index(fields=["provider", "site"], name="xmlsitemap_pending_for"),)
+
+    def __str__(self) -> str:
+        return f"{self.provider} {self.via} {self.key}"
+
+
+class Stretch(Table):
+    """What is left of a job: the keys after `after`, up to and including `until`."""
+
+    class Kind(models.TextChoices):
+        READ = "read"
+        FIND = "find"
+        SWEEP = "sweep"
+
+    section = models.ForeignKey(Section, models.CASCADE, related_name="stretches")
+    kind = models.CharField(max_length=5, choices=Kind)
+    after = models.JSONField(null=True)
+    until = models.JSONField(null=True)
+    steps = models.BigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"{self.kind} after {self.after}"
+
+
+class Lease(Table):
+    """A named claim that lapses by itself, so that a dead holder blocks nobody for long."""
+
+    name = models.CharField(max_length=40, unique=True)
+    holder = models.CharField(max_length=32, default="")
+    until = InstantField(null=True)
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,1 @@
+"""The classes that projects subclass, and their registry."""

@@ -1,0 +1,81 @@
+"""The two base classes of providers."""
+
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import Model, QuerySet
+
+from django_xmlsitemap.protocol.values import Url
+from django_xmlsitemap.providers import columns
+from django_xmlsitemap.sites import Site
+
+
+class Provider:
+    """Lists URLs of any origin. One instance is made for each site, with `self.site`."""
+
+    name: str = ""
+    changefreq: str | None = None
+    priority: float | None = None
+    sync_every: timedelta | None = None
+    watch: Sequence[type[Model] | str] = ()
+    sites: Sequence[str] | str | None = None
+    languages: Sequence[str] = ()
+    x_default: str | bool = True
+    latest: int = 0
+
+    site: Site
+
+    def urls(self) -> Iterable[Url]:
+        """Yield every URL that an anonymous visitor may open now."""
+        raise NotImplementedError(f"{type(self).__name__} must define urls().")
+
+
+class ModelProvider(Provider):
+    """Lists the rows of `model`, and tracks them one by one."""
+
+    model: type[Model]
+    lastmod_field: str | None = None
+    content_fields: Sequence[str] = ()
+    related: Sequence[str] = ()
+    terms: Sequence[str] = ()
+
+    def get_queryset(self) -> QuerySet[Any]:
+        """Return the rows that an anonymous visitor may see now, without a slice or a union."""
+        return self.model._default_manager.all()
+
+    def location(self, obj: Any) -> str:
+        """Return a row's path or absolute URL."""
+        url: str = obj.get_absolute_url()
+        return url
+
+    def urls_for(self, obj: Any) -> Iterable[Url]:
+        """Yield a row's URLs. One without `lastmod` gets the value of `lastmod_field`."""
+        return (Url(self.location(obj)),)
+
+    def fingerprint(self, obj: Any) -> object:
+        """Return a value that differs exactly when the page has changed."""
+        return [columns.read(obj, path) for path in self.content_fields]
+
+    def rows_in(self, scope: str) -> QuerySet[Any]:
+        """Return the rows, visible or not, that `invalidate(provider, scope=...)` stands for."""
+        return self.model._base_manager.all()
+
+    def urls(self) -> Iterable[Url]:
+        """Yield the URLs of every visible row."""
+        for obj in self.get_queryset().iterator(chunk_size=1000):
+            yield from self.urls_for(obj)
+
+
+def overrides(provider: type[Provider], method: str) -> bool:
+    """Say whether a provider replaces one of ModelProvider's methods."""
+    return getattr(provider, method, None) is not getattr(ModelProvider, method)
+
+
+def serves(provider: type[Provider], site: Site) -> bool:
+    """Say whether a provider lists pages of a site."""
+    if provider.sites is None:
+        return site.is_first
+    if isinstance(provider.sites, str):
+        return provider.sites in ("__all__", site.name)
+    return site.name in provider.sites

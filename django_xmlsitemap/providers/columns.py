@@ -1,0 +1,68 @@
+"""Reads a row's values in a form that is the same in every process, for change tests."""
+
+import json
+from datetime import date, time, timedelta
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+
+from django.core.exceptions import FieldDoesNotExist, ObjectDoesNotExist
+from django.db.models import Field, Manager, Model
+from django.db.models.fields.files import FieldFile
+from django.utils.functional import Promise
+
+from django_xmlsitemap.exceptions import InvalidValueError
+
+_SIMPLE = (str, int, float, type(None), date, time, timedelta, Decimal, UUID, list, dict)
+
+
+def read(obj: Any, path: str) -> Any:
+    """Return the value at a lookup path. A path through a to-many relation gives a list."""
+    name, _, rest = path.partition("__")
+    try:
+        field = obj._meta.get_field(name)
+    except FieldDoesNotExist:
+        field = None  # A property or an annotation.
+    if field is not None and not rest and field.concrete and not field.many_to_many:
+        return _column(obj, field)
+    if accessor := getattr(field, "get_accessor_name", None):
+        name = accessor()
+    try:
+        value = getattr(obj, name)
+    except ObjectDoesNotExist:
+        return None
+    if isinstance(value, Manager):
+        rows = sorted(value.all(), key=lambda row: str(row.pk))
+        return [read(row, rest) if rest else row.pk for row in rows]
+    if rest and value is not None:
+        return read(value, rest)
+    return value() if callable(value) else value
+
+
+def every_column(obj: Model) -> list[Any]:
+    """Return the values of all the columns that were loaded."""
+    return [_column(obj, f) for f in obj._meta.concrete_fields if f.attname in obj.__dict__]
+
+
+def _column(obj: Model, field: "Field[Any, Any]") -> Any:
+    value = getattr(obj, field.attname)
+    return value if isinstance(value, _SIMPLE) else field.value_to_string(obj)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, set | frozenset):
+        return sorted(map(serialise, value))
+    if isinstance(value, bytes | memoryview):
+        return value.hex()
+    if isinstance(value, Model):
+        return value.pk
+    if isinstance(value, date | time | timedelta | Decimal | UUID | Promise | FieldFile):
+        return str(value)
+    if hasattr(value, "__iter__"):
+        return list(value)
+    if type(value).__str__ is object.__str__ and type(value).__repr__ is object.__repr__:
+        raise InvalidValueError(f"A {type(value).__name__} cannot be part of a fingerprint.")
+    return str(value)
+
+
+serialise = json.JSONEncoder(default=_plain, sort_keys=True, check_circular=False).encode

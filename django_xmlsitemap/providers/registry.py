@@ -1,0 +1,64 @@
+"""The registered providers."""
+
+import re
+from typing import TypeVar
+
+from django.dispatch import Signal
+
+from django_xmlsitemap.exceptions import RegistrationError
+from django_xmlsitemap.providers.base import Provider, serves
+from django_xmlsitemap.sites import Site
+
+P = TypeVar("P", bound=type[Provider])
+
+NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}"
+
+changed = Signal()
+_providers: dict[str, type[Provider]] = {}
+
+
+def register(provider: P) -> P:
+    """Register a provider class under its `name`. Use it as a decorator or call it."""
+    if not (isinstance(provider, type) and issubclass(provider, Provider)):
+        raise RegistrationError(f"register() takes a subclass of Provider, not {provider!r}.")
+    name = provider.name
+    if not isinstance(name, str) or not re.fullmatch(NAME_PATTERN, name):
+        raise RegistrationError(
+            f"{provider.__qualname__}.name is {name!r}. It becomes part of file names, so give it "
+            "1 to 100 letters, digits, dots, hyphens and underscores."
+        )
+    for earlier in _providers.values():
+        # Some databases and file systems ignore case.
+        if earlier.name.lower() == name.lower():
+            raise RegistrationError(
+                f"{earlier.__module__}.{earlier.__qualname__} already has the name {name!r}. "
+                f"Give {provider.__qualname__} another, or unregister the earlier provider."
+            )
+    _providers[name] = provider
+    changed.send(provider)
+    return provider
+
+
+def unregister(provider: P) -> P:
+    """Remove a provider, and with it its URLs."""
+    changed.send(_providers.pop(require(provider).name))
+    return provider
+
+
+def require(provider: type[Provider] | str) -> type[Provider]:
+    """Return the registered provider of this class or name, or raise."""
+    name = provider if isinstance(provider, str) else provider.name
+    if name not in _providers:
+        known = ", ".join(sorted(_providers)) or "none"
+        raise RegistrationError(f"No provider is named {name!r}. Registered: {known}.")
+    return _providers[name]
+
+
+def get(name: str) -> type[Provider] | None:
+    """Return the provider of this name."""
+    return _providers.get(name)
+
+
+def providers(site: Site | None = None) -> list[type[Provider]]:
+    """Return all providers, or those of one site, in the order of their names."""
+    return [p for _, p in sorted(_providers.items()) if site is None or serves(p, site)]

@@ -1,0 +1,106 @@
+"""Makes sure that no page of a file has been withdrawn. This keeps promises 1 and 2.
+
+The work is bounded by the size of the file, however long the backlog.
+"""
+
+import time
+from datetime import datetime
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+
+from django_xmlsitemap.catalog import pending, rereading, upkeep
+from django_xmlsitemap.catalog.configuring import configure
+from django_xmlsitemap.catalog.work import Work
+from django_xmlsitemap.conf import settings
+from django_xmlsitemap.exceptions import NotReadyError
+from django_xmlsitemap.models import Entry, Link, PendingChange, Section, SitemapFile, State
+from django_xmlsitemap.models.base import now
+from django_xmlsitemap.sites import get_sites
+
+_POLL = 0.05
+
+
+def verified_since() -> datetime:
+    """Return the time after which a key check still counts."""
+    return now() - settings.VERIFY_AFTER
+
+
+def overdue() -> Q:
+    """Select the files that are due for a key check."""
+    return Q(verified_at=None) | Q(verified_at__lte=verified_since())
+
+
+def establish(work: Work, file: SitemapFile) -> None:
+    """Apply every withdrawal that bears on a file, or raise NotReadyError."""
+    began = now()
+    due = file.verified_at is None or file.verified_at <= verified_since()
+    entries = Entry.objects.filter(file=file)
+    stored = SitemapFile.objects.filter(pk=file.pk)
+    if (doubt := _establish(work, entries, due=due)) is not None:
+        stored.filter(settled__lt=doubt).update(settled=doubt)
+    if file.is_news and entries.filter(review_at__lte=began).exists():
+        _require(upkeep.review(work, file.pk), work)
+    if stored.filter(has_links=True).exists():
+        _establish_targets(work, entries, due=due)
+    if due:
+        stored.filter(verified_at=file.verified_at).update(verified_at=began)
+
+
+def _establish(work: Work, entries: QuerySet[Entry], *, due: bool) -> int | None:
+    """Return the section's `doubt` if that made us read all the entries again."""
+    clean = pending.apply_few(work)
+    section = work.reload()
+    if not work.by_row:
+        if not clean:
+            with work.locked():
+                work.doubt()
+        _await_rereading(work, work.section.doubt)
+        return None
+    doubtful = entries.filter(file__settled__lt=section.doubt)
+    if not clean:
+        work.fence()
+        doubtful = entries
+    if not clean or section.in_doubt:
+        keys = list(dict.fromkeys(doubtful.values_list("source_key", flat=True)))
+        _require(pending.refresh(work, keys), work)
+    if due and clean:
+        _require(
+            pending.check_keys(work, list(entries.values_list("source_key", "language"))), work
+        )
+    return section.doubt if section.in_doubt else None
+
+
+def _await_rereading(work: Work, doubt: int) -> None:
+    while work.section.settled < doubt:
+        claimed = work.section.claimed_until and work.section.claimed_until > now()
+        if claimed or not rereading.reread(work):
+            _require(not work.budget.spent and not rereading.is_too_slow(work), work)
+            time.sleep(_POLL)
+        work.reload()
+
+
+def _establish_targets(work: Work, entries: QuerySet[Entry], *, due: bool) -> None:
+    """Do the same for the pages that these entries name as alternates."""
+    if not due:
+        changed = Exists(PendingChange.objects.filter(provider=OuterRef("provider")))
+        unsure = Q(doubt__gt=F("settled"), active=True) | Q(active=False, whole=True) | Q(changed)
+        if not Section.objects.filter(unsure).exists():
+            return
+    links = Link.objects.filter(source__in=entries.values("url_hash"))
+    targets = Entry.objects.filter(url_hash__in=links.values("target"), state=State.LISTED)
+    sites = get_sites()
+    ids = set(targets.values_list("section_id", flat=True).distinct())
+    for pk, name in Section.objects.filter(pk__in=ids).values_list("pk", "site__name"):
+        if (site := sites.get(name)) is None:
+            continue
+        configure(site, work.budget)
+        other = Work(site, Section.objects.get(pk=pk), work.budget)
+        if other.section.active:
+            _establish(other, targets.filter(section_id=pk), due=due)
+        else:
+            _require(upkeep.retire(other), other)
+
+
+def _require(done: bool, work: Work) -> None:
+    if not done:
+        raise NotReadyError(f"The pages of {work.section.provider} are still being checked.")

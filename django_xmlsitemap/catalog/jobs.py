@@ -1,0 +1,140 @@
+"""Syncs and scans of a ModelProvider, in steps whose progress is kept.
+
+A sync reads every visible row. A scan compares keys alone, to find rows that entered silently.
+Either ends with a sweep of the entries, for rows that left. A step counts only if no other process
+took it first, so any number may try, and a dead one leaves nothing to clean up.
+"""
+
+from django_xmlsitemap.catalog import ownership, pending
+from django_xmlsitemap.catalog.bulk import BATCH
+from django_xmlsitemap.catalog.outbox import Hint, record
+from django_xmlsitemap.catalog.pages import Row
+from django_xmlsitemap.catalog.placement import expire_indexes
+from django_xmlsitemap.catalog.work import Work
+from django_xmlsitemap.catalog.writing import rank_latest, write
+from django_xmlsitemap.models import PendingChange, Section, State, Stretch
+from django_xmlsitemap.models.base import now
+from django_xmlsitemap.providers import keys
+
+Job = Section.Job
+Kind = Stretch.Kind
+# The rows that a step read, and the cursor after it: None at the end of the stretch.
+Step = tuple[list[Row], str | int | None]
+
+
+def start(work: Work, job: Job, bounds: tuple[str, ...] = ()) -> list[Stretch]:
+    """Begin a job, under the lock, in place of any other. `bounds` cut it into stretches."""
+    Stretch.objects.filter(section=work.section).delete()
+    work.save(job=job, job_doubt=work.section.doubt, job_started_at=now())
+    kind = Kind.READ if job == Job.SYNC else Kind.FIND
+    return [
+        Stretch.objects.create(section=work.section, kind=kind, after=after, until=until)
+        for after, until in zip((None, *bounds), (*bounds, None), strict=True)
+    ]
+
+
+def advance(work: Work, *, insist: bool = False) -> bool:
+    """Work on the job, and return whether it ended.
+
+    Stretches that another process is advancing are left to it, unless we `insist`.
+    """
+    taken: list[int] = []
+    stretches = Stretch.objects.filter(section=work.section).order_by("pk")
+    while stretch := stretches.exclude(pk__in=taken).first():
+        if not follow(work, stretch) and not insist:
+            taken.append(stretch.pk)
+        if work.budget.spent:
+            break
+    return not work.reload().job
+
+
+def follow(work: Work, stretch: Stretch) -> bool:
+    """Work to the end of a stretch. Return False if time ran out or another process overtook."""
+    read = {Kind.READ: _read, Kind.FIND: _find, Kind.SWEEP: _sweep}[Kind(stretch.kind)]
+    while True:
+        with work.reading(lambda: read(work, stretch)) as (rows, cursor):
+            mine = Stretch.objects.filter(pk=stretch.pk, steps=stretch.steps)
+            stretch.steps += 1
+            if not mine.update(
+                steps=stretch.steps, after=stretch.after if cursor is None else cursor
+            ):
+                return False
+            stretch.after = cursor
+            write(work, rows, fence=False)
+            if cursor is None:
+                _end(work, stretch)
+        if stretch.kind == Kind.READ:
+            work.on_progress(len(rows))
+        if cursor is None:
+            return True
+        if work.budget.spent:
+            return False
+        if not work.budget.is_request and not stretch.steps % 20:
+            pending.apply_few(work)  # A long job must not hold up editors' changes.
+
+
+def _read(work: Work, stretch: Stretch) -> Step:
+    return work.rows.read_after(stretch.after, stretch.until, work.budget)
+
+
+def _find(work: Work, stretch: Stretch) -> Step:
+    batch, cursor = work.rows.keys_after(stretch.after, stretch.until)
+    known = work.entries.filter(source_number__in=map(keys.to_number, batch))
+    stored = set(known.exclude(state=State.GONE).values_list("source_key", "language"))
+    if len(work.rows.languages) > 1:
+        visible = work.rows.visible(batch)
+    else:
+        visible = {(key, work.rows.languages[0]) for key in batch}
+    return _repair(work, {key for key, _ in visible - stored}), cursor
+
+
+def _sweep(work: Work, stretch: Stretch) -> Step:
+    entries = work.entries.order_by("source_number")
+    if stretch.after is not None:
+        entries = entries.filter(source_number__gt=stretch.after)
+    columns = ("source_number", "source_key", "language", "state")
+    batch = list(entries.values_list(*columns)[:BATCH])
+    cursor = batch[-1][0] if len(batch) == BATCH else None
+    if cursor is not None:  # The last row may have more entries.
+        batch += work.entries.filter(source_number=cursor).values_list(*columns)
+    stored = {(key, language) for _, key, language, state in batch if state != State.GONE}
+    visible = work.rows.visible({key for key, _ in stored})
+    return _repair(work, {key for key, _ in stored - visible}), cursor
+
+
+def _repair(work: Work, wrong: set[str]) -> list[Row]:
+    """Read the rows that keys alone show to be wrong, and queue those that time is short for."""
+    rows = work.rows.read(sorted(wrong, key=keys.to_number), work.budget) if wrong else []
+    unread = wrong - {row.key for row in rows}
+    record(Hint(work.section.provider, PendingChange.ROW, key, work.site.name) for key in unread)
+    return rows
+
+
+def _end(work: Work, stretch: Stretch) -> None:
+    section = work.section
+    Stretch.objects.filter(pk=stretch.pk).delete()
+    if Stretch.objects.filter(section=section).exists():
+        return
+    # A first sync leaves nothing to sweep, unless doubt arose meanwhile; then another follows.
+    if stretch.kind != Kind.SWEEP and (section.whole or section.synced_at):
+        Stretch.objects.create(section=section, kind=Kind.SWEEP)
+    elif section.job == Job.SYNC:
+        finish_sync(work, section.job_doubt)
+    else:
+        work.save(job=Job.NONE, scanned_at=now())
+
+
+def finish_sync(work: Work, doubt: int) -> None:
+    """Record, under the lock, that every page was read after `doubt` was raised."""
+    section = work.section
+    first = not section.whole
+    work.save(job=Job.NONE, settled=max(section.settled, doubt), synced_at=now(), scanned_at=now())
+    if first or len(section.latest) != (work.provider.latest if work.provider else 0):
+        rank_latest(work)
+    if first:
+        work.save(whole=True)
+        expire_indexes([section.site_id])
+        rivals = Section.objects.filter(site_id=section.site_id, provider__gt=section.provider)
+        if rivals.filter(whole=True).exists():
+            duplicates = work.entries.filter(state=State.DUPLICATE).select_related("section")
+            ownership.call_back(work, duplicates)

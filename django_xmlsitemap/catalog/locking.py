@@ -1,0 +1,117 @@
+"""Time budgets, the catalog's write lock, and leases.
+
+One lock guards all entries, because alternates tie the sites together. It is a row lock that is
+held for one short batch, so it dies with its holder, and no editor's save ever asks for it.
+"""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from datetime import timedelta
+from hashlib import sha1
+from typing import Any
+from uuid import uuid4
+
+from django.db import connections, router, transaction
+from django.db.models import Q
+
+from django_xmlsitemap.conf import settings
+from django_xmlsitemap.models import Lease
+from django_xmlsitemap.models.base import now
+
+_CATALOG = "catalog"
+# SQLite's waiting writers poll for the lock, at up to this many seconds apart.
+_SQLITE_POLL = 0.1
+_SHORTEST_WAIT = 1.0
+
+
+class Budget:
+    """How long some work may take. A request's is REQUEST_BUDGET."""
+
+    def __init__(self, seconds: float = math.inf, *, is_request: bool = False) -> None:
+        self.seconds = seconds
+        self.is_request = is_request
+        self.deadline = time.monotonic() + seconds
+
+    @classmethod
+    def for_request(cls) -> "Budget":
+        """Return the budget of a request that begins now."""
+        return cls(settings.REQUEST_BUDGET.total_seconds(), is_request=True)
+
+    @property
+    def left(self) -> float:
+        """The seconds that remain."""
+        return self.deadline - time.monotonic()
+
+    @property
+    def spent(self) -> bool:
+        """Whether the time is up."""
+        return time.monotonic() >= self.deadline
+
+
+def connection() -> Any:
+    """Return the connection to the database that holds the package's tables."""
+    return connections[router.db_for_write(Lease)]
+
+
+@contextmanager
+def locked(budget: Budget) -> Iterator[None]:
+    """Hold the catalog's lock, in a transaction."""
+    database = connection()
+    nested = database.in_atomic_block
+    with transaction.atomic(using=database.alias):
+        if database.vendor == "postgresql" and budget.is_request and not nested:
+            with database.cursor() as cursor:
+                wait = int(max(budget.left, _SHORTEST_WAIT) * 1000)
+                cursor.execute(f"SET LOCAL lock_timeout = {wait}")
+        _update_or_create(_CATALOG, Q(), holder="")
+        began = time.monotonic()
+        yield
+    held = time.monotonic() - began
+    if database.vendor == "sqlite" and not nested and held > _SQLITE_POLL / 2:
+        time.sleep(min(held / 2, _SQLITE_POLL))  # The editors' turn.
+
+
+def savepoint(alias: str) -> AbstractContextManager[Any]:
+    """Keep a failed query from spoiling the transaction, if there is one."""
+    return transaction.atomic(using=alias) if connections[alias].in_atomic_block else nullcontext()
+
+
+class Claim:
+    """A lease that this process holds or failed to get. It is true when held."""
+
+    def __init__(self, name: str, seconds: float) -> None:
+        self._name = sha1(name.encode(), usedforsecurity=False).hexdigest()
+        self._holder = uuid4().hex
+        self._length = timedelta(seconds=seconds)
+        free = Q(until=None) | Q(until__lte=now())
+        self._held = _update_or_create(
+            self._name, free, holder=self._holder, until=now() + self._length
+        )
+
+    def __bool__(self) -> bool:
+        return self._held
+
+    def renew(self) -> bool:
+        """Extend the lease. Return False if it lapsed and another process took it."""
+        return self._set(until=now() + self._length)
+
+    def __enter__(self) -> "Claim":
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        if self._held:
+            self._set(until=None)
+
+    def _set(self, **values: Any) -> bool:
+        return bool(Lease.objects.filter(name=self._name, holder=self._holder).update(**values))
+
+
+def _update_or_create(name: str, condition: Q, **values: Any) -> bool:
+    row = Lease.objects.filter(name=name)
+    if row.filter(condition).update(**values):
+        return True
+    if not row.exists():
+        Lease.objects.bulk_create([Lease(name=name)], ignore_conflicts=True)
+    return bool(row.filter(condition).update(**values))

@@ -1,0 +1,211 @@
+"""Reads a ModelProvider by key. Nothing here counts rows or uses an offset."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.db import DatabaseError, connections, router
+from django.db.models import Prefetch, QuerySet, prefetch_related_objects
+
+from django_xmlsitemap.catalog import locking
+from django_xmlsitemap.catalog.bulk import BATCH
+from django_xmlsitemap.catalog.locking import Budget
+from django_xmlsitemap.catalog.pages import Page, Row, describe, digest
+from django_xmlsitemap.catalog.sources import Source, evaluated
+from django_xmlsitemap.exceptions import ProviderError
+from django_xmlsitemap.models import PendingChange
+from django_xmlsitemap.protocol.values import Url
+from django_xmlsitemap.providers import columns, keys, relations
+from django_xmlsitemap.providers.base import ModelProvider, overrides
+from django_xmlsitemap.sites import Site
+
+# A row as loaded under each language in which it is visible.
+Versions = dict[str, Any]
+
+
+class ModelSource(Source):
+    """A ModelProvider on one site. Keys go in and out as text."""
+
+    provider: ModelProvider
+
+    def __init__(self, provider: type[ModelProvider], site: Site) -> None:
+        super().__init__(provider, site)
+        self.model = provider.model
+        self.alias = router.db_for_write(self.model)
+        self.fingerprinted = bool(provider.content_fields) or overrides(provider, "fingerprint")
+        self.prefetched = relations.prefetched(provider)
+
+    def read(self, wanted: Iterable[str], budget: Budget) -> list[Row]:
+        """Return a row for each key, visible or not. When time runs out, some are missing."""
+        found: dict[str, Versions] = {key: {} for key in wanted}
+        values = keys.to_values(self.model, found)
+        for language in self.languages:
+            with self.running(language):
+                for obj in self._load(self._visible().filter(pk__in=values).order_by("pk")):
+                    found.setdefault(keys.to_text(obj.pk), {})[language] = obj
+        # Withdrawals cost no provider code, so they go first.
+        return self._rows(sorted(found.items(), key=lambda item: bool(item[1])), budget)
+
+    def read_after(
+        self, after: str | None, until: str | None, budget: Budget
+    ) -> tuple[list[Row], str | None]:
+        """Return the next rows in key order, and the key to go on from, or None at the end."""
+        if len(self.languages) > 1:
+            batch, cursor = self.keys_after(after, until)
+            found: dict[str, Versions] = {key: {} for key in batch}
+            for language in self.languages:
+                with self.running(language):
+                    values = keys.to_values(self.model, batch)
+                    for obj in self._load(self._visible().filter(pk__in=values)):
+                        found[keys.to_text(obj.pk)][language] = obj
+        else:
+            with self.running(language := self.languages[0]):
+                objects = self._load(self._between(self._visible(), after, until)[:BATCH])
+            found = {keys.to_text(obj.pk): {language: obj} for obj in objects}
+            cursor = keys.to_text(objects[-1].pk) if len(objects) == BATCH else None
+        rows = self._rows(list(found.items()), budget)
+        return rows, rows[-1].key if len(rows) < len(found) else cursor
+
+    def keys_after(
+        self, after: str | None, until: str | None, size: int = BATCH
+    ) -> tuple[list[str], str | None]:
+        """Like `read_after`, for keys alone. With several languages, some may not be visible."""
+        with self.running(self.languages[0]):
+            rows = self._visible()
+            if len(self.languages) > 1:
+                rows = self.model._base_manager.using(rows.db)
+            found = _keys(self._between(rows, after, until)[:size])
+        return found, found[-1] if len(found) == size else None
+
+    def visible(self, wanted: Iterable[str]) -> set[tuple[str, str]]:
+        """Return the (key, language) pairs that are in the queryset now."""
+        values = keys.to_values(self.model, wanted)
+        found: set[tuple[str, str]] = set()
+        for language in self.languages:
+            with self.running(language):
+                rows = self._visible().filter(pk__in=values).order_by()
+                found.update((key, language) for key in _keys(rows))
+        return found
+
+    def reached_by(self, via: str, hints: Sequence[str], limit: int) -> list[str]:
+        """Return up to `limit` keys of the rows, visible or not, that some hints stand for."""
+        with self.running(""):
+            rows: QuerySet[Any] = self.model._base_manager.all()
+            if via == PendingChange.SCOPE:
+                found: dict[str, None] = {}
+                for scope in hints:
+                    rows = self._primary(self.provider.rows_in(scope))
+                    found.update(dict.fromkeys(_keys(rows.order_by()[:limit])))
+                    if len(found) >= limit:
+                        break
+                return list(found)
+            far = [
+                self.model,
+                *(hop.field.related_model for hop in relations.hops(self.model, via)),
+            ]
+            if len(far) > len(via.split("__")):
+                rows = rows.filter(**{f"{via}__pk__in": keys.to_values(far[-1], hints)})
+            else:
+                rows = rows.filter(**{f"{via}__in": hints})  # The key of a parent model.
+            return _keys(rows.using(self._visible().db).order_by()[:limit])
+
+    def terms_of(self, wanted: Iterable[str], labels: set[str]) -> list[tuple[str, str, str]]:
+        """Return (row's key, term's label, term's key) for the terms of these models."""
+        found = []
+        for path in self.provider.terms:
+            with self.running(""):
+                *_, last = relations.hops(self.model, path)
+                label = keys.root_of(last.field.related_model)._meta.label_lower
+                if label in labels:
+                    rows = self.model._base_manager.using(self._visible().db).order_by()
+                    rows = rows.filter(pk__in=keys.to_values(self.model, wanted))
+                    found += [
+                        (keys.to_text(key), label, keys.to_text(term))
+                        for key, term in rows.values_list("pk", f"{path}__pk")
+                        if term is not None
+                    ]
+        return found
+
+    def _visible(self) -> QuerySet[Any]:
+        return self._primary(self.provider.get_queryset().all())
+
+    def _primary(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        return rows.using(rows._db or self.alias)  # type: ignore[attr-defined]
+
+    def _between(self, rows: QuerySet[Any], after: str | None, until: str | None) -> QuerySet[Any]:
+        for lookup, bound in (("pk__gt", after), ("pk__lte", until)):
+            for value in keys.to_values(self.model, [] if bound is None else [bound]):
+                rows = rows.filter(**{lookup: value})
+        return rows.order_by("pk")
+
+    def _load(self, rows: QuerySet[Any]) -> list[Any]:
+        objects = list(rows)
+        for lookup, model in self.prefetched.items():
+            alias = rows.db if rows.db != self.alias else router.db_for_write(model)
+            related = model._base_manager.using(alias)
+            prefetch_related_objects(objects, Prefetch(lookup, queryset=related))
+        return objects
+
+    def _rows(self, found: list[tuple[str, Versions]], budget: Budget) -> list[Row]:
+        try:
+            return self._rows_guarded(found, budget, guarded=False)
+        except ProviderError:
+            # A failed query spoils its transaction. Go again with a savepoint for each row.
+            return self._rows_guarded(found, budget, guarded=True)
+
+    def _rows_guarded(
+        self, found: list[tuple[str, Versions]], budget: Budget, *, guarded: bool
+    ) -> list[Row]:
+        rows: list[Row] = []
+        with self.running(self.languages[0]):
+            for key, versions in found:
+                if not versions:
+                    rows.append(Row(key, []))
+                    continue
+                row = Row(key, [], type(next(iter(versions.values()))))
+                try:
+                    if guarded:
+                        with locking.savepoint(self.alias):
+                            row.pages = self._pages(versions)
+                    else:
+                        row.pages = self._pages(versions)
+                except Exception as error:
+                    cause = error.__cause__ if isinstance(error, ProviderError) else error
+                    spoilt = isinstance(cause, DatabaseError)
+                    if spoilt and not guarded and connections[self.alias].in_atomic_block:
+                        raise
+                    row.error = describe(cause or error)
+                rows.append(row)
+                if budget.spent:
+                    break
+        return rows
+
+    def _pages(self, versions: Versions) -> list[Page]:
+        if len(self.languages) == 1:
+            obj = versions[language := self.languages[0]]
+            return [
+                self._page(obj, language, url) for url in evaluated(self.provider.urls_for(obj))
+            ]
+        urls = {}
+        for language, obj in versions.items():
+            with self.running(language):
+                urls[language] = evaluated(self.provider.urls_for(obj))
+        pages = []
+        for translations in self.translate(urls):
+            for language, url in translations:
+                with self.running(language):
+                    pages.append(self._page(versions[language], language, url))
+        return pages
+
+    def _page(self, obj: Any, language: str, url: Url) -> Page:
+        field = self.provider.lastmod_field
+        lastmod = columns.read(obj, field) if field and url.lastmod is None else url.lastmod
+        content = None
+        if self.fingerprinted:
+            content = digest(columns.serialise(self.provider.fingerprint(obj)))
+        elif not field and lastmod is None:
+            content = digest(columns.serialise(columns.every_column(obj)))
+        return self.maker.make(url, language, lastmod, content)
+
+
+def _keys(rows: QuerySet[Any]) -> list[str]:
+    return [keys.to_text(key) for key in rows.prefetch_related(None).values_list("pk", flat=True)]

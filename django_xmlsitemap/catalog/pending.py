@@ -1,0 +1,166 @@
+"""Applies pending changes, by reading again what they point at."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.db.models import Q, QuerySet
+
+from django_xmlsitemap.catalog import bulk
+from django_xmlsitemap.catalog.bulk import BATCH
+from django_xmlsitemap.catalog.pages import Row
+from django_xmlsitemap.catalog.work import Work
+from django_xmlsitemap.catalog.writing import write
+from django_xmlsitemap.exceptions import ProviderError
+from django_xmlsitemap.models import PendingChange, Section, State
+from django_xmlsitemap.providers import keys
+
+# A change that reaches more rows than this has the whole provider read again.
+_MOST_ROWS = 20_000
+
+
+def waiting(work: Work) -> QuerySet[PendingChange]:
+    """Return the changes that this section has yet to apply."""
+    return PendingChange.objects.filter(
+        provider=work.section.provider, site__in=["", work.site.name]
+    )
+
+
+def apply_all(work: Work) -> bool:
+    """Apply changes until none that had committed is left. Return False if time ran out."""
+    while not apply_batch(work):
+        if work.budget.spent:
+            return False
+    return True
+
+
+def apply_few(work: Work) -> bool:
+    """Like `apply_all`, but return False at once when there is a backlog."""
+    while count := len(waiting(work).values_list("pk")[: BATCH + 1]):
+        if count > BATCH:
+            return False
+        if apply_batch(work):
+            break
+        if work.budget.spent:
+            return False
+    return True
+
+
+def apply_batch(work: Work) -> bool:
+    """Apply one batch, and return whether it was the last."""
+
+    def read() -> tuple[list[PendingChange], list[Row] | None]:
+        changes = list(waiting(work).order_by("pk")[: BATCH + 1])
+        if not work.by_row or _unread(work.section) or any(c.via for c in changes):
+            return changes, None
+        return changes, work.rows.read([c.key for c in changes[:BATCH]], work.budget)
+
+    with work.reading(read) as (changes, rows):
+        if rows is None:
+            done = _unread(work.section) or not work.by_row
+            used = changes if done else [change for change in changes if change.via]
+            if not _unread(work.section):
+                done = not _expand(work, used) and len(used) == len(changes)
+            _consume(work, used)
+            return done and len(changes) <= BATCH
+        read_keys = {row.key for row in rows}
+        used = [change for change in changes if change.key in read_keys]
+        if used:
+            write(work, rows, _times(used), fence=True)
+            _consume(work, used)
+        return len(used) == len(changes) <= BATCH
+
+
+def _unread(section: Section) -> bool:
+    """A first sync that has not begun will see every change that has committed."""
+    return not section.whole and not section.job and not section.last_ticket
+
+
+def _times(changes: Sequence[PendingChange]) -> dict[str, datetime]:
+    return {change.key: change.created_at for change in changes}
+
+
+def _expand(work: Work, changes: Sequence[PendingChange]) -> bool:
+    """Turn hints into changes of single rows, or into doubt. Return whether rows were queued."""
+    by_via: dict[str, list[PendingChange]] = {}
+    for change in changes:
+        by_via.setdefault(change.via, []).append(change)
+    reached: dict[str, datetime] = {}
+    for via, group in by_via.items():
+        found = _reached(work, via, list(_times(group)))
+        if found is None or len(found) + len(reached) > _MOST_ROWS:
+            work.doubt()
+            return False
+        reached.update(dict.fromkeys(found, group[-1].created_at))
+    provider, site = work.section.provider, work.site.name
+    bulk.insert(
+        [
+            PendingChange(provider=provider, site=site, key=key, created_at=at)
+            for key, at in reached.items()
+        ]
+    )
+    return bool(reached)
+
+
+def _reached(work: Work, via: str, hints: list[str]) -> list[str] | None:
+    """Return the keys that some hints stand for, or None if it could be any."""
+    if via == PendingChange.URL_PATTERN:
+        found = _at_paths(work, hints)
+        return found if work.by_row or not found else None
+    if via == PendingChange.EVERYTHING or not work.by_row:
+        return None
+    try:
+        return work.rows.reached_by(via, hints, _MOST_ROWS + 1)
+    except ProviderError:
+        return None  # The relation may have gone in a deploy.
+
+
+def _at_paths(work: Work, patterns: list[str]) -> list[str]:
+    exact = [p for p in patterns if "*" not in p]
+    spellings = {*exact, *(path.replace("%2A", "*") for path in exact)}
+    condition = Q(url_hash__in=[work.site.hash(path) for path in spellings])
+    for prefix in {p.split("*")[0].split("%2A")[0] for p in patterns if "*" in p}:
+        condition |= Q(path__startswith=prefix)
+    entries = work.entries.filter(condition).exclude(state=State.GONE)
+    return list(entries.values_list("source_key", flat=True)[: _MOST_ROWS + 1])
+
+
+def _consume(work: Work, changes: Sequence[PendingChange]) -> None:
+    """Delete exactly these changes, since ids do not commit in order, and pass on shared ones."""
+    if shared := {(c.via, c.key): c.created_at for c in changes if not c.site}:
+        provider = work.section.provider
+        others = Section.objects.filter(provider=provider, active=True).exclude(pk=work.section.pk)
+        names = list(others.values_list("site__name", flat=True))
+        if len(names) * len(shared) > _MOST_ROWS:
+            shared = {(PendingChange.EVERYTHING, ""): max(shared.values())}
+        bulk.insert(
+            [
+                PendingChange(provider=provider, site=name, via=via, key=key, created_at=at)
+                for name in names
+                for (via, key), at in shared.items()
+            ]
+        )
+    PendingChange.objects.filter(pk__in=[change.pk for change in changes]).delete()
+
+
+def refresh(work: Work, wanted: Sequence[str]) -> bool:
+    """Read these rows again now. Return False if time ran out first."""
+    for start in range(0, len(wanted), BATCH):
+        batch = wanted[start : start + BATCH]
+        with work.reading(lambda: work.rows.read(batch, work.budget)) as rows:  # noqa: B023
+            write(work, rows, fence=True)
+        if not set(batch) <= {row.key for row in rows}:
+            return False
+        if work.budget.spent and start + BATCH < len(wanted):
+            return False
+    return True
+
+
+def check_keys(work: Work, pairs: Sequence[tuple[str, str]]) -> bool:
+    """Withdraw the (key, language) pairs that left the queryset. False if time ran out."""
+    missing: set[tuple[str, str]] = set()
+    for start in range(0, len(pairs), BATCH):
+        batch = set(pairs[start : start + BATCH])
+        visible = work.rows.visible({key for key, _ in batch})
+        # An entry for a row that raised has no language.
+        missing |= batch - visible - {(key, "") for key, _ in visible}
+    return refresh(work, sorted({key for key, _ in missing}, key=keys.to_number))

@@ -1,0 +1,180 @@
+"""Makes and changes rules, and has the pages that they cover read again."""
+
+import re
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from django.apps import apps
+from django.db import transaction
+from django.db.models import Model
+from django.db.models.signals import post_delete, post_save, pre_save
+from django.utils.translation import gettext as _
+
+from django_xmlsitemap.catalog.locking import connection
+from django_xmlsitemap.catalog.outbox import Hint, record
+from django_xmlsitemap.exceptions import InvalidValueError
+from django_xmlsitemap.models import PendingChange, Rule
+from django_xmlsitemap.models.rules import rule_identity
+from django_xmlsitemap.protocol import fields, locations
+from django_xmlsitemap.providers import keys, registry
+from django_xmlsitemap.providers.base import ModelProvider, Provider
+from django_xmlsitemap.sites import Site, get_sites
+
+Kind = Rule.Kind
+UNCHANGED: Any = type("Unchanged", (), {"__repr__": lambda self: "UNCHANGED"})()
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a rule applies to: its natural key."""
+
+    kind: str
+    scope: str = ""
+    target: str = ""
+    site: str = ""
+
+    @property
+    def identity(self) -> str:
+        """The value of `Rule.identity`."""
+        return rule_identity(self.kind, self.scope, self.target, self.site)
+
+    def rule(self) -> Rule | None:
+        """Return the stored rule."""
+        return Rule.objects.filter(identity=self.identity).first()
+
+
+def set_rule(
+    *,
+    page: Model | None = None,
+    path: str | None = None,
+    term: Model | None = None,
+    model: type[Model] | str | None = None,
+    provider: type[Provider] | str | None = None,
+    site: Site | str | None = None,
+    include: bool | None = UNCHANGED,
+    changefreq: str | None = UNCHANGED,
+    priority: float | str | None = UNCHANGED,
+) -> None:
+    """Set a rule for one target, as an editor does. An omitted value stays, and None clears it."""
+    targets = {"page": page, "path": path, "term": term, "model": model, "provider": provider}
+    given = [(kind, value) for kind, value in targets.items() if value is not None]
+    if len(given) != 1:
+        raise InvalidValueError(f"set_rule() takes exactly one of {', '.join(targets)}.")
+    target = target_for(*given[0], site=site)
+    store(target, include=include, changefreq=changefreq, priority=priority)
+
+
+def target_for(kind: str, value: Any, site: Site | str | None = None) -> Target:
+    """Return the target for an instance, a path pattern, a model or a provider."""
+    name = site.name if isinstance(site, Site) else site or ""
+    if name and not get_sites().get(name):
+        raise InvalidValueError(_("No site is named %r.") % name)
+    if kind == Kind.PATH:
+        pattern, owner = parse_pattern(value)
+        if name and owner and owner != name:
+            raise InvalidValueError(_("%(url)s is not on %(site)s.") % {"url": value, "site": name})
+        return Target(kind, "", pattern, name or owner)
+    if kind == Kind.PROVIDER:
+        return Target(kind, Rule.PROVIDER_SCOPE + registry.require(value).name, "", name)
+    if kind == Kind.MODEL:
+        try:
+            return Target(kind, (_model(value))._meta.label_lower, "", name)
+        except (LookupError, ValueError) as error:
+            raise InvalidValueError(f"{value!r} is not a model.") from error
+    if not isinstance(value, Model) or value.pk is None:
+        raise InvalidValueError(f"A {kind} is a saved instance of a model, not {value!r}.")
+    return Target(kind, *keys.identity(value), name)
+
+
+def _model(value: Any) -> type[Model]:
+    if isinstance(value, type) and issubclass(value, Model):
+        return value
+    return apps.get_model(str(value))
+
+
+def parse_pattern(text: object) -> tuple[str, str]:
+    """Return a typed path or URL pattern as rules store it, and the site that a URL names."""
+    pattern = str(text).strip()
+    sites = get_sites()
+    if pattern.lower().startswith(("http://", "https://")):
+        url = locations.resolve(pattern, "")
+        if (site := sites.containing(url)) is None:
+            raise InvalidValueError(_("%s is outside the site.") % pattern)
+        return url[len(site.origin) :], site.name if len(sites) > 1 else ""
+    if not pattern.startswith(("/", "*")):
+        raise InvalidValueError(_("A path starts with / or *, as in /blog/*. %r does not.") % text)
+    # Under a made-up origin, so that it is encoded exactly as pages' paths are.
+    origin = "https://pattern.invalid"
+    star = "/" * pattern.startswith("*")
+    encoded = locations.resolve(origin + star + pattern, "")[len(origin + star) :]
+    return re.sub(r"\*+", "*", encoded), ""
+
+
+def store(target: Target, **values: Any) -> Rule | None:
+    """Change some values of a rule. A rule that is left with none is deleted."""
+    values = {name: value for name, value in values.items() if value is not UNCHANGED}
+    if values.get("include") not in (True, False, None):
+        raise InvalidValueError(f"include is True, False or None, not {values['include']!r}.")
+    if "changefreq" in values:
+        values["changefreq"] = values["changefreq"] and fields.parse_changefreq(
+            values["changefreq"]
+        )
+        values["changefreq"] = values["changefreq"] or ""
+    if values.get("priority") is not None:
+        values["priority"] = fields.parse_priority(values["priority"])
+    with transaction.atomic(using=connection().alias):
+        rules = Rule.objects.select_for_update()
+        rule = rules.filter(identity=target.identity).first()
+        if rule is None and any(value not in (None, "") for value in values.values()):
+            defaults = {**asdict(target), **values}
+            rule = rules.get_or_create(identity=target.identity, defaults=defaults)[0]
+        if rule is None or all(getattr(rule, name) == value for name, value in values.items()):
+            return rule
+        for name, value in values.items():
+            setattr(rule, name, value)
+        if rule.include is None and not rule.changefreq and rule.priority is None:
+            rule.delete()
+            return None
+        rule.save()
+    return rule
+
+
+def _hints(rule: Rule) -> list[Hint]:
+    providers = registry.providers()
+    if rule.scope.startswith(Rule.PROVIDER_SCOPE):
+        return [Hint(rule.scope.removeprefix(Rule.PROVIDER_SCOPE), site=rule.site)]
+    if rule.kind == Kind.PATH:
+        return [Hint(p.name, PendingChange.URL_PATTERN, rule.target, rule.site) for p in providers]
+    if rule.kind == Kind.TERM:
+        return [Hint(p.name, site=rule.site) for p in providers]
+    try:
+        label = keys.root_of(apps.get_model(rule.scope))._meta.label_lower
+    except (LookupError, ValueError):
+        label = ""  # An abstract model, or one that is gone.
+    by_row = [p for p in providers if issubclass(p, ModelProvider)]
+    related = [p for p in by_row if keys.root_of(p.model)._meta.label_lower == label]
+    if rule.kind == Kind.PAGE:
+        return [Hint(p.name, PendingChange.ROW, rule.target, rule.site) for p in related]
+    return [Hint(p.name, site=rule.site) for p in related or by_row]
+
+
+def _before_save(instance: Rule, **kwargs: Any) -> None:
+    identity = rule_identity(*instance.natural_key())
+    if instance.pk and instance.identity != identity:
+        # It may have had another target, whose pages are now free of it.
+        instance.__dict__["retargeted"] = True
+    instance.identity = identity
+
+
+def _after_change(instance: Rule, using: str, **kwargs: Any) -> None:
+    if instance.__dict__.pop("retargeted", False):
+        record([Hint(provider.name) for provider in registry.providers()], using)
+    else:
+        record(_hints(instance), using)
+
+
+def connect() -> None:
+    """Listen to rules, however they are saved."""
+    pre_save.connect(_before_save, sender=Rule)
+    post_save.connect(_after_change, sender=Rule)
+    post_delete.connect(_after_change, sender=Rule)

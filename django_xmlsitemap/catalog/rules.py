@@ -1,0 +1,143 @@
+"""Decides which rules apply to a page."""
+
+import json
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+from django.apps import apps
+from django.db import router
+from django.db.models import Model, Q
+
+from django_xmlsitemap.catalog.pages import Page, Row
+from django_xmlsitemap.catalog.work import Work
+from django_xmlsitemap.exceptions import ProviderError
+from django_xmlsitemap.models import Rule
+from django_xmlsitemap.models.rules import rule_identity
+from django_xmlsitemap.protocol import limits, locations
+from django_xmlsitemap.providers import keys
+
+Kind = Rule.Kind
+# Between equal rules, the one that sorts first wins.
+_TIE_BREAKS: dict[str, Any] = {
+    "include": bool,
+    "changefreq": limits.CHANGEFREQS.index,
+    "priority": lambda priority: -priority,
+}
+
+
+def matches(pattern: str, path: str) -> bool:
+    """Say whether a path fits a pattern. `*` stands for any text, and `%2A` for a star."""
+    path = path.replace("*", "%2A")
+    if "*" not in pattern:
+        return path == pattern
+    first, *middle, last = pattern.split("*")
+    if not path.startswith(first):
+        return False
+    position = len(first)
+    for piece in middle:
+        if (position := path.find(piece, position)) < 0:
+            return False
+        position += len(piece)
+    return path.endswith(last) and len(path) - len(last) >= position
+
+
+@lru_cache(maxsize=4096)
+def decided(ruling: str) -> dict[str, tuple[int, Any]]:
+    """Return, from `Entry.ruling`, the rule's id and the value for each value that one decides."""
+    return {name: tuple(pair) for name, pair in json.loads(ruling or "{}").items()}
+
+
+def page_scope(work: Work) -> str:
+    """Return `Rule.scope` for rules on single pages of a provider."""
+    if work.by_row:
+        return keys.root_of(work.rows.model)._meta.label_lower
+    return Rule.PROVIDER_SCOPE + work.section.provider
+
+
+class Rulebook:
+    """The rules that can bear on one batch of rows. Make it under the lock."""
+
+    def __init__(self, work: Work, rows: Sequence[Row]) -> None:
+        self.rules: dict[tuple[str, str, str], list[Rule]] = {}
+        self.patterns: list[Rule] = []
+        self.terms: dict[str, list[tuple[str, str]]] = {}
+        self.own_pages: dict[str, list[tuple[str, str]]] = {}
+        self.provider_scope = Rule.PROVIDER_SCOPE + work.section.provider
+        rows = [row for row in rows if row.pages or row.error]
+        if not rows or not Rule.objects.exists():
+            return
+        self.scope = page_scope(work)
+        sites = ("", work.site.name)
+        wanted = [rule_identity(Kind.PAGE, self.scope, r.key, s) for r in rows for s in sites]
+        others = [kind for kind in Kind if kind != Kind.PAGE]
+        for rule in Rule.objects.filter(Q(kind__in=others) | Q(identity__in=wanted)):
+            if rule.site not in sites:
+                continue
+            if rule.kind == Kind.PATH and "*" in rule.target:
+                self.patterns.append(rule)
+            else:
+                self.rules.setdefault((rule.kind, rule.scope, rule.target), []).append(rule)
+        terms = [(scope, target) for kind, scope, target in self.rules if kind == Kind.TERM]
+        if terms and work.by_row:
+            labels = {label for label, _ in terms}
+            for key, label, term in work.rows.terms_of([row.key for row in rows], labels):
+                self.terms.setdefault(key, []).append((label, term))
+        elif terms:
+            self._find_own_pages(work, terms)
+
+    def _find_own_pages(self, work: Work, terms: list[tuple[str, str]]) -> None:
+        """A plain provider has no rows, so a term's own page is known by its address."""
+        for label in {label for label, _ in terms}:
+            for language in work.plain.languages:
+                # A term may have no page, and its model may be gone.
+                with suppress(ProviderError), work.plain.running(language):
+                    model = apps.get_model(label)
+                    values = keys.to_values(model, [key for at, key in terms if at == label])
+                    found = model._base_manager.using(router.db_for_write(model))
+                    for term in found.filter(pk__in=values):
+                        with suppress(Exception):
+                            url = locations.resolve(term.get_absolute_url(), work.site.url)
+                            path = url.removeprefix(work.site.origin)
+                            self.own_pages.setdefault(path, []).append(keys.identity(term))
+
+    def ruling(self, row: Row, page: Page) -> str:
+        """Return what the rules decide for a page, as `Entry.ruling` stores it."""
+        if not self.rules and not self.patterns:
+            return ""
+        terms = [
+            (self.scope, row.key),
+            *self.terms.get(row.key, ()),
+            *self.own_pages.get(page.path, ()),
+            *page.terms,
+        ]
+        levels = (
+            self._find(Kind.PAGE, [(self.scope, row.key)]),
+            self._find(Kind.PATH, [("", page.path.replace("*", "%2A"))])
+            + [rule for rule in self.patterns if matches(rule.target, page.path)],
+            self._find(Kind.TERM, terms),
+            self._find(Kind.MODEL, [(label, "") for label in type_labels(row.model)]),
+            self._find(Kind.PROVIDER, [(self.provider_scope, "")]),
+        )
+        result: dict[str, tuple[int, Any]] = {}
+        for rules in filter(None, levels):
+            for name, order in _TIE_BREAKS.items():
+                deciding = [
+                    (order(value), rule.pk, value)
+                    for rule in rules
+                    if (value := getattr(rule, name)) is not None and value != ""
+                ]
+                if deciding and name not in result:
+                    result[name] = min(deciding)[1:]
+        return json.dumps(result, sort_keys=True) if result else ""
+
+    def _find(self, kind: str, targets: Iterable[tuple[str, str]]) -> list[Rule]:
+        return [rule for target in targets for rule in self.rules.get((kind, *target), ())]
+
+
+@lru_cache(maxsize=1024)
+def type_labels(model: type[Model] | None) -> list[str]:
+    """Return the labels of a model and of those that it inherits from."""
+    bases = model.__mro__ if model else ()
+    return [base._meta.label_lower for base in bases if hasattr(base, "_meta")]

@@ -1,0 +1,42 @@
+"""Reads every page again now, whether or not that is due."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from django_xmlsitemap.catalog import jobs, pending, rereading
+from django_xmlsitemap.catalog.catching_up import Duty, catch_up, reporting
+from django_xmlsitemap.catalog.configuring import configure
+from django_xmlsitemap.catalog.locking import Budget
+from django_xmlsitemap.catalog.work import Work
+from django_xmlsitemap.models import Section
+from django_xmlsitemap.providers import registry
+from django_xmlsitemap.sites import get_sites
+
+
+def sync(names: Sequence[str], on_progress: Callable[[int], object]) -> Iterator[Work]:
+    """Sync these providers, or all, and yield the finished work on each site's section."""
+    wanted = [registry.require(name).name for name in names]
+    budget = Budget()
+    for site in get_sites():
+        sections = Section.objects.filter(site=configure(site, budget), active=True)
+        if wanted:
+            sections = sections.filter(provider__in=wanted)
+        for section in sorted(sections, key=lambda section: section.provider):
+            work = Work(site, section, budget)
+            work.on_progress = on_progress
+            with reporting(work, set()):
+                _sync(work)
+            yield work
+        catch_up(site, budget, Duty.CHANGES)
+
+
+def _sync(work: Work) -> None:
+    pending.apply_all(work)
+    work.tally.read = work.tally.failed = 0
+    if work.by_row:
+        with work.locked():
+            jobs.start(work, Section.Job.SYNC)
+        jobs.advance(work, insist=True)
+    else:
+        while not rereading.reread(work, insist=True):
+            pass
+    work.save(error="")

@@ -1,0 +1,165 @@
+"""The one path from rows that were read to entries, for signals, syncs and repairs alike."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+from django_xmlsitemap.catalog import ownership, revising
+from django_xmlsitemap.catalog.ledger import Edit, Ledger, reconsider
+from django_xmlsitemap.catalog.pages import Page, Row
+from django_xmlsitemap.catalog.rules import Rulebook
+from django_xmlsitemap.catalog.work import Work
+from django_xmlsitemap.models import Entry, State
+from django_xmlsitemap.providers import keys
+
+RAISED = "The provider raised "
+_COMPARED = (
+    "language",
+    "url_key",
+    "path",
+    "problem",
+    "content_hash",
+    "test",
+    "own_changefreq",
+    "own_priority",
+    "extensions",
+    "ruling",
+)
+_FAULTY = (State.INVALID, State.FAILED)
+
+
+def write(
+    work: Work, rows: Sequence[Row], times: Mapping[str, datetime] | None = None, *, fence: bool
+) -> None:
+    """Make the entries of these rows say what the rows say. Call it under the lock.
+
+    `times` are when the rows changed, where that is known. With `fence`, reads that are under
+    way start again even if nothing was written: one may hold a row that is now withdrawn.
+    """
+    work.tally.read += len(rows)
+    work.tally.failed += sum(
+        1 for row in rows if row.error or any(page.state in _FAULTY for page in row.pages)
+    )
+    visible = any(row.pages for row in rows)
+    test = (work.rows if work.by_row else work.plain).test if visible else 0
+    rulebook = Rulebook(work, rows)
+    differing, stored = _differing(work, rows, rulebook, test)
+    altered = False
+    if differing:
+        ledger = Ledger(work)
+        edits: list[Edit] = []
+        for row in differing:
+            at = min((times or {}).get(row.key, ledger.now), ledger.now)
+            edits += _edit(work, row, stored.get(row.key, []), rulebook, test, at, ledger.now)
+        ownership.settle(work, edits)
+        altered = ledger.commit(edits)
+        if work.section.whole:
+            rank_latest(work, [edit.entry.source_number for edit in edits])
+    if fence or altered:
+        work.save(version=work.section.version + 1)
+
+
+def _differing(
+    work: Work, rows: Sequence[Row], rulebook: Rulebook, test: int
+) -> tuple[list[Row], dict[str, list[Entry]]]:
+    """Pick out the rows that need work, without making an instance for the rest."""
+    numbers = {row.key: keys.to_number(row.key) for row in rows}
+    live: dict[str, set[tuple[object, ...]]] = {}
+    found = work.entries.filter(source_number__in=numbers.values())
+    for key, state, *values in found.values_list("source_key", "state", *_COMPARED):
+        known = live.setdefault(key, set())
+        if state in (State.LISTED, State.EXCLUDED):
+            known.add(tuple(values))
+        elif state != State.GONE:
+            known.add(())  # Always look closer.
+    differing = [
+        row
+        for row in rows
+        if row.error
+        or (row.pages and row.key not in live)
+        or live.get(row.key, set()) != {_compared(row, p, rulebook, test) for p in row.pages}
+    ]
+    stored: dict[str, list[Entry]] = {}
+    wanted = [numbers[row.key] for row in differing if row.key in live]
+    for entry in work.entries.filter(source_number__in=wanted).order_by("pk"):
+        stored.setdefault(entry.source_key, []).append(entry)
+    return differing, stored
+
+
+def _compared(row: Row, page: Page, rulebook: Rulebook, test: int) -> tuple[object, ...]:
+    return (
+        page.language,
+        page.url_key,
+        page.path,
+        page.problem,
+        page.content_hash,
+        test,
+        page.changefreq,
+        page.priority,
+        page.extensions,
+        rulebook.ruling(row, page),
+    )
+
+
+def _edit(
+    work: Work,
+    row: Row,
+    entries: list[Entry],
+    rulebook: Rulebook,
+    test: int,
+    at: datetime,
+    now: datetime,
+) -> list[Edit]:
+    pages = row.pages
+    if row.error:
+        problem = f"{RAISED}{row.error}"
+        if good := [entry for entry in entries if entry.state in ownership.OWNING]:
+            return [_keep(Edit.of(entry, at), row, rulebook, problem) for entry in good]
+        last = entries[0] if entries else Page("")
+        pages = [Page(last.path, last.language, last.url_key, State.FAILED, problem)]
+    edits = []
+    for entry, page in revising.pair(entries, pages) if entries else ((None, p) for p in pages):
+        if entry is None:
+            number = keys.to_number(row.key)
+            new = Entry(
+                section_id=work.section.pk, source_key=row.key, source_number=number, changed_at=at
+            )
+            edit = Edit(new, at)
+        else:
+            edit = Edit.of(entry, at)
+        edits.append(edit)
+        if page is None:
+            edit.entry.state, edit.entry.problem, edit.entry.ruling = State.GONE, "", ""
+            continue
+        edit.changed = revising.revise(edit.entry, page, test, at, now)
+        edit.entry.url_hash = work.site.hash(page.path)
+        if page.state == State.LISTED:
+            revising.judge(edit.entry, rulebook.ruling(row, page))
+        else:
+            edit.entry.ruling = ""
+    return edits
+
+
+def _keep(edit: Edit, row: Row, rulebook: Rulebook, problem: str) -> Edit:
+    """Keep the last good entry of a row that raised. Rules still apply to it."""
+    edit.entry.problem = problem
+    revising.judge(edit.entry, rulebook.ruling(row, Page(edit.entry.path)))
+    return edit
+
+
+def rank_latest(work: Work, touched: Sequence[int] | None = None) -> None:
+    """Keep `Section.latest` true after these source numbers changed, or after anything did."""
+    wanted = work.provider.latest if work.provider else 0
+    before = list(work.section.latest)
+    if not wanted and not before:
+        return
+    listed = work.entries.filter(state=State.LISTED).order_by("-changed_at", "-pk")
+    numbers = listed.values_list("source_number", flat=True)
+    ranked = []
+    if touched is not None and len(before) == wanted:
+        ranked = list(dict.fromkeys(numbers.filter(source_number__in=[*before, *touched])))
+    if not ranked or not set(before) <= set(ranked):
+        # A row may have many URLs.
+        ranked = list(dict.fromkeys(numbers[: wanted * 100]))
+    if moved := set(before) ^ set(ranked[:wanted]):
+        work.save(latest=ranked[:wanted])
+        reconsider(work, work.entries.filter(source_number__in=moved))

@@ -1,0 +1,23 @@
+"""Start-up: find the providers, and connect the signals and checks."""
+
+from django.apps import AppConfig
+from django.utils.module_loading import autodiscover_modules
+from django.utils.translation import gettext_lazy as _
+
+
+class XmlSitemapConfig(AppConfig):
+    name = "django_xmlsitemap"
+    label = "xmlsitemap"
+    verbose_name = _("Sitemap")
+    default_auto_field = "django.db.models.BigAutoField"
+
+    def ready(self) -> None:
+        from django_xmlsitemap import checks
+        from django_xmlsitemap.catalog import rule_editing, tracking
+        from django_xmlsitemap.providers import registry
+
+        autodiscover_modules("sitemaps")
+        tracking.connect()
+        registry.changed.connect(tracking.connect)
+        rule_editing.connect()
+        checks.connect()

@@ -1,0 +1,13 @@
+"""System checks. None touches a database or the network. docs/checks.md lists them."""
+
+from django.core import checks
+
+from django_xmlsitemap.checks import project, providers, settings
+
+
+def connect() -> None:
+    """Register the checks."""
+    checks.register(settings.check_settings, "xmlsitemap")
+    checks.register(providers.check_providers, "xmlsitemap")
+    checks.register(project.check_routes, "xmlsitemap", checks.Tags.urls)
+    checks.register(project.check_sqlite, "xmlsitemap")

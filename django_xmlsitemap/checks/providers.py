@@ -1,0 +1,217 @@
+"""Checks of the registered providers."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from difflib import get_close_matches
+from typing import Any, NoReturn
+
+from django.apps import apps
+from django.core.checks import CheckMessage
+from django.core.exceptions import FieldDoesNotExist, FieldError
+from django.db import connections
+from django.db.models import DateField, Manager, Model, QuerySet
+
+from django_xmlsitemap.catalog.sources import Source
+from django_xmlsitemap.checks.messages import fixed_sites, message, suggestion
+from django_xmlsitemap.checks.settings import is_duration
+from django_xmlsitemap.exceptions import InvalidValueError
+from django_xmlsitemap.protocol import fields, languages, limits
+from django_xmlsitemap.providers import registry, relations
+from django_xmlsitemap.providers.base import ModelProvider, Provider, overrides, serves
+
+# Each is a code, a text and a hint.
+Faults = Iterator[tuple[str, str, str]]
+_FOR_MODELS = {"model", "lastmod_field", "content_fields", "related", "terms", "get_queryset"}
+_KNOWN = {name for name in dir(ModelProvider) if not name.startswith("_")} | _FOR_MODELS
+# What django.contrib.sitemaps and class-based views call the same things.
+_HABITS = {"items": "get_queryset", "queryset": "get_queryset", "lastmod": "lastmod_field"}
+
+
+def check_providers(**kwargs: Any) -> list[CheckMessage]:
+    """Report every mistake in a provider that can be seen without running it."""
+    return [
+        message(code, f"The provider {provider.name!r}: {text}", hint, provider)
+        for provider in registry.providers()
+        for code, text, hint in _faults(provider)
+    ]
+
+
+def _faults(provider: type[Provider]) -> Faults:
+    yield from _names(provider)
+    by_row = issubclass(provider, ModelProvider)
+    lists = ["watch", "languages", *(["content_fields", "related", "terms"] if by_row else [])]
+    for name in lists:
+        value = getattr(provider, name)
+        if not isinstance(value, list | tuple | set | frozenset) or (
+            name != "watch" and not all(isinstance(item, str) for item in value)
+        ):
+            yield "E102", f"{name} is {value!r}.", f"Make {name} a list, such as {_like(name)}."
+            return
+    yield from _values(provider)
+    yield from _sites(provider)
+    if issubclass(provider, ModelProvider):
+        yield from _model(provider)
+    elif provider.urls is Provider.urls:
+        yield "E101", "it has no urls().", "Define urls(), or subclass ModelProvider."
+
+
+def _like(name: str) -> str:
+    return {"watch": "[Post]", "languages": '["en", "fr"]'}.get(name, '["category"]')
+
+
+def _names(provider: type[Provider]) -> Faults:
+    by_row = issubclass(provider, ModelProvider)
+    for name in vars(provider):
+        if name in _FOR_MODELS and not by_row and name not in ("model", "get_queryset"):
+            yield "W101", f"{name} is ignored.", "Subclass ModelProvider, or remove it."
+        elif name in _HABITS and by_row and _HABITS[name] not in vars(provider):
+            yield "W101", f"{name} is ignored.", f"Did you mean {_HABITS[name]!r}?"
+        elif name not in _KNOWN and not name.startswith("_"):
+            near = get_close_matches(name, _KNOWN, 1, cutoff=0.85)
+            if near and near[0] not in vars(provider):
+                yield "W101", f"{name} looks misspelt.", f"Did you mean {near[0]!r}?"
+
+
+def _values(provider: type[Provider]) -> Faults:
+    parsers: list[tuple[Any, Any, str]] = [
+        (
+            provider.changefreq,
+            fields.parse_changefreq,
+            suggestion(provider.changefreq, limits.CHANGEFREQS),
+        ),
+        (provider.priority, fields.parse_priority, "Use a number from 0.0 to 1.0, or None."),
+        *(
+            (c, languages.news_language, "Use codes such as en or pt-br.")
+            for c in provider.languages
+        ),
+    ]
+    for value, parse, hint in parsers:
+        try:
+            if value is not None:
+                parse(value)
+        except InvalidValueError as error:
+            yield "E102", str(error), hint
+    if provider.sync_every is not None and not is_duration(provider.sync_every):
+        yield "E102", f"sync_every is {provider.sync_every!r}.", "Use a timedelta, or None."
+    if type(provider.latest) is not int or provider.latest < 0:
+        yield "E102", f"latest is {provider.latest!r}.", "Use a number of pages, such as 10."
+    if isinstance(provider.x_default, str) and provider.x_default not in provider.languages:
+        yield "E102", f"x_default is {provider.x_default!r}.", "Use one of its languages, or False."
+    for watched in provider.watch:
+        try:
+            known = _is_model(apps.get_model(watched) if isinstance(watched, str) else watched)
+        except (LookupError, ValueError):
+            known = False
+        if not known:
+            yield "E103", f"watch holds {watched!r}.", 'Use a model, or a label like "blog.Post".'
+
+
+def _sites(provider: type[Provider]) -> Faults:
+    names = [provider.sites] if isinstance(provider.sites, str) else provider.sites
+    if names is None or provider.sites == "__all__":
+        return
+    if not isinstance(names, list | tuple | set | frozenset) or not names:
+        yield "E102", f"sites is {names!r}.", 'Use a list of site names, or "__all__".'
+    elif sites := fixed_sites():
+        for name in names:
+            if not sites.get(name):
+                yield (
+                    "E107",
+                    f"no site is named {name!r}.",
+                    suggestion(name, (s.name for s in sites)),
+                )
+
+
+def _is_model(value: object) -> bool:
+    return isinstance(value, type) and issubclass(value, Model) and not value._meta.abstract
+
+
+def _model(provider: type[ModelProvider]) -> Faults:
+    model: Any = getattr(provider, "model", None)
+    if not _is_model(model):
+        yield "E103", f"model is {model!r}.", "Set model to a concrete model class."
+        return
+    if not (
+        hasattr(model, "get_absolute_url")
+        or overrides(provider, "location")
+        or overrides(provider, "urls_for")
+    ):
+        yield (
+            "E101",
+            f"{model.__name__} has no get_absolute_url().",
+            "Add it, or define location(obj) on the provider.",
+        )
+    if overrides(provider, "urls"):
+        yield "W101", "urls() is ignored.", "Define urls_for(obj), or subclass Provider."
+    for path in [*provider.related, *provider.terms]:
+        end, rest = _walk(model, path)
+        if rest:
+            known = [f.name for f in end._meta.get_fields() if isinstance(f.related_model, type)]
+            hint = suggestion(rest[0], known) if known else "Remove it, or use watch."
+            yield "E105", f"in {path!r}, {end.__name__} has no relation {rest[0]!r}.", hint
+    rows = yield from _queryset(provider)
+    for path in relations.content_paths(provider):
+        annotated = rows.query.annotations if rows is not None else ()
+        if not isinstance(path, str):
+            yield "E102", f"lastmod_field is {path!r}.", "Use the name of a field."
+        elif path not in annotated:
+            yield from _field(
+                provider, path, sure=rows is not None or not overrides(provider, "get_queryset")
+            )
+
+
+def _walk(model: type[Model], path: str) -> tuple[type[Model], list[str]]:
+    """Return the model where a path's relations end, and what is left of the path."""
+    hops = list(relations.hops(model, path))
+    return hops[-1].field.related_model if hops else model, path.split("__")[len(hops) :]
+
+
+def _field(provider: type[ModelProvider], path: str, *, sure: bool) -> Faults:
+    end, rest = _walk(provider.model, path)
+    try:
+        field = end._meta.get_field("__".join(rest)) if rest else None
+    except FieldDoesNotExist:
+        if not hasattr(end, "__".join(rest)):
+            yield (
+                "E104" if sure else "W104",
+                f"{end.__name__} has no field {'__'.join(rest)!r}.",
+                suggestion(rest[0], [f.name for f in end._meta.concrete_fields]),
+            )
+        return
+    if path == provider.lastmod_field and not isinstance(
+        getattr(field, "output_field", field), DateField
+    ):
+        yield "E104", f"lastmod_field {path!r} is not a date.", "Use a DateTimeField or DateField."
+
+
+def _refuse(*args: Any) -> NoReturn:
+    raise LookupError("Checks do not query.")
+
+
+def _queryset(provider: type[ModelProvider]) -> Any:
+    """Yield the faults of get_queryset(), and return it if it can be had without a query."""
+    site = next((site for site in fixed_sites() or () if serves(provider, site)), None)
+    if site is None:
+        return None
+    hint = (
+        f"Return {provider.model.__name__}.objects.filter(...), with no slice, union or values()."
+    )
+    try:
+        with ExitStack() as stack:
+            for connection in connections.all():
+                stack.enter_context(connection.execute_wrapper(_refuse))
+            rows = Source(provider, site).provider.get_queryset()  # type: ignore[attr-defined]
+    except FieldError as error:
+        yield "E106", f"get_queryset() raises: {error}", "Correct the field's name."
+        return None
+    except Exception:  # noqa: BLE001 - it needs the database; the status reports it
+        return None
+    rows = rows.all() if isinstance(rows, Manager) else rows
+    if not isinstance(rows, QuerySet) or not issubclass(
+        rows.model, provider.model._meta.concrete_model or provider.model
+    ):
+        yield "E106", "get_queryset() does not return a queryset of its model.", hint
+        return None
+    if rows.query.is_sliced or rows.query.combinator or rows._fields is not None:  # type: ignore[attr-defined]
+        yield "E106", "get_queryset() cannot be filtered by key.", hint
+    return rows

@@ -1,0 +1,111 @@
+"""Checks of the XMLSITEMAP setting."""
+
+from collections.abc import Callable, Iterator
+from datetime import timedelta
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.conf import settings as django_settings
+from django.core.checks import CheckMessage
+from django.utils.module_loading import import_string
+
+from django_xmlsitemap.checks.messages import message, suggestion
+from django_xmlsitemap.conf import defaults, given, settings
+from django_xmlsitemap.exceptions import ConfigurationError
+from django_xmlsitemap.protocol import limits
+from django_xmlsitemap.sites import get_sites
+
+_EXAMPLE = 'XMLSITEMAP = {"SITES": ["https://www.example.com"]}'
+_MIN_BYTES = 1_000
+
+
+def _whole(low: int, high: int) -> Callable[[Any], bool]:
+    return lambda value: type(value) is int and low <= value <= high
+
+
+def is_duration(value: object) -> bool:
+    """Say whether a value is a timedelta that is not negative."""
+    return isinstance(value, timedelta) and value >= timedelta(0)
+
+
+def _is_function(path: object) -> bool:
+    try:
+        return isinstance(path, str) and callable(import_string(path))
+    except ImportError:
+        return False
+
+
+_DURATION = (is_duration, "a timedelta, such as timedelta(minutes=1)")
+_FLAG = (lambda value: isinstance(value, bool), "True or False")
+_TABLE = (
+    lambda value: isinstance(value, dict) and all(isinstance(v, dict) for v in value.values()),
+    "a dict from a name to a dict of options",
+)
+_EXPECTED: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "MAX_URLS": (_whole(1, limits.MAX_URLS), f"a whole number from 1 to {limits.MAX_URLS:,}"),
+    "MAX_BYTES": (
+        _whole(_MIN_BYTES, limits.MAX_BYTES),
+        f"a whole number from {_MIN_BYTES:,} to {limits.MAX_BYTES:,}",
+    ),
+    "CHANGEFREQ": _FLAG,
+    "PRIORITY": _FLAG,
+    "HINT_POLICY": (_is_function, "the dotted path of a function"),
+    "VERIFY_AFTER": _DURATION,
+    "SYNC_EVERY": _DURATION,
+    "REQUEST_BUDGET": _DURATION,
+    "KEEP_STATISTICS": _DURATION,
+    "CACHE_FOR": (
+        lambda value: is_duration(value) or _whole(0, 2**31)(value),
+        "a timedelta or a number of seconds",
+    ),
+    "NOTIFIERS": _TABLE,
+    "API_TOKENS": _TABLE,
+    "EXPORT_STORAGE": (
+        lambda value: value is None or value in list(django_settings.STORAGES),
+        "None or an alias in STORAGES",
+    ),
+}
+
+
+def is_usable(key: str) -> bool:
+    """Say whether a key's value has the right type, so that its contents can be checked."""
+    return isinstance(given(), dict) and _EXPECTED[key][0](getattr(settings, key))
+
+
+def check_settings(**kwargs: Any) -> list[CheckMessage]:
+    """Report unknown keys and unusable values."""
+    if not isinstance(given(), dict):
+        return [message("E001", "XMLSITEMAP is not a dict.", f"Write {_EXAMPLE}.")]
+    found = [
+        message("E002", f"XMLSITEMAP has the unknown key {key!r}.", suggestion(key, defaults()))
+        for key in given()
+        if key not in defaults()
+    ]
+    for key, (_, expected) in _EXPECTED.items():
+        if not is_usable(key):
+            # These two hold secrets.
+            shown = "wrong" if key in ("NOTIFIERS", "API_TOKENS") else repr(given().get(key))
+            found.append(message("E003", f"XMLSITEMAP[{key!r}] is {shown}.", f"Use {expected}."))
+    return [*found, *_check_sites()]
+
+
+def _check_sites() -> Iterator[CheckMessage]:
+    if not settings.SITES:
+        yield message("E001", "XMLSITEMAP['SITES'] is missing or empty.", f"Write {_EXAMPLE}.")
+        return
+    if callable(settings.SITES) or _is_function(settings.SITES):
+        return
+    try:
+        sites = get_sites()
+    except ConfigurationError as error:
+        hint = f"List base URLs, as in {_EXAMPLE}, or dicts of URL, NAME and SITEMAP_URL."
+        yield message("E004", str(error), hint)
+        return
+    for site in sites:
+        host = urlsplit(site.url).hostname
+        if not django_settings.DEBUG and host in ("example.com", "www.example.com"):
+            yield message(
+                "W001",
+                f"The site {site.url} looks like a placeholder.",
+                "Put the address that visitors use in XMLSITEMAP['SITES'].",
+            )

@@ -1,0 +1,159 @@
+"""The current index and files of a site, brought up to date first. Every reader comes here."""
+
+import gzip
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from hashlib import sha1
+from typing import Any
+
+from django.db.models import Exists, F, QuerySet
+
+from django_xmlsitemap.catalog import freshness, placement, upkeep
+from django_xmlsitemap.catalog.catching_up import catch_up, check_files
+from django_xmlsitemap.catalog.configuring import configuration, configure, maps
+from django_xmlsitemap.catalog.locking import Budget
+from django_xmlsitemap.catalog.work import Work
+from django_xmlsitemap.exceptions import NotReadyError, ProviderError
+from django_xmlsitemap.models import Document, PendingChange, Section, SiteMap, SitemapFile
+from django_xmlsitemap.models.base import now
+from django_xmlsitemap.publishing import rendering
+from django_xmlsitemap.sites import Site, get_sites
+
+_SECOND = timedelta(seconds=1)
+
+
+@dataclass(frozen=True)
+class Edition:
+    """One state of a document. The gzipped body is read only when `complete` asks for it."""
+
+    etag: str
+    modified_at: datetime | None
+    stored: QuerySet[Any] | None = None
+    packed: bytes = b""
+    # For a file: its date in the index.
+    lastmod: datetime | None = None
+
+    def complete(self) -> "Edition | None":
+        """Return this edition or a later one, with its body. None if the file has just gone."""
+        if self.stored is None:
+            return self
+        for etag, modified_at, body in self.stored.values_list("etag", "modified_at", "body"):
+            return Edition(etag, modified_at, None, bytes(body), self.lastmod) if etag else None
+        return None
+
+    @property
+    def xml(self) -> bytes:
+        """The body of a complete edition."""
+        return gzip.decompress(self.packed)
+
+
+def ready_map(site: Site, budget: Budget) -> SiteMap:
+    """Catch up, and return a site's map. Raise NotReadyError until it has once been whole."""
+    sitemap = catch_up(site, budget)
+    if not sitemap.ready:
+        raise NotReadyError("The sitemap is being built.")
+    check_files(get_sites(), budget, sitemap)
+    sitemap = maps().get(pk=sitemap.pk)
+    if sitemap.rendered != sitemap.version and _split(site, sitemap.pk, budget):
+        sitemap = maps().get(pk=sitemap.pk)
+    return sitemap
+
+
+def index(site: Site, budget: Budget) -> Edition | None:
+    """Return a site's index, or None if it has nothing to list."""
+    sitemap = ready_map(site, budget)
+    edition = _edition(sitemap, lambda: rendering.index(site, sitemap.pk))
+    if edition is None and Section.objects.filter(site=sitemap, active=True, whole=False).exists():
+        raise NotReadyError("The sitemap is being built.")
+    return edition
+
+
+def file(site: Site, provider: str, number: int, budget: Budget) -> Edition | None:
+    """Return a file with no withdrawn page in it, or None if there is no such file."""
+    changes = PendingChange.objects.filter(provider=provider, site__in=["", site.name])
+    # One statement, so that a change is seen either as waiting or as applied.
+    found = (
+        placement.files()
+        .filter(section__site__name=site.name, section__provider=provider, number=number)
+        .annotate(
+            has_changes=Exists(changes),
+            doubt=F("section__doubt"),
+            all_settled=F("section__settled"),
+            whole=F("section__whole"),
+            active=F("section__active"),
+            ready=F("section__site__ready"),
+            configuration=F("section__site__configuration"),
+        )
+    )
+    stored: Any = next(iter(found), None)
+    if stored is None:
+        return None
+    if not _is_certain(stored, site):
+        stored = _establish(site, stored, budget)
+    return stored and _edition(stored, lambda: rendering.urlset(site, stored))
+
+
+def _is_certain(stored: Any, site: Site) -> bool:
+    return bool(
+        (stored.active and stored.whole and stored.ready)
+        and not (stored.has_changes or stored.has_links or stored.is_news)
+        and stored.doubt <= stored.all_settled
+        and stored.verified_at
+        and stored.verified_at > freshness.verified_since()
+        and stored.configuration == configuration(site)
+        and placement.Shelf(site, Section(), now()).fits(stored)
+    )
+
+
+def _establish(site: Site, stored: SitemapFile, budget: Budget) -> SitemapFile | None:
+    sitemap = configure(site, budget)
+    work = Work(site, Section.objects.get(pk=stored.section_id), budget)
+    if not work.section.active:
+        return None
+    if not (sitemap.ready and work.section.whole):
+        raise NotReadyError("The sitemap is being built.")
+    if not placement.Shelf(site, work.section, now()).fits(stored):
+        _split(site, sitemap.pk, budget)
+    try:
+        freshness.establish(work, stored)
+    except ProviderError as error:
+        work.save(error=str(error))
+        raise
+    return placement.files().filter(pk=stored.pk).first()
+
+
+def _split(site: Site, sitemap_id: int, budget: Budget) -> bool:
+    """Bring a site's files within the limits, and return whether any was over."""
+    over = upkeep.oversized(site).filter(section__site_id=sitemap_id, section__active=True)
+    sections = list(Section.objects.filter(pk__in=over.values("section_id")))
+    for section in sections:
+        if not upkeep.split(Work(site, section, budget)):
+            raise NotReadyError("The files are being split to fit the new limits.")
+    return bool(sections)
+
+
+def _edition(document: Document, render: Callable[[], bytes | None]) -> Edition | None:
+    stored = type(document).objects.filter(pk=document.pk)
+    lastmod = getattr(document, "lastmod", None)
+    if document.rendered == document.version:
+        current = Edition(document.etag, document.modified_at, stored, lastmod=lastmod)
+        return current if document.etag else None
+    body = render()
+    etag = sha1(body, usedforsecurity=False).hexdigest() if body else ""
+    packed = gzip.compress(body, compresslevel=6, mtime=0) if body else b""
+    values: dict[str, Any] = {"rendered": document.version, "modified_at": document.modified_at}
+    if etag != document.etag:
+        values.update(etag=etag, body=packed, modified_at=_next_second(document.modified_at))
+    # If another process stored its rendering first, ours is as good but has no date.
+    won = stored.filter(rendered=document.rendered).update(**values)
+    modified_at = values["modified_at"] if won else None
+    return Edition(etag, modified_at, None, packed, lastmod) if body else None
+
+
+def _next_second(previous: datetime | None) -> datetime:
+    """Return a Last-Modified that no other body was sent with. One in the future is not sent."""
+    second = now().replace(microsecond=0)
+    if previous is None or previous < second:
+        return second
+    return previous + _SECOND if previous == second else previous

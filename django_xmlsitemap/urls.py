@@ -1,0 +1,22 @@
+"""The sitemap's routes. Include them at the root: sites at a sub-path are served from there too."""
+
+from django.urls import path, register_converter
+
+from django_xmlsitemap import converters, views
+
+register_converter(converters.ProviderName, "xmlsitemap_provider")
+register_converter(converters.FileNumber, "xmlsitemap_number")
+register_converter(converters.Directory, "xmlsitemap_directory")
+
+_FILE = "sitemap-<xmlsitemap_provider:provider>-<xmlsitemap_number:number>"
+_ROUTES = [
+    ("sitemap.xml", views.index, "index"),
+    (f"{_FILE}.xml", views.file, "file"),
+]
+
+app_name = "xmlsitemap"
+urlpatterns = [
+    path(directory + route, view, name=name)
+    for directory in ("", "<xmlsitemap_directory:directory>")
+    for route, view, name in _ROUTES
+]

@@ -1,0 +1,156 @@
+"""Counts and problems of the catalog."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from django.conf import settings as django_settings
+from django.db.models import Count
+from django.utils.translation import gettext as _
+
+from django_xmlsitemap.catalog.configuring import maps
+from django_xmlsitemap.conf import settings
+from django_xmlsitemap.models import Entry, Lease, PendingChange, Section, SitemapFile, State
+from django_xmlsitemap.models.base import now
+from django_xmlsitemap.protocol import limits
+from django_xmlsitemap.providers import registry
+from django_xmlsitemap.providers.base import ModelProvider
+from django_xmlsitemap.sites import Site, get_sites
+
+_LAST_RUN = "last run"
+_LATELY = timedelta(hours=1)
+_EXAMPLES = 10
+_NEARLY = 0.8
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something to fix. An error makes the status unhealthy; a warning does not."""
+
+    message: str
+    is_error: bool = False
+
+
+@dataclass
+class ProviderStatus:
+    """One provider on one site. `urls` counts its entries by state."""
+
+    name: str
+    whole: bool = False
+    files: int = 0
+    pending: int = 0
+    synced_at: datetime | None = None
+    urls: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass
+class SiteStatus:
+    """One site."""
+
+    name: str
+    url: str
+    index_url: str
+    ready: bool = False
+    providers: list[ProviderStatus] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def urls(self) -> dict[str, int]:
+        """Its entries, counted by state."""
+        return {s: sum(p.urls.get(s, 0) for p in self.providers) for s in State.values}
+
+
+@dataclass
+class Status:
+    """All sites. `problems` holds those that belong to no one site."""
+
+    last_run: datetime | None
+    sites: list[SiteStatus]
+    problems: list[Problem]
+
+    @property
+    def healthy(self) -> bool:
+        """Whether no problem is an error."""
+        problems = [*self.problems, *(p for site in self.sites for p in site.problems)]
+        return not any(problem.is_error for problem in problems)
+
+
+def note_run() -> None:
+    """Remember that background work has just run."""
+    if not Lease.objects.filter(name=_LAST_RUN).update(until=now()):
+        Lease.objects.bulk_create([Lease(name=_LAST_RUN, until=now())], ignore_conflicts=True)
+
+
+def status(sites: Iterable[Site] | None = None) -> Status:
+    """Return the status of some sites, or of all."""
+    last_run = Lease.objects.filter(name=_LAST_RUN).values_list("until", flat=True).first()
+    problems = []
+    if last_run is None or last_run < now() - _LATELY:
+        needed = bool(settings.NOTIFIERS or settings.EXPORT_STORAGE)
+        text = _("No background work has run in the last hour: schedule xmlsitemap_run or Celery.")
+        effect = (
+            _("Notifications and exports wait for it.")
+            if needed
+            else _("Until then, requests keep the sitemap up to date.")
+        )
+        problems.append(Problem(f"{text} {effect}", is_error=needed))
+    return Status(last_run, [_site(s) for s in (get_sites() if sites is None else sites)], problems)
+
+
+def _site(site: Site) -> SiteStatus:
+    sitemap = maps().filter(name=site.name).first()
+    result = SiteStatus(site.name, site.url, site.index_url, bool(sitemap and sitemap.ready))
+    sections = {s.provider: s for s in Section.objects.filter(site__name=site.name, active=True)}
+    for provider in registry.providers(site):
+        result.providers.append(state := ProviderStatus(provider.name))
+        if section := sections.get(provider.name):
+            result.problems += _provider(site, section, state)
+    result.problems += _site_problems(result)
+    result.problems.sort(key=lambda problem: not problem.is_error)
+    return result
+
+
+def _site_problems(site: SiteStatus) -> Iterator[Problem]:
+    if not site.ready:
+        yield Problem(_("The first map is not whole yet. xmlsitemap_run builds it."))
+    elif not site.urls[State.LISTED]:
+        yield Problem(_("Nothing is listed, so sitemap.xml answers 404. Register a provider."))
+    files = sum(provider.files for provider in site.providers)
+    if files > limits.MAX_URLS * _NEARLY:
+        text = _("There are %(files)s files, and an index names at most %(most)s. Raise MAX_URLS.")
+        yield Problem(text % {"files": files, "most": limits.MAX_URLS}, files > limits.MAX_URLS)
+    if not django_settings.DEBUG and site.url.split("/")[2] == "example.com":
+        yield Problem(_("The site's address, %s, looks like a placeholder.") % site.url)
+
+
+def _provider(site: Site, section: Section, state: ProviderStatus) -> Iterator[Problem]:
+    entries = Entry.objects.filter(section=section)
+    waiting = PendingChange.objects.filter(provider=section.provider, site__in=["", site.name])
+    state.whole, state.synced_at = section.whole, section.synced_at
+    state.files = SitemapFile.objects.filter(section=section).count()
+    state.pending = waiting.count()
+    state.urls = dict(entries.values_list("state").annotate(Count("pk")).order_by())
+    values = {"provider": section.provider, "error": section.error}
+    if section.error:
+        yield Problem(_("The provider %(provider)s failed: %(error)s") % values, is_error=True)
+    slow = section.seconds_needed >= settings.REQUEST_BUDGET.total_seconds()
+    if slow and not issubclass(registry.require(section.provider), ModelProvider):
+        text = _(
+            "The provider %(provider)s is too slow for REQUEST_BUDGET. It needs xmlsitemap_run."
+        )
+        yield Problem(text % values, is_error=not section.whole or section.in_doubt)
+    yield from page_problems(section)
+
+
+def page_problems(section: Section) -> Iterator[Problem]:
+    """Yield the first few pages of a section that have a problem, and how many more do."""
+    faulty = Entry.objects.filter(section=section).exclude(problem="")
+    faulty = faulty.exclude(state=State.ELSEWHERE)
+    # Sorting by id would walk the whole table's index in search of ten rows.
+    examples = sorted(faulty[: _EXAMPLES + 1], key=lambda entry: entry.pk)
+    for entry in examples[:_EXAMPLES]:
+        page = entry.path or _("row %s") % entry.source_key
+        yield Problem(f"{section.provider}: {page:.200}: {entry.problem}")
+    if len(examples) > _EXAMPLES:
+        text = _("%(provider)s: %(count)s more pages have a problem.")
+        yield Problem(text % {"provider": section.provider, "count": faulty.count() - _EXAMPLES})

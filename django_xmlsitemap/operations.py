@@ -1,0 +1,37 @@
+"""Everything that is due, once. `xmlsitemap_run` and the Celery tasks both come here."""
+
+from django_xmlsitemap.catalog import housekeeping
+from django_xmlsitemap.catalog.catching_up import Duty, busy_sites, catch_up, check_files
+from django_xmlsitemap.catalog.locking import Budget
+from django_xmlsitemap.health import note_run
+from django_xmlsitemap.models import Section
+from django_xmlsitemap.sites import get_sites
+
+
+def update(duties: Duty, budget: Budget) -> None:
+    """Bring the maps of the sites that have such work up to date."""
+    sites = get_sites()
+    if Duty.KEYS in duties:
+        check_files(sites, budget)
+    for site in busy_sites(sites, duties):
+        if budget.spent:
+            break
+        catch_up(site, budget, duties)
+    note_run()
+
+
+def tidy(budget: Budget) -> None:
+    """Merge sparse files and prune old rows."""
+    housekeeping.tidy(get_sites(), budget)
+
+
+def run() -> list[str]:
+    """Do all that is due, and return what failed."""
+    budget = Budget()
+    update(Duty.ALL, budget)
+    tidy(budget)
+    failed = Section.objects.filter(active=True).exclude(error="")
+    return [
+        f"{provider} on {site}: {error}"
+        for site, provider, error in failed.values_list("site__name", "provider", "error")
+    ]

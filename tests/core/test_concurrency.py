@@ -1,0 +1,151 @@
+"""Editors, crawlers and syncs at once, each on a connection of its own."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+from django.db import connection, connections, transaction
+from django.test import Client
+
+from django_xmlsitemap import Url
+from tests.helpers import blog, bulk_posts, command, crawl, edit, post
+from tests.testapp.models import Post
+from tests.testapp.providers import Pages, Posts
+
+pytestmark = pytest.mark.django_db(transaction=True)
+several_writers = pytest.mark.skipif(connection.vendor == "sqlite", reason="SQLite has one writer.")
+
+PATIENCE = 15
+
+
+@pytest.fixture
+def spawn():
+    def run(function, *args):
+        try:
+            return function(*args)
+        finally:
+            connections.close_all()
+
+    with ThreadPoolExecutor(8) as pool:
+        yield lambda function, *args: pool.submit(run, function, *args)
+
+
+class Gate:
+    """Holds the first thread that passes, until the `with` block ends."""
+
+    def __init__(self):
+        self.reached, self.opened = threading.Event(), threading.Event()
+
+    def pause(self):
+        if not self.reached.is_set():
+            self.reached.set()
+            self.opened.wait(PATIENCE)
+
+    def __enter__(self):
+        assert self.reached.wait(PATIENCE)
+
+    def __exit__(self, *error):
+        self.opened.set()
+
+
+def paused_location(gate):
+    return lambda self, obj: gate.pause() or obj.get_absolute_url()
+
+
+@pytest.mark.parametrize("crawled_meanwhile", [True, False])
+@pytest.mark.parametrize("kind", ["model", "plain"])
+def test_a_page_unpublished_during_a_sync_does_not_come_back(
+    client, provide, configure, spawn, kind, crawled_meanwhile
+):
+    def urls(self):
+        for row in list(Post.objects.filter(published=True)):
+            yield Url(self.location(row))
+
+    configure(REQUEST_BUDGET=timedelta(milliseconds=300))
+    if kind == "model":
+        provider = provide(Posts)
+    else:
+        provider = provide(Pages, watch=[Post], urls=urls, location=Posts.location)
+    rows = bulk_posts(3)
+    command("run")
+    (file,) = crawl(client).files
+    gate = Gate()
+    provider.location = paused_location(gate)
+    syncing = spawn(command, "sync")
+    with gate:
+        edit(rows[1], published=False)
+        if crawled_meanwhile:
+            response = client.get(file.path)
+            assert response.status_code in (200, 503)
+            assert b"/p1/" not in response.getvalue()
+    syncing.result(PATIENCE)
+    assert b"/p1/" not in client.get(file.path).getvalue()
+    assert crawl(client).paths == blog("p0", "p2")
+
+
+def test_a_page_unpublished_during_the_first_build_is_never_served(client, provide, spawn):
+    gate = Gate()
+    rows = bulk_posts(3)
+    provide(Posts, location=paused_location(gate))
+    building = spawn(command, "run")
+    with gate:
+        edit(rows[1], published=False)
+    building.result(PATIENCE)
+    assert crawl(client).paths == blog("p0", "p2")
+
+
+@several_writers
+def test_a_change_that_commits_after_a_later_one_is_not_lost(client, provide, spawn):
+    provide(Posts)
+    early, late, _ = bulk_posts(3)
+    crawl(client)
+    gate = Gate()
+
+    @transaction.atomic
+    def slow_editor():
+        edit(early, published=False)
+        gate.pause()
+
+    editing = spawn(slow_editor)
+    with gate:
+        edit(late, published=False)
+        assert crawl(client).paths == blog("p0", "p2")
+        command("sync")
+        assert not editing.done()
+    editing.result(PATIENCE)
+    assert crawl(client).paths == blog("p2")
+
+
+def test_crawlers_arriving_together_build_the_map_once(client, provide, spawn):
+    read = []
+    rows = bulk_posts(200)
+    provide(Posts, location=lambda self, obj: read.append(obj.pk) or obj.get_absolute_url())
+    requests = [spawn(Client().get, "/sitemap.xml") for _ in range(4)]
+    assert {request.result(PATIENCE).status_code for request in requests} <= {200, 503}
+    assert crawl(client).paths == blog(*rows)
+    assert len(read) == 200
+
+
+def test_busy_editors_never_see_their_withdrawn_pages(client, provide, configure, spawn):
+    configure(MAX_URLS=10)
+    provide(Posts)
+    rows = bulk_posts(40)
+    before = crawl(client)
+
+    def editor(mine):
+        visitor = Client()
+        for row in mine:
+            edit(row, published=False)
+            post(f"new-{row}")
+            address = row.get_absolute_url()
+            response = visitor.get(before.file_of(address).path)
+            assert response.status_code in (200, 404, 503)
+            assert address.encode() not in response.getvalue()
+            assert visitor.get("/sitemap.xml").status_code == 200
+
+    jobs = [spawn(editor, rows[n::4]) for n in range(3)]
+    jobs.append(spawn(lambda: [command("sync") for _ in range(3)]))
+    for job in jobs:
+        job.result(60)
+    assert crawl(client).paths == blog(*Post.objects.filter(published=True))

@@ -1,0 +1,183 @@
+"""Changes that send no signal: promise 2."""
+
+import time
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+
+from tests.helpers import blog, bulk_posts, command, crawl, fetch, post, sync
+from tests.testapp.models import Category, Post
+from tests.testapp.providers import Pages, Posts
+
+pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock")]
+
+
+def move_through_the_reverse_manager(row):
+    Category.objects.get(slug="private").post_set.add(row)
+
+
+def delete_by_sql(row):
+    with connection.cursor() as cursor:
+        cursor.execute("DELETE FROM testapp_post WHERE id = %s", [row.pk])
+
+
+@pytest.mark.parametrize(
+    "withdraw",
+    [
+        lambda row: Post.objects.filter(pk=row.pk).update(published=False),
+        lambda row: Category.objects.update(public=False),
+        move_through_the_reverse_manager,
+        delete_by_sql,
+    ],
+    ids=["update", "related-update", "reverse-manager", "sql"],
+)
+@pytest.mark.parametrize("through_index", [True, False])
+def test_a_silent_withdrawal_is_gone_after_a_minute(
+    client, provide, clock, withdraw, through_index
+):
+    provide(Posts)
+    Category.objects.create(slug="private", public=False)
+    a, _ = post("a", category=Category.objects.create(slug="c")), post("b")
+    (file,) = crawl(client).files
+    withdraw(a)
+    clock.advance(seconds=61)
+    assert (crawl(client).paths if through_index else fetch(client, file)) == blog("b")
+
+
+def test_verify_after_zero_checks_every_response(client, provide, configure):
+    configure(VERIFY_AFTER=timedelta(0))
+    provide(Posts)
+    bulk_posts(2)
+    (file,) = crawl(client).files
+    Post.objects.filter(slug="p0").update(published=False)
+    assert fetch(client, file) == blog("p1")
+
+
+def test_a_conditional_request_does_not_skip_the_check(client, provide, clock):
+    provide(Posts)
+    bulk_posts(2)
+    (file,) = crawl(client).files
+    Post.objects.filter(slug="p0").update(published=False)
+    clock.advance(seconds=61)
+    response = client.get(file.path, headers={"If-None-Match": file.etag})
+    assert response.status_code == 200
+    assert b"/p0/" not in response.getvalue()
+
+
+def test_an_edit_to_a_neighbour_does_not_put_off_the_check(client, provide, clock):
+    provide(Posts)
+    _, neighbour, _ = bulk_posts(3)
+    crawl(client)
+    Post.objects.filter(slug="p0").update(published=False)
+    clock.advance(seconds=40)
+    neighbour.delete()
+    crawl(client)
+    clock.advance(seconds=21)
+    assert crawl(client).paths == blog("p2")
+
+
+def test_the_index_names_no_file_that_was_silently_emptied(client, provide, configure, clock):
+    configure(MAX_URLS=2)
+    provide(Posts)
+    bulk_posts(3)
+    crawl(client)
+    Post.objects.filter(slug="p2").update(published=False)
+    clock.advance(seconds=61)
+    assert crawl(client).paths == blog("p0", "p1")
+
+
+def test_rows_that_enter_silently_are_found_within_ten_minutes(client, provide, clock):
+    provide(Posts)
+    post("back")
+    crawl(client)
+    Post.objects.update(published=False)
+    clock.advance(seconds=61)
+    assert crawl(client).paths == set()
+    Post.objects.update(published=True)
+    bulk_posts(2)
+    clock.advance(minutes=10, seconds=1)
+    assert crawl(client).paths == blog("back", "p0", "p1")
+
+
+def test_the_search_for_new_rows_reads_keys_alone(client, provide, clock):
+    read = []
+    provide(Posts, location=lambda self, obj: read.append(obj.slug) or f"/{obj.slug}/")
+    post("old")
+    crawl(client)
+    read.clear()
+    bulk_posts(1)
+    clock.advance(minutes=11)
+    assert crawl(client).paths == {"/old/", "/p0/"}
+    assert set(read) == {"p0"}
+
+
+def test_the_clock_alone_publishes_and_expires(client, provide, clock):
+    provide(Posts)
+    post("expiring", expires_at=clock.ago(hours=-1))
+    post("scheduled", publish_at=clock.ago(hours=-1))
+    assert crawl(client).paths == blog("expiring")
+    clock.advance(hours=2)
+    assert crawl(client).paths == blog("scheduled")
+
+
+def test_a_sync_reports_and_repairs_missed_events_once(client, provide):
+    provide(Posts)
+    post("renamed"), post("hidden"), post("same")
+    deleted = post("deleted")
+    crawl(client)
+    Post.objects.filter(slug="renamed").update(slug="new")
+    Post.objects.filter(slug="hidden").update(published=False)
+    bulk_posts(1)
+    delete_by_sql(deleted)
+    assert sync() == (1, 1, 2)
+    assert crawl(client).paths == blog("new", "same", "p0")
+    assert sync() == (0, 0, 0)
+
+
+def test_a_sync_follows_a_new_url_scheme(client, provide):
+    provider = provide(Posts)
+    bulk_posts(2)
+    crawl(client)
+    provider.location = lambda self, obj: f"/news/{obj.slug}/"
+    sync()
+    assert crawl(client).paths == {"/news/p0/", "/news/p1/"}
+
+
+@pytest.mark.parametrize("by_cron", [True, False])
+def test_an_overdue_sync_repairs_everything_else(client, provide, clock, by_cron):
+    provide(Posts)
+    pages = provide(Pages, pages=["/old/"])
+    post("a")
+    files = crawl(client).files
+    Post.objects.update(slug="b")
+    pages.pages = ["/new/"]
+    clock.advance(days=1, minutes=1)
+    if by_cron:
+        command("run")
+        assert not {"/old/", *blog("a")} & set().union(*(fetch(client, file) for file in files))
+    assert crawl(client).paths == {"/new/", *blog("b")}
+
+
+def test_a_providers_sync_every_overrides_the_setting(client, provide, configure, clock):
+    configure(SYNC_EVERY=timedelta(days=7))
+    often = provide(Pages, name="often", pages=["/a/1/"], sync_every=timedelta(hours=1))
+    seldom = provide(Pages, name="seldom", pages=["/b/1/"])
+    crawl(client)
+    often.pages, seldom.pages = ["/a/2/"], ["/b/2/"]
+    clock.advance(days=2)
+    assert crawl(client).paths == {"/a/2/", "/b/1/"}
+    clock.advance(days=6)
+    assert crawl(client).paths == {"/a/2/", "/b/2/"}
+
+
+def test_the_search_for_new_rows_skips_none_when_time_runs_out(client, provide, configure, clock):
+    provide(Posts, location=lambda self, obj: time.sleep(0.01) or obj.get_absolute_url())
+    post("old")
+    crawl(client)
+    configure(REQUEST_BUDGET=timedelta(milliseconds=50))
+    rows = bulk_posts(20)
+    clock.advance(minutes=11)
+    client.get("/sitemap.xml")
+    configure(REQUEST_BUDGET=timedelta(seconds=5))
+    assert crawl(client).paths == blog(*rows)

@@ -11,6 +11,7 @@ from typing import Any
 from django.conf import settings as django_settings
 from django.urls import get_script_prefix, get_urlconf, set_script_prefix, set_urlconf
 from django.utils import timezone, translation
+from django.utils.functional import Promise
 
 from django_xmlsitemap.catalog import locking
 from django_xmlsitemap.catalog.pages import PageMaker, describe
@@ -106,7 +107,7 @@ def as_url(value: Any) -> Url:
 def evaluated(values: Iterable[Any]) -> list[Url]:
     """Read URLs, and any lazy locations in them, while their language is active."""
     return [
-        url if url.loc is None or isinstance(url.loc, str) else replace(url, loc=str(url.loc))
+        replace(url, loc=str(url.loc)) if isinstance(url.loc, Promise) else url
         for url in map(as_url, values)
     ]
 

@@ -15,7 +15,11 @@ class XmlSitemapConfig(AppConfig):
         from django_xmlsitemap import checks
         from django_xmlsitemap.catalog import rule_editing, tracking
         from django_xmlsitemap.providers import registry
+        from django_xmlsitemap.sets.provider import StoredUrls
 
+        # Tests that change INSTALLED_APPS run this again.
+        if registry.get(StoredUrls.name) is None:
+            registry.register(StoredUrls)
         autodiscover_modules("sitemaps")
         tracking.connect()
         registry.changed.connect(tracking.connect)

@@ -105,6 +105,7 @@ def _site(site: Site) -> SiteStatus:
         result.providers.append(state := ProviderStatus(provider.name))
         if section := sections.get(provider.name):
             result.problems += _provider(site, section, state)
+    result.providers = [p for p in result.providers if p.urls or p.name != registry.BUILT_IN]
     result.problems += _site_problems(result)
     result.problems.sort(key=lambda problem: not problem.is_error)
     return result

@@ -302,6 +302,63 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="StoredUrl",
+            fields=[
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                ("set_name", models.CharField(default="extra", max_length=100, verbose_name="set")),
+                ("site", models.CharField(max_length=255, verbose_name="site")),
+                ("path", models.TextField(verbose_name="URL")),
+                (
+                    "lastmod",
+                    models.CharField(
+                        blank=True, default="", max_length=32, verbose_name="last modified"
+                    ),
+                ),
+                (
+                    "changefreq",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("always", "always"),
+                            ("hourly", "hourly"),
+                            ("daily", "daily"),
+                            ("weekly", "weekly"),
+                            ("monthly", "monthly"),
+                            ("yearly", "yearly"),
+                            ("never", "never"),
+                        ],
+                        default="",
+                        max_length=7,
+                        verbose_name="frequency",
+                    ),
+                ),
+                (
+                    "priority",
+                    models.FloatField(
+                        blank=True,
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1),
+                        ],
+                        verbose_name="priority",
+                    ),
+                ),
+                ("identity", models.CharField(editable=False, max_length=40, unique=True)),
+            ],
+            options={
+                "verbose_name": "extra URL",
+                "verbose_name_plural": "extra URLs",
+                "abstract": False,
+                "default_permissions": ("add", "change", "delete", "view"),
+                "base_manager_name": "objects",
+                "indexes": [
+                    models.Index(fields=["set_name", "id"], name="xmlsitemap_stored_set"),
+                    models.Index(fields=["site", "id"], name="xmlsitemap_stored_site"),
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Stretch",
             fields=[
                 ("id", models.BigAutoField(primary_key=True, serialize=False)),

@@ -4,6 +4,7 @@ from django_xmlsitemap.models.entries import Entry, Link, State
 from django_xmlsitemap.models.history import Update, UrlChange
 from django_xmlsitemap.models.maps import Document, Section, SiteMap, SitemapFile
 from django_xmlsitemap.models.rules import Rule
+from django_xmlsitemap.models.sets import StoredUrl
 from django_xmlsitemap.models.work import Lease, PendingChange, Stretch
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "SiteMap",
     "SitemapFile",
     "State",
+    "StoredUrl",
     "Stretch",
     "Update",
     "UrlChange",

@@ -12,6 +12,8 @@ from django_xmlsitemap.sites import Site
 P = TypeVar("P", bound=type[Provider])
 
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}"
+# The provider of stored sets. Late in the alphabet, so that others own the URLs they share.
+BUILT_IN = "url-sets"
 
 changed = Signal()
 _providers: dict[str, type[Provider]] = {}

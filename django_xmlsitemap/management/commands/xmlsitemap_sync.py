@@ -4,9 +4,10 @@ from django.core.management.base import CommandError, CommandParser
 from tqdm import tqdm
 
 from django_xmlsitemap.catalog.syncing import sync
-from django_xmlsitemap.catalog.work import Work
+from django_xmlsitemap.catalog.work import Tally, Work
 from django_xmlsitemap.health.status import page_problems
 from django_xmlsitemap.management.base import SitemapCommand
+from django_xmlsitemap.providers.registry import BUILT_IN
 from django_xmlsitemap.sites import get_sites
 
 
@@ -23,7 +24,8 @@ class Command(SitemapCommand):
         with tqdm(desc="Reading", unit=" pages", disable=not shown, leave=False) as bar:
             for work in sync(options["provider"], bar.update):
                 bar.clear()
-                if options["verbosity"]:
+                unused = work.section.provider == BUILT_IN and work.tally == Tally()
+                if options["verbosity"] and (options["provider"] or not unused):
                     self._report(work)
                 pages += work.tally.failed
                 providers += bool(work.section.error)

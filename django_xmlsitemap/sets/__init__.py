@@ -1,0 +1,1 @@
+"""Stored sets of URLs, which become entries like any provider's."""

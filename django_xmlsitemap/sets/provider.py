@@ -1,0 +1,30 @@
+"""The built-in provider of stored URLs."""
+
+from collections.abc import Iterator
+
+from django.db.models import QuerySet
+
+from django_xmlsitemap.models import StoredUrl
+from django_xmlsitemap.protocol.values import Url
+from django_xmlsitemap.providers.base import ModelProvider
+from django_xmlsitemap.providers.registry import BUILT_IN
+
+
+class StoredUrls(ModelProvider):
+    """Lists the URLs of all sets, each on its own site."""
+
+    name = BUILT_IN
+    model = StoredUrl
+    sites = "__all__"
+
+    def get_queryset(self) -> QuerySet[StoredUrl]:
+        return StoredUrl.objects.filter(site=self.site.name)
+
+    def urls_for(self, obj: StoredUrl) -> Iterator[Url]:
+        # Even an empty lastmod is the change test, so no date is ever made up.
+        yield Url(
+            self.site.origin + obj.path,
+            lastmod=obj.lastmod,
+            changefreq=obj.changefreq,
+            priority=obj.priority,
+        )

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from django_xmlsitemap.catalog.locking import connection
 from django_xmlsitemap.catalog.outbox import Hint, record
 from django_xmlsitemap.exceptions import InvalidValueError
-from django_xmlsitemap.models import PendingChange, Rule
+from django_xmlsitemap.models import Entry, PendingChange, Rule
 from django_xmlsitemap.models.rules import rule_identity
 from django_xmlsitemap.protocol import fields, locations
 from django_xmlsitemap.providers import keys, registry
@@ -84,6 +84,14 @@ def target_for(kind: str, value: Any, site: Site | str | None = None) -> Target:
     if not isinstance(value, Model) or value.pk is None:
         raise InvalidValueError(f"A {kind} is a saved instance of a model, not {value!r}.")
     return Target(kind, *keys.identity(value), name)
+
+
+def target_of(entry: Entry) -> Target:
+    """Return the target for the page that an entry belongs to, on every site."""
+    provider = registry.require(entry.section.provider)
+    if issubclass(provider, ModelProvider):
+        return Target(Kind.PAGE, keys.root_of(provider.model)._meta.label_lower, entry.source_key)
+    return Target(Kind.PAGE, Rule.PROVIDER_SCOPE + provider.name, entry.source_key)
 
 
 def _model(value: Any) -> type[Model]:

@@ -36,8 +36,7 @@ def establish(work: Work, file: SitemapFile) -> None:
     due = file.verified_at is None or file.verified_at <= verified_since()
     entries = Entry.objects.filter(file=file)
     stored = SitemapFile.objects.filter(pk=file.pk)
-    if (doubt := _establish(work, entries, due=due)) is not None:
-        stored.filter(settled__lt=doubt).update(settled=doubt)
+    _establish(work, entries, due=due, whole_file=stored)
     if file.is_news and entries.filter(review_at__lte=began).exists():
         _require(upkeep.review(work, file.pk), work)
     if stored.filter(has_links=True).exists():
@@ -46,8 +45,13 @@ def establish(work: Work, file: SitemapFile) -> None:
         stored.filter(verified_at=file.verified_at).update(verified_at=began)
 
 
-def _establish(work: Work, entries: QuerySet[Entry], *, due: bool) -> int | None:
-    """Return the section's `doubt` if that made us read all the entries again."""
+def _establish(
+    work: Work,
+    entries: QuerySet[Entry],
+    *,
+    due: bool,
+    whole_file: QuerySet[SitemapFile] | None = None,
+) -> None:
     clean = pending.apply_few(work)
     section = work.reload()
     if not work.by_row:
@@ -55,19 +59,22 @@ def _establish(work: Work, entries: QuerySet[Entry], *, due: bool) -> int | None
             with work.locked():
                 work.doubt()
         _await_rereading(work, work.section.doubt)
-        return None
+        return
     doubtful = entries.filter(file__settled__lt=section.doubt)
     if not clean:
         work.fence()
         doubtful = entries
     if not clean or section.in_doubt:
         keys = list(dict.fromkeys(doubtful.values_list("source_key", flat=True)))
-        _require(pending.refresh(work, keys), work)
+        unread = pending.refresh(work, keys)
+        if whole_file is not None and clean and keys:
+            pending.defer(work, unread)
+            whole_file.filter(settled__lt=section.doubt).update(settled=section.doubt)
+        _require(not unread, work)
     if due and clean:
         _require(
             pending.check_keys(work, list(entries.values_list("source_key", "language"))), work
         )
-    return section.doubt if section.in_doubt else None
 
 
 def _await_rereading(work: Work, doubt: int) -> None:

@@ -7,12 +7,11 @@ took it first, so any number may try, and a dead one leaves nothing to clean up.
 
 from django_xmlsitemap.catalog import ownership, pending
 from django_xmlsitemap.catalog.bulk import BATCH
-from django_xmlsitemap.catalog.outbox import Hint, record
 from django_xmlsitemap.catalog.pages import Row
 from django_xmlsitemap.catalog.placement import expire_indexes
 from django_xmlsitemap.catalog.work import Work
 from django_xmlsitemap.catalog.writing import rank_latest, write
-from django_xmlsitemap.models import PendingChange, Section, State, Stretch
+from django_xmlsitemap.models import Section, State, Stretch
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.providers import keys
 
@@ -105,8 +104,7 @@ def _sweep(work: Work, stretch: Stretch) -> Step:
 def _repair(work: Work, wrong: set[str]) -> list[Row]:
     """Read the rows that keys alone show to be wrong, and queue those that time is short for."""
     rows = work.rows.read(sorted(wrong, key=keys.to_number), work.budget) if wrong else []
-    unread = wrong - {row.key for row in rows}
-    record(Hint(work.section.provider, PendingChange.ROW, key, work.site.name) for key in unread)
+    pending.defer(work, wrong - {row.key for row in rows})
     return rows
 
 

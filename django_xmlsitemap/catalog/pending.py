@@ -1,12 +1,14 @@
 """Applies pending changes, by reading again what they point at."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
+from functools import partial
 
 from django.db.models import Q, QuerySet
 
 from django_xmlsitemap.catalog import bulk
 from django_xmlsitemap.catalog.bulk import BATCH
+from django_xmlsitemap.catalog.outbox import Hint, record
 from django_xmlsitemap.catalog.pages import Row
 from django_xmlsitemap.catalog.work import Work
 from django_xmlsitemap.catalog.writing import write
@@ -142,17 +144,21 @@ def _consume(work: Work, changes: Sequence[PendingChange]) -> None:
     PendingChange.objects.filter(pk__in=[change.pk for change in changes]).delete()
 
 
-def refresh(work: Work, wanted: Sequence[str]) -> bool:
-    """Read these rows again now. Return False if time ran out first."""
+def refresh(work: Work, wanted: Sequence[str]) -> list[str]:
+    """Read these rows again now. Return the keys that there was no time for."""
     for start in range(0, len(wanted), BATCH):
         batch = wanted[start : start + BATCH]
-        with work.reading(lambda: work.rows.read(batch, work.budget)) as rows:  # noqa: B023
+        with work.reading(partial(work.rows.read, batch, work.budget)) as rows:
             write(work, rows, fence=True)
-        if not set(batch) <= {row.key for row in rows}:
-            return False
-        if work.budget.spent and start + BATCH < len(wanted):
-            return False
-    return True
+        if work.budget.spent:
+            done = {row.key for row in rows}
+            return [key for key in wanted[start:] if key not in done]
+    return []
+
+
+def defer(work: Work, unread: Iterable[str]) -> None:
+    """Queue rows of this section, so that the progress made without them can be kept."""
+    record(Hint(work.section.provider, PendingChange.ROW, key, work.site.name) for key in unread)
 
 
 def check_keys(work: Work, pairs: Sequence[tuple[str, str]]) -> bool:
@@ -163,4 +169,4 @@ def check_keys(work: Work, pairs: Sequence[tuple[str, str]]) -> bool:
         visible = work.rows.visible({key for key, _ in batch})
         # An entry for a row that raised has no language.
         missing |= batch - visible - {(key, "") for key, _ in visible}
-    return refresh(work, sorted({key for key, _ in missing}, key=keys.to_number))
+    return not refresh(work, sorted({key for key, _ in missing}, key=keys.to_number))

@@ -150,7 +150,7 @@ def _model(provider: type[ModelProvider]) -> Faults:
             hint = suggestion(rest[0], known) if known else "Remove it, or use watch."
             yield "E105", f"in {path!r}, {end.__name__} has no relation {rest[0]!r}.", hint
     rows = yield from _queryset(provider)
-    for path in relations.content_paths(provider):
+    for path in dict.fromkeys(relations.content_paths(provider)):
         annotated = rows.query.annotations if rows is not None else ()
         if not isinstance(path, str):
             yield "E102", f"lastmod_field is {path!r}.", "Use the name of a field."

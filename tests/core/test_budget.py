@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 from django.db import connection
 
-from django_xmlsitemap import Url
+from django_xmlsitemap import Url, invalidate
 from tests.helpers import blog, bulk_posts, command, crawl, edit, fetch, items, post
 from tests.testapp.models import Category, Post
 from tests.testapp.providers import Pages, Posts
@@ -184,3 +184,19 @@ def test_catching_up_is_outside_atomic_requests(client, provide, monkeypatch):
         with connection.execute_wrapper(record):
             assert client.get(path).status_code == 200
         assert False in seen
+
+
+def test_requests_for_one_file_keep_their_progress(client, provide, configure):
+    def location(self, obj):
+        time.sleep(0.02)
+        return obj.get_absolute_url()
+
+    provide(Posts, location=location)
+    bulk_posts(10)
+    (file,) = crawl(client).files
+    configure(REQUEST_BUDGET=timedelta(seconds=0.1))
+    invalidate("posts")
+
+    statuses = [client.get(file.path).status_code for _ in range(12)]
+
+    assert (statuses[0], statuses[-1]) == (503, 200)

@@ -1,6 +1,7 @@
 """Start-up: find the providers, and connect the signals and checks."""
 
 from django.apps import AppConfig
+from django.db.models.signals import post_migrate
 from django.utils.module_loading import autodiscover_modules
 from django.utils.translation import gettext_lazy as _
 
@@ -12,7 +13,7 @@ class XmlSitemapConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
-        from django_xmlsitemap import checks
+        from django_xmlsitemap import checks, schedule
         from django_xmlsitemap.catalog import rule_editing, tracking
         from django_xmlsitemap.providers import registry
         from django_xmlsitemap.sets.provider import StoredUrls
@@ -25,3 +26,4 @@ class XmlSitemapConfig(AppConfig):
         registry.changed.connect(tracking.connect)
         rule_editing.connect()
         checks.connect()
+        post_migrate.connect(schedule.create_periodic_tasks, sender=self)

@@ -29,6 +29,10 @@ INSTALLED_APPS = [
 
 XMLSITEMAP = {"SITES": [SITE_URL]}
 
+if CELERY_BROKER_URL := os.environ.get("CELERY_BROKER_URL"):
+    INSTALLED_APPS += ["django_celery_beat"]
+    CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"
+
 DATABASES = {"default": dj_database_url.config(default=f"sqlite:///{BASE_DIR / 'db.sqlite3'}")}
 if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
     # SQLite has one writer. With this, an editor waits for the lock instead of failing.

@@ -1,0 +1,61 @@
+"""How often each task runs. Importing this loads neither models nor Celery."""
+
+from typing import Any
+
+from django.apps import apps
+from django.db import connections, router
+from django.db.models import Q
+
+__all__ = ["BEAT_SCHEDULE"]
+
+# Minutes between the runs of each task in tasks.py.
+_MINUTES = {
+    "apply_changes": 1,
+    "check_keys": 1,
+    "sync": 5,
+    "recompute_hints": 10,
+    "tidy": 60,
+}
+
+# A message expires when the next is sent, so a worker that comes back has no backlog to run.
+BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
+    f"xmlsitemap.{task}": {
+        "task": f"django_xmlsitemap.tasks.{task}",
+        "schedule": minutes * 60,
+        "options": {"expires": minutes * 60},
+    }
+    for task, minutes in _MINUTES.items()
+}
+
+
+def create_periodic_tasks(using: str, **kwargs: Any) -> None:
+    """After `migrate`, give django-celery-beat the tasks that it lacks. No row is ever changed."""
+    if not apps.is_installed("django_celery_beat"):
+        return
+    from django_celery_beat.models import IntervalSchedule, PeriodicTask
+
+    if using != router.db_for_write(PeriodicTask) or not _is_migrated(PeriodicTask, using):
+        return
+    tasks, intervals = PeriodicTask.objects.using(using), IntervalSchedule.objects.using(using)
+    for name, entry in BEAT_SCHEDULE.items():
+        # An operator may have renamed the row.
+        if tasks.filter(Q(name=name) | Q(task=entry["task"], args="[]")).exists():
+            continue
+        every = {"every": entry["schedule"] // 60, "period": IntervalSchedule.MINUTES}
+        tasks.create(
+            name=name,
+            task=entry["task"],
+            # Equal intervals are allowed, and get_or_create() would fail on them.
+            interval=intervals.filter(**every).first() or intervals.create(**every),
+            expire_seconds=entry["options"]["expires"],
+        )
+
+
+def _is_migrated(model: Any, using: str) -> bool:
+    """Say whether a model's table is there with all its columns: `migrate` can stop anywhere."""
+    introspection, table = connections[using].introspection, model._meta.db_table
+    if table not in introspection.table_names():
+        return False
+    with connections[using].cursor() as cursor:
+        columns = {column.name for column in introspection.get_table_description(cursor, table)}
+    return all(field.column in columns for field in model._meta.concrete_fields)

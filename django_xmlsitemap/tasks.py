@@ -1,0 +1,65 @@
+"""Celery tasks. What is due is in the database, so any of them may be lost, repeated or overlap."""
+
+from collections.abc import Callable
+from importlib.util import find_spec
+from typing import Any
+
+from django_xmlsitemap import operations
+from django_xmlsitemap.catalog import syncing
+from django_xmlsitemap.catalog.catching_up import Duty
+from django_xmlsitemap.catalog.locking import Budget
+
+__all__ = ["apply_changes", "check_keys", "recompute_hints", "run", "sync", "tidy"]
+
+# For work that the next run can resume. Reading a plain Provider cannot be resumed, so the tasks
+# that do it have no limit: a slow provider would never finish.
+_SECONDS = 50
+
+
+def _task(function: Callable[..., None]) -> Any:
+    # Other queues, such as Huey, also import every app's tasks module.
+    if find_spec("celery") is None:
+        return function
+    from celery import shared_task
+
+    name = f"django_xmlsitemap.tasks.{function.__name__}"
+    return shared_task(name=name, ignore_result=True)(function)
+
+
+@_task
+def apply_changes() -> None:
+    """Apply the changes that saves, deletions and rules have recorded."""
+    operations.update(Duty.CHANGES, Budget())
+
+
+@_task
+def check_keys() -> None:
+    """Find the pages that appeared or vanished without a signal."""
+    operations.update(Duty.KEYS, Budget(_SECONDS))
+
+
+@_task
+def sync(*providers: str) -> None:
+    """Read the providers whose sync is due. Given names, read those now, due or not."""
+    if providers:
+        list(syncing.sync(providers, on_progress=lambda count: None))
+    else:
+        operations.update(Duty.SYNC, Budget())
+
+
+@_task
+def recompute_hints() -> None:
+    """Update the frequencies and priorities that time has changed."""
+    operations.update(Duty.HINTS, Budget(_SECONDS))
+
+
+@_task
+def tidy() -> None:
+    """Merge sparse files and prune old rows."""
+    operations.tidy(Budget(_SECONDS))
+
+
+@_task
+def run() -> None:
+    """Do all that is due, like `xmlsitemap_run`."""
+    operations.run()

@@ -48,6 +48,7 @@ def create_periodic_tasks(using: str, **kwargs: Any) -> None:
             # Equal intervals are allowed, and get_or_create() would fail on them.
             interval=intervals.filter(**every).first() or intervals.create(**every),
             expire_seconds=entry["options"]["expires"],
+            description="To stop this task, disable it. If it is deleted, migrate adds it again.",
         )
 
 

@@ -1,0 +1,77 @@
+"""A real broker, worker and beat."""
+
+from urllib.parse import urlsplit
+from urllib.request import ProxyHandler, build_opener
+
+from tests.helpers import NS, parse
+
+SET_UP = """
+from django.core.management import call_command
+category = Category.objects.create(name="News", slug="news")
+for slug in ("edited", "ageing", "withdrawn"):
+    Post.objects.create(title=slug, slug=slug, category=category, published=True)
+call_command("xmlsitemap_sync")
+IntervalSchedule.objects.update(every=1, period="seconds")
+post = Post.objects.get(slug="edited")
+post.slug = "renamed"
+post.save()
+"""
+SAVE = """
+import sys
+# The database driver connects in C, so this prints only what else is called, such as a broker.
+sys.addaudithook(lambda event, args: event == "socket.connect" and print(args))
+Post.objects.create(title="Late", slug="late", category=Category.objects.get(), published=True)
+Post.objects.get(slug="withdrawn").delete()
+"""
+TASKS = ("apply_changes", "check_keys", "sync", "recompute_hints", "tidy")
+
+
+def stored(deployment):
+    """Each listed path with its frequency. A request would do the worker's job for it."""
+    return dict(
+        deployment.sql("SELECT path, changefreq FROM xmlsitemap_entry WHERE state = 'listed'")
+    )
+
+
+def served(deployment):
+    def locations(path):
+        with build_opener(ProxyHandler({})).open(deployment.url + path, timeout=10) as response:
+            found = parse(response.read()).iterfind("*/s:loc", NS)
+        return [urlsplit(loc.text).path for loc in found]
+
+    return {path for file in locations("/sitemap.xml") for path in locations(file)}
+
+
+def test_beat_and_a_worker_keep_the_map_current_and_the_site_outlives_the_broker(deployment):
+    redis = deployment.start_redis()
+    deployment.shell(SET_UP)
+    deployment.sql(
+        "UPDATE xmlsitemap_entry SET changed_at = changed_at - interval '8 days',"
+        " review_at = review_at - interval '8 days' WHERE path = '/blog/ageing/'"
+    )
+    before = stored(deployment)
+    assert before["/blog/ageing/"] == before["/blog/edited/"] == "daily"
+
+    worker = deployment.start_worker()
+    deployment.start_beat()
+
+    def succeeded():
+        lines = [line for line in worker.output.splitlines() if "succeeded" in line]
+        return all(any(f"tasks.{task}[" in line for line in lines) for task in TASKS)
+
+    deployment.wait_until(succeeded)
+    deployment.wait_until(lambda: "/blog/renamed/" in stored(deployment))
+    deployment.wait_until(lambda: stored(deployment)["/blog/ageing/"] == "weekly")
+    assert "/blog/edited/" not in stored(deployment)
+    assert "Traceback" not in worker.output
+
+    redis.kill()
+    deployment.start_web()
+    assert deployment.shell(SAVE) == ""
+    paths = served(deployment)
+    assert {"/blog/late/", "/blog/renamed/"} <= paths
+    assert "/blog/withdrawn/" not in paths
+
+    deployment.start_redis()
+    deployment.shell("Post.objects.get(slug='late').delete()")
+    deployment.wait_until(lambda: "/blog/late/" not in stored(deployment))

@@ -74,6 +74,9 @@ class Rule(Table):
     # Filled by a pre_save receiver, which loaddata runs too.
     identity = models.CharField(max_length=40, unique=True, editable=False, serialize=False)
 
+    # What editors call the target. The admin looks it up, for many rules at once.
+    title = ""
+
     objects: ClassVar[RuleManager] = RuleManager()
 
     class Meta(Table.Meta):
@@ -84,6 +87,8 @@ class Rule(Table):
     def __str__(self) -> str:
         scope = self.scope.removeprefix(self.PROVIDER_SCOPE)
         site = f"({self.site})" if self.site else ""
+        if self.title:
+            return f"{self.title} {site}".strip()
         return " ".join(filter(None, [str(self.Kind(self.kind).label), scope, self.target, site]))
 
     def natural_key(self) -> tuple[str, str, str, str]:

@@ -1,0 +1,139 @@
+"""The list of rules and their form."""
+
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from django.contrib import admin, messages
+from django.contrib.admin.views.main import ChangeList
+from django.core.exceptions import PermissionDenied
+from django.db import router, transaction
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import URLPattern, path, re_path
+from django.utils.formats import number_format
+from django.utils.translation import gettext_lazy as _
+
+from django_xmlsitemap.admin import rule_choices
+from django_xmlsitemap.admin.rule_form import VALUES, RuleForm
+from django_xmlsitemap.admin.rule_names import affected, name_rules
+from django_xmlsitemap.admin.unique import UniqueRowsAdmin
+from django_xmlsitemap.admin.why import why
+from django_xmlsitemap.catalog.catching_up import catch_up
+from django_xmlsitemap.catalog.locking import Budget
+from django_xmlsitemap.models import PendingChange, Rule, Section
+from django_xmlsitemap.sites import get_sites
+
+Kind = Rule.Kind
+# What opening the list may spend on applying new rules, so that their counts are current.
+_SECONDS = 0.5
+_MOST_SITES = 20
+
+
+class RuleList(ChangeList):
+    """Names and counts a whole page of rules at once."""
+
+    def get_results(self, request: HttpRequest) -> None:
+        super().get_results(request)
+        if request.method != "GET" or not self.result_list:
+            return
+        if not _apply_rules():
+            messages.info(request, _("Changes are still being applied, so the counts may lag."))
+        name_rules(self.result_list)
+        counts = affected()
+        for rule in self.result_list:
+            rule.affected = counts[rule.pk]
+
+
+def _apply_rules() -> bool:
+    budget = Budget(_SECONDS, is_request=True)
+    for site in islice(get_sites(), _MOST_SITES):
+        catch_up(site, budget)
+    sections = Section.objects.filter(active=True)
+    return not PendingChange.objects.exists() and not any(s.in_doubt for s in sections)
+
+
+@admin.register(Rule)
+class RuleAdmin(UniqueRowsAdmin):
+    form = RuleForm
+    list_display = ("applies_to", "kind_name", "decision", "changefreq", "priority", "urls_affected")
+    list_filter = ("kind", "include")
+    search_fields = ("target", "scope")
+    search_help_text = _("Finds paths, page types and providers.")
+    ordering = ("-pk",)
+
+    def get_urls(self) -> list[URLPattern]:
+        guard = self.admin_site.admin_view
+        # Catching up commits as it goes, so that it holds no lock for the whole request.
+        alone = transaction.non_atomic_requests(using=router.db_for_write(Rule))
+        urls = super().get_urls()
+        for url in urls:
+            if url.name == "xmlsitemap_rule_changelist":
+                url.callback = alone(url.callback)
+        return [
+            path("why/", alone(guard(partial(why, site=self.admin_site))), name="xmlsitemap_why"),
+            re_path(r"^choices/(page|term)/$", guard(self.choices), name="xmlsitemap_rule_choices"),
+            *urls,
+        ]
+
+    def choices(self, request: HttpRequest, kind: str) -> HttpResponse:
+        """Answer the form's searches for a page or a term."""
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        text = request.GET.get("term", "").replace("\0", "").strip()[:100]
+        if kind == Kind.PAGE:
+            return JsonResponse(rule_choices.pages(text))
+        page = request.GET.get("page", "")[:6]
+        number = max(int(page), 1) if page.isdecimal() else 1
+        return JsonResponse(rule_choices.terms(self.admin_site, request, text, number))
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
+        return RuleList
+
+    def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        # The form sets the target itself, from whichever field was chosen.
+        form = super().get_form(request, *args, **kwargs | {"fields": ("site", *VALUES)})
+        return type(form.__name__, (form,), {"request": request})
+
+    def get_fieldsets(self, request: HttpRequest, obj: Rule | None = None) -> Any:
+        if obj is None:
+            target = ["kind", *Kind.values]
+        elif obj.kind == Kind.PATH and self.has_change_permission(request, obj):
+            target = ["kind_name", "path"]
+        else:
+            target = ["kind_name", "applies_to"]
+        if len(get_sites()) > 1 or (obj and obj.site):
+            target.append("site")
+        return [(None, {"fields": target}), (_("What it decides"), {"fields": VALUES})]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Rule | None = None) -> Any:
+        return ("kind_name", "applies_to") if obj else ()
+
+    def get_object(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Rule | None:
+        rule: Rule | None = super().get_object(request, *args, **kwargs)
+        name_rules([rule] if rule else [])
+        return rule
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        name_rules(objs)
+        return super().get_deleted_objects(objs, request)
+
+    def save_model(self, request: HttpRequest, obj: Rule, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        name_rules([obj])
+
+    @admin.display(description=_("applies to"))
+    def applies_to(self, rule: Rule) -> str:
+        return str(rule)
+
+    @admin.display(description=_("kind"), ordering="kind")
+    def kind_name(self, rule: Rule) -> str:
+        return rule.get_kind_display()
+
+    @admin.display(description=_("in the sitemap"), ordering="include")
+    def decision(self, rule: Rule) -> Any:
+        return {True: _("Include"), False: _("Exclude"), None: None}[rule.include]
+
+    @admin.display(description=_("URLs affected"))
+    def urls_affected(self, rule: Any) -> str | None:
+        count = getattr(rule, "affected", None)
+        return None if count is None else number_format(count, force_grouping=True)

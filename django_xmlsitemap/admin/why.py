@@ -1,0 +1,68 @@
+"""The page that says why a URL is in the sitemap, or out of it."""
+
+from typing import Any
+
+from django.contrib.admin import AdminSite
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.utils.translation import gettext as _
+
+from django_xmlsitemap.admin.rule_names import name_rules, provider_name, row_link
+from django_xmlsitemap.catalog.explanation import Explanation, explain
+from django_xmlsitemap.catalog.rules import decided
+from django_xmlsitemap.models import Entry, Rule, State
+from django_xmlsitemap.providers import registry
+from django_xmlsitemap.providers.base import ModelProvider
+
+_PERMISSIONS = ("view_entry", "view_rule", "change_rule")
+
+
+def may_ask(request: HttpRequest) -> bool:
+    """Say whether the user may see why URLs are in or out."""
+    return any(request.user.has_perm(f"xmlsitemap.{name}") for name in _PERMISSIONS)
+
+
+def why(request: HttpRequest, site: AdminSite) -> HttpResponse:
+    """Explain the URL in `?url=`."""
+    if not may_ask(request):
+        raise PermissionDenied
+    typed = request.GET.get("url", "").strip()
+    context = {
+        **site.each_context(request),
+        "title": _("Why is this URL in or out?"),
+        "opts": Rule._meta,
+        "typed": typed,
+    }
+    if typed:
+        answer = explain(typed)
+        context |= {"answer": answer, "reason": answer.reason}
+        if answer._entry:
+            context |= _details(request, site, answer, answer._entry)
+    request.current_app = site.name
+    return TemplateResponse(request, "admin/xmlsitemap/why.html", context)
+
+
+def _details(
+    request: HttpRequest, site: AdminSite, answer: Explanation, entry: Entry
+) -> dict[str, Any]:
+    ids = {name: rule_id for name, (rule_id, _value) in decided(entry.ruling).items()}
+    rules = Rule.objects.in_bulk(ids.values())
+    name_rules(rules.values())
+    deciding = {name: rules[rule_id] for name, rule_id in ids.items() if rule_id in rules}
+    reason = answer.reason
+    if "include" in deciding:
+        reason = reason.replace(f"“{answer._rule}”", f"“{deciding['include']}”")
+    provider = registry.get(answer.provider)
+    details = {
+        "entry": entry,
+        "reason": reason,
+        "rules": deciding,
+        "may_open_rules": site.get_model_admin(Rule).has_view_or_change_permission(request),
+        "provider": provider_name(answer.provider),
+        # An invalid URL is kept as a provider gave it, so it is no safe link.
+        "is_link": entry.state not in (State.INVALID, State.ELSEWHERE, State.FAILED),
+    }
+    if provider and issubclass(provider, ModelProvider):
+        details["edit_url"] = row_link(site, request, provider.model, entry.source_key)
+    return details

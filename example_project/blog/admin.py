@@ -1,10 +1,11 @@
 from django.contrib import admin
 
 from blog.models import Post
+from django_xmlsitemap.admin import SitemapAdminMixin
 
 
 @admin.register(Post)
-class PostAdmin(admin.ModelAdmin):
+class PostAdmin(SitemapAdminMixin, admin.ModelAdmin):
     list_display = ["title", "category", "published", "publish_at", "updated_at"]
     list_filter = ["published", "category"]
     date_hierarchy = "publish_at"

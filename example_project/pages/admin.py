@@ -1,10 +1,11 @@
 from django.contrib import admin
 
+from django_xmlsitemap.admin import SitemapAdminMixin
 from pages.models import Page
 
 
 @admin.register(Page)
-class PageAdmin(admin.ModelAdmin):
+class PageAdmin(SitemapAdminMixin, admin.ModelAdmin):
     list_display = ["title", "path", "published", "members_only", "updated_at"]
     list_filter = ["published", "members_only"]
     search_fields = ["title", "path"]

@@ -1,0 +1,154 @@
+"""The list of every URL, in the sitemap or out of it."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.utils.encoding import uri_to_iri
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
+
+from django_xmlsitemap.admin import entry_list, inclusion
+from django_xmlsitemap.admin.editing import may_change_rules
+from django_xmlsitemap.admin.mixin import badge
+from django_xmlsitemap.admin.section import why_url
+from django_xmlsitemap.catalog.rule_editing import Target, target_of
+from django_xmlsitemap.models import Entry, State
+from django_xmlsitemap.providers import registry
+from django_xmlsitemap.sites import get_sites
+
+if TYPE_CHECKING:
+    _Base = admin.ModelAdmin[Entry]
+else:
+    _Base = admin.ModelAdmin
+
+# For each state that a click can change: the button's name and its label.
+_BUTTONS: dict[str, tuple[str, Any]] = {
+    State.LISTED: ("_exclude", _("Exclude")),
+    State.EXCLUDED: ("_include", _("Include")),
+}
+
+
+def _url_column(request: HttpRequest) -> Callable[[Entry], str]:
+    sites = get_sites()
+
+    @admin.display(description=_("URL"))
+    def url(entry: Entry) -> str:
+        site = sites.get(entry.section.site.name)
+        absolute = site is None or entry.state in (State.INVALID, State.ELSEWHERE)
+        full = site.origin + entry.path if site and entry.path and not absolute else entry.path
+        text = uri_to_iri(full if len(sites) > 1 else entry.path) or entry.source_key
+        link = why_url(request, full)
+        return format_html('<a href="{}">{}</a>', link, text) if link else text
+
+    return url
+
+
+@admin.register(Entry)
+class EntryAdmin(_Base):
+    """Entries follow from providers and rules, so a click here changes a rule."""
+
+    change_list_template = "xmlsitemap/admin/entries.html"
+    list_display = ("status", "provider", "changefreq", "priority", "change_count", "changed_at")
+    list_display_links = None
+    list_filter = entry_list.FILTERS
+    search_fields = ("path",)
+    search_help_text = _("Paste a URL, or type part of a path.")
+    show_facets = admin.ShowFacets.NEVER
+    sortable_by = ()
+    actions = ("include_selected", "exclude_selected")
+    fields = ("path", "state", "problem", "changefreq", "priority", "change_count", "changed_at")
+
+    class Media:
+        css = {"all": ("xmlsitemap/admin.css",)}
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Entry | None = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Entry | None = None) -> bool:
+        return False
+
+    def has_toggle_permission(self, request: HttpRequest) -> bool:
+        return may_change_rules(request) and self.has_view_permission(request)
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        return lookup in [entry_filter.parameter_name for entry_filter in entry_list.FILTERS]
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[entry_list.EntryList]:
+        return entry_list.EntryList
+
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        toggle = ["toggle"] if self.has_toggle_permission(request) else []
+        return [_url_column(request), "status", *toggle, *self.list_display[1:]]
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Entry], search_term: str
+    ) -> tuple[QuerySet[Entry], bool]:
+        return entry_list.search(queryset, search_term) if search_term.strip() else queryset, False
+
+    def changelist_view(
+        self, request: HttpRequest, extra_context: dict[str, Any] | None = None
+    ) -> HttpResponse:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        if key := request.POST.get("_include") or request.POST.get("_exclude"):
+            if not self.has_toggle_permission(request):
+                raise PermissionDenied
+            entry = self.get_object(request, key)
+            chosen = Entry.objects.filter(pk__in=[entry.pk] if entry else [])
+            self._set_inclusion(request, chosen, wanted="_include" in request.POST)
+            return HttpResponseRedirect(request.get_full_path())
+        inclusion.refresh(briefly=True)
+        context = {"title": _("Sitemap entries"), **(extra_context or {})}
+        return super().changelist_view(request, context)
+
+    @admin.display(description=_("state"))
+    def status(self, entry: Entry) -> str:
+        state = badge(entry.state, State(entry.state).label)
+        note = entry.problem or entry.held
+        return format_html('{}<div class="quiet">{}</div>', state, note) if note else state
+
+    @admin.display(description=_("provider"))
+    def provider(self, entry: Entry) -> str:
+        return entry.section.provider
+
+    @admin.display(description=_("action"))
+    def toggle(self, entry: Entry) -> str:
+        if entry.state not in _BUTTONS:
+            return ""
+        name, label = _BUTTONS[entry.state]
+        return format_html(
+            '<button class="button" name="{0}" value="{1}" aria-label="{2} {3}">{2}</button>',
+            name,
+            str(entry.pk),
+            label,
+            entry,
+        )
+
+    @admin.action(description=_("Include selected pages in the sitemap"), permissions=["toggle"])
+    def include_selected(self, request: HttpRequest, queryset: QuerySet[Entry]) -> None:
+        self._set_inclusion(request, queryset, wanted=True)
+
+    @admin.action(description=_("Exclude selected pages from the sitemap"), permissions=["toggle"])
+    def exclude_selected(self, request: HttpRequest, queryset: QuerySet[Entry]) -> None:
+        self._set_inclusion(request, queryset, wanted=False)
+
+    def _set_inclusion(self, request: HttpRequest, rows: QuerySet[Entry], *, wanted: bool) -> None:
+        ids = list(rows.values_list("pk", flat=True)[: inclusion.MOST_AT_ONCE + 1])
+        if inclusion.refuse_too_many(request, ids):
+            return
+
+        def targets(**conditions: str) -> set[Target]:
+            entries = Entry.objects.filter(pk__in=ids, **conditions).select_related("section")
+            return {target_of(entry) for entry in entries if registry.get(entry.section.provider)}
+
+        if chosen := targets():
+            inclusion.act(request, chosen, lambda: targets(state=State.EXCLUDED), wanted=wanted)
+        else:
+            self.message_user(request, _("Nothing was changed: the page is gone."), "warning")

@@ -1,0 +1,121 @@
+"""Finds entries among millions: filters, search and paging that never count or skip rows."""
+
+from contextlib import suppress
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.admin.views.main import PAGE_VAR, ChangeList
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
+
+from django_xmlsitemap.admin.inclusion import MOST_AT_ONCE
+from django_xmlsitemap.exceptions import InvalidValueError
+from django_xmlsitemap.models import Entry, Section, State
+from django_xmlsitemap.protocol import limits, locations
+from django_xmlsitemap.sites import get_sites
+
+
+class _Filter(admin.SimpleListFilter):
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Entry]) -> QuerySet[Entry]:
+        if not (value := self.value()):
+            return queryset
+        known = value in dict(self.lookup_choices)
+        return queryset.filter(self.condition(value)) if known else queryset.none()
+
+    def condition(self, value: str) -> Q:
+        raise NotImplementedError
+
+
+class _SectionFilter(_Filter):
+    column: str
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        names = Section.objects.filter(active=True).values_list(self.column, flat=True)
+        return [(name, name) for name in names.order_by(self.column).distinct()]
+
+    def condition(self, value: str) -> Q:
+        # With the ids themselves, the database knows how many entries to expect.
+        return Q(section__in=list(Section.objects.filter(**{self.column: value})))
+
+
+class ProviderFilter(_SectionFilter):
+    title = _("provider")
+    parameter_name = column = "provider"
+
+
+class SiteFilter(_SectionFilter):
+    title = _("site")
+    parameter_name = "site"
+    column = "site__name"
+
+
+class StateFilter(_Filter):
+    title = _("state")
+    parameter_name = "listed"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return [("yes", _("Listed")), ("no", _("Not listed"))]
+
+    def condition(self, value: str) -> Q:
+        return Q(state=State.LISTED) if value == "yes" else ~Q(state=State.LISTED)
+
+
+class ReasonFilter(_Filter):
+    title = _("reason")
+    parameter_name = "reason"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return [choice for choice in State.choices if choice[0] != State.LISTED]
+
+    def condition(self, value: str) -> Q:
+        return Q(state=value)
+
+
+FILTERS = (StateFilter, ReasonFilter, ProviderFilter, SiteFilter)
+
+
+def search(entries: QuerySet[Entry], typed: str) -> QuerySet[Entry]:
+    """Return the entry at a full URL, or else those whose path holds the text."""
+    text = typed.strip().strip('"<>\u200b\ufeff').partition("#")[0].strip()
+    if "\0" in text or len(text) > limits.MAX_LOCATION * 4:
+        return entries.none()
+    bare = text.split("://", 1)[-1] if text.lower().startswith(("http://", "https://")) else text
+    for spelling in (text, f"https://{bare}", f"http://{bare}"):
+        with suppress(InvalidValueError):
+            url = locations.resolve(spelling, "") if "://" in spelling[:8] else ""
+            if url and (site := get_sites().containing(url)):
+                path = url.removeprefix(site.origin)
+                exact = entries.filter(url_hash=site.hash(path), path=path)
+                below = entries.filter(section__site__name=site.name, path__startswith=path)
+                return exact if exact.exists() else below
+    # An invalid URL is stored as it was given, and every other is encoded.
+    spellings = {text, locations.encode(text)}
+    return entries.filter(Q(*(("path__icontains", s) for s in spellings), _connector=Q.OR))
+
+
+class EntryList(ChangeList):
+    """Newest first. The page parameter holds the id to continue from, not a page's number."""
+
+    def get_ordering(self, request: HttpRequest, queryset: QuerySet[Entry]) -> list[Any]:
+        return ["-pk"]
+
+    def get_results(self, request: HttpRequest) -> None:
+        ids = self.queryset.values_list("pk", flat=True)
+        counted = page = list(ids[: MOST_AT_ONCE + 1])
+        size = self.list_per_page
+        self.first_url = self.next_url = ""
+        if PAGE_VAR in request.GET:
+            page = list(ids.filter(pk__lte=self.page_num)[: size + 1])
+            self.first_url = self.get_query_string()
+        if len(page) > size:
+            self.next_url = self.get_query_string({PAGE_VAR: page[size]})
+        rows = Entry.objects.filter(pk__in=page[:size]).order_by("-pk")
+        self.result_list = rows.select_related("section__site").defer("section__site__body")
+        self.count = min(len(counted), MOST_AT_ONCE)
+        self.has_more = len(counted) > MOST_AT_ONCE
+        # "Select all" is offered only when an action would take them all.
+        self.result_count = len(self.result_list) if self.has_more else self.count
+        self.full_result_count = self.result_count
+        self.show_admin_actions = True
+        self.show_full_result_count = self.can_show_all = self.multi_page = False

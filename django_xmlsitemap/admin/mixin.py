@@ -1,0 +1,173 @@
+"""Adds the sitemap to a project's own `ModelAdmin`."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import Model, Q, QuerySet
+from django.http import HttpRequest
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
+
+from django_xmlsitemap.admin import inclusion
+from django_xmlsitemap.admin.editing import may_change_rules
+from django_xmlsitemap.admin.section import FIELDS, SitemapSection
+from django_xmlsitemap.admin.subjects import Subjects
+from django_xmlsitemap.models import State
+from django_xmlsitemap.providers import keys
+
+if TYPE_CHECKING:
+    _Base = admin.ModelAdmin[Any]
+else:
+    _Base = object
+
+_UNLISTED, _INCLUDED = "unlisted", "included"
+_PAGE_STATES: dict[str, Any] = {
+    State.LISTED: State.LISTED.label,
+    _UNLISTED: _("Not listed"),
+    State.EXCLUDED: State.EXCLUDED.label,
+}
+_TERM_STATES: dict[str, Any] = {_INCLUDED: _("Included"), State.EXCLUDED: State.EXCLUDED.label}
+
+
+def badge(state: str, label: object) -> str:
+    """Return a state as the lists show it."""
+    return format_html('<span class="xmlsitemap-state xmlsitemap-{}">{}</span>', state, label)
+
+
+class SitemapFilter(admin.SimpleListFilter):
+    title = _("sitemap")
+    parameter_name = "in_sitemap"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        self.subjects = Subjects(model_admin.model)
+        return list((_TERM_STATES if self.subjects.are_terms else _PAGE_STATES).items())
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        value, subjects = self.value(), self.subjects
+        if value not in dict(self.lookup_choices):
+            return queryset
+        if subjects.are_terms:
+            condition = Q(pk__in=keys.to_values(subjects.model, subjects.excluded_terms()))
+        else:
+            state = State.EXCLUDED if value == State.EXCLUDED else State.LISTED
+            condition = subjects.in_state(queryset, state)
+        return queryset.filter(~condition if value in (_UNLISTED, _INCLUDED) else condition)
+
+
+def _column(subjects: Subjects, changelist: Any) -> Callable[[Model], str]:
+    """Return a column for one page of a list. Its first cell loads the states of all rows."""
+    terms = cache(lambda: set(subjects.excluded_terms()))
+    entries = cache(lambda: subjects.entries(map(subjects.target, changelist.result_list)))
+
+    @admin.display(description=_("sitemap"))
+    def sitemap_state(obj: Model) -> str:
+        target = subjects.target(obj)
+        if subjects.are_terms:
+            state = State.EXCLUDED if target.target in terms() else _INCLUDED
+            return badge(state, _TERM_STATES[state])
+        if found := entries().get(target):
+            return badge(found[0].state, State(found[0].state).label)
+        return badge(_UNLISTED, _PAGE_STATES[_UNLISTED])
+
+    return sitemap_state
+
+
+class SitemapAdminMixin(_Base):
+    """Adds a "Sitemap" section, a column, a filter and two actions. Put it before `ModelAdmin`.
+
+    The section and the column join the finished form and list, so they do not depend on how the
+    admin chooses its own fields and columns.
+    """
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.actions is not None:
+            ours = ["include_in_sitemap", "exclude_from_sitemap"]
+            self.actions = list(dict.fromkeys([*self.actions, *ours]))
+
+    @property
+    def media(self) -> forms.Media:
+        return super().media + forms.Media(css={"all": ["xmlsitemap/admin.css"]})
+
+    def has_sitemap_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        """Say whether the user may change the rules of a row, or of rows in general."""
+        return may_change_rules(request) and self.has_change_permission(request, obj)
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        # Here, because the form itself is made inside a transaction.
+        if request.method == "GET" and self.has_view_or_change_permission(request):
+            inclusion.refresh(briefly=True)
+        return super().changeform_view(request, *args, **kwargs)
+
+    def get_form(
+        self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any
+    ) -> Any:
+        form: Any = super().get_form(request, obj, change=change, **kwargs)
+        allowed = self.has_sitemap_permission(request, obj) if obj else may_change_rules(request)
+        # The admin passes `fields` when it only wants to learn the model's own.
+        if allowed and "fields" not in kwargs:
+            form.sitemap_section = SitemapSection(self.model, obj)
+            fields = form.sitemap_section.fields()
+            form.base_fields = {**form.base_fields, **fields}
+            form.declared_fields = {**form.declared_fields, **fields}
+        return form
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> Any:
+        shown = context["adminform"]
+        editable = all(name in shown.form.fields for name in FIELDS)
+        section = getattr(shown.form, "sitemap_section", None) or SitemapSection(
+            self.model, context.get("original")
+        )
+        if editable or section.target:
+            options = {
+                "fields": FIELDS if editable else (),
+                "classes": ["xmlsitemap-section"],
+                "description": section.summary(request, read_only=not editable),
+            }
+            shown.fieldsets = [*shown.fieldsets, (_("Sitemap"), options)]
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        # The rows of `list_editable` come here too, without a section.
+        if section := getattr(form, "sitemap_section", None):
+            section.save(request, form, form.instance)
+
+    def get_list_filter(self, request: HttpRequest) -> Any:
+        return [*super().get_list_filter(request), SitemapFilter]
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        if request.method == "GET":
+            inclusion.refresh(briefly=True)
+        changelist: Any = super().get_changelist_instance(request)
+        column = _column(Subjects(self.model), changelist)
+        changelist.list_display = [*changelist.list_display, column]
+        return changelist
+
+    @admin.action(
+        description=_("Include selected %(verbose_name_plural)s in the sitemap"),
+        permissions=["sitemap"],
+    )
+    def include_in_sitemap(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        self._set_inclusion(request, queryset, wanted=True)
+
+    @admin.action(
+        description=_("Exclude selected %(verbose_name_plural)s from the sitemap"),
+        permissions=["sitemap"],
+    )
+    def exclude_from_sitemap(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        self._set_inclusion(request, queryset, wanted=False)
+
+    def _set_inclusion(self, request: HttpRequest, rows: QuerySet[Any], *, wanted: bool) -> None:
+        chosen = list(rows[: inclusion.MOST_AT_ONCE + 1])
+        if not inclusion.refuse_too_many(request, chosen):
+            subjects = Subjects(self.model)
+            targets = {
+                subjects.target(o) for o in chosen if self.has_sitemap_permission(request, o)
+            }
+            inclusion.act(request, targets, lambda: subjects.excluded(targets), wanted=wanted)

@@ -121,6 +121,27 @@ def test_the_cron_command_counts_as_background_work_and_a_request_does_not(provi
     assert "No background work has run" not in command("status")
 
 
+def test_no_background_work_is_an_error_when_exports_wait_for_it(provide, configure):
+    provide(Posts)
+    assert "Warning: No background work has run" in command("status")
+    configure(EXPORT_STORAGE="default")
+    assert "Error: No background work has run" in command("status")
+
+
+def test_a_failing_provider_is_reported_and_tried_again_by_the_next_run(provide, caplog):
+    def urls(self):
+        raise OSError("The archive is offline.")
+
+    pages = provide(Pages, pages=["/back/"], urls=urls)
+    tasks.sync()
+    assert "The archive is offline." in caplog.text
+    assert "The archive is offline." in command("status")
+    del pages.urls
+    tasks.sync()
+    assert stored() == {"/back/"}
+    assert "Error" not in command("status")
+
+
 def test_celerys_own_scheduler_takes_the_schedule_and_knows_its_tasks():
     with Celery(broker="memory://", set_as_current=False, fixups=[]) as app:
         app.conf.beat_schedule = BEAT_SCHEDULE

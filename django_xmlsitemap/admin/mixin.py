@@ -107,8 +107,8 @@ class SitemapAdminMixin(_Base):
     ) -> Any:
         form: Any = super().get_form(request, obj, change=change, **kwargs)
         allowed = self.has_sitemap_permission(request, obj) if obj else may_change_rules(request)
-        # The admin passes `fields` when it only wants to learn the model's own.
-        if allowed and "fields" not in kwargs:
+        # The admin passes `fields=None` when it only wants to learn the model's own.
+        if allowed and kwargs.get("fields", ()) is not None:
             form.sitemap_section = SitemapSection(self.model, obj)
             fields = form.sitemap_section.fields()
             form.base_fields = {**form.base_fields, **fields}

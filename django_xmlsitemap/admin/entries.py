@@ -14,7 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from django_xmlsitemap.admin import entry_list, inclusion
 from django_xmlsitemap.admin.editing import may_change_rules
 from django_xmlsitemap.admin.mixin import badge
-from django_xmlsitemap.admin.section import why_url
+from django_xmlsitemap.admin.section import hint_text, why_url
 from django_xmlsitemap.catalog.rule_editing import Target, target_of
 from django_xmlsitemap.models import Entry, State
 from django_xmlsitemap.providers import registry
@@ -52,7 +52,7 @@ class EntryAdmin(_Base):
     """Entries follow from providers and rules, so a click here changes a rule."""
 
     change_list_template = "xmlsitemap/admin/entries.html"
-    list_display = ("status", "provider", "changefreq", "priority", "change_count", "changed_at")
+    list_display = ("status", "provider", "hints", "change_count", "changed_at")
     list_display_links = None
     list_filter = entry_list.FILTERS
     search_fields = ("path",)
@@ -117,6 +117,11 @@ class EntryAdmin(_Base):
     @admin.display(description=_("provider"))
     def provider(self, entry: Entry) -> str:
         return entry.section.provider
+
+    @admin.display(description=_("hints"))
+    def hints(self, entry: Entry) -> str:
+        values = (hint_text(name, getattr(entry, name)) for name in ("changefreq", "priority"))
+        return ", ".join(filter(None, values))
 
     @admin.display(description=_("action"))
     def toggle(self, entry: Entry) -> str:

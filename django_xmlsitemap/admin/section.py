@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from django_xmlsitemap.admin import inclusion
 from django_xmlsitemap.admin.editing import change_rule
 from django_xmlsitemap.admin.subjects import Subjects
+from django_xmlsitemap.admin.why import may_ask
 from django_xmlsitemap.catalog.explanation import describe
 from django_xmlsitemap.catalog.hinting import Hinter
 from django_xmlsitemap.catalog.rules import decided
@@ -30,7 +31,7 @@ _MOST_SHOWN = 5
 
 def why_url(request: HttpRequest, url: str) -> str:
     """Return the link to "Why is this URL in or out?", if the user can follow it."""
-    if url and request.user.has_perm("xmlsitemap.view_entry"):
+    if url and may_ask(request):
         # A project's own admin site may not have the page.
         with suppress(NoReverseMatch):
             return f"{reverse('admin:xmlsitemap_why')}?{urlencode({'url': url})}"
@@ -45,6 +46,7 @@ class SitemapSection:
 
     def __init__(self, model: type[Model], obj: Model | None = None) -> None:
         self.subjects = Subjects(model)
+        self.obj = obj
         self.target = None if obj is None or obj._state.adding else self.subjects.target(obj)
 
     @cached_property
@@ -110,7 +112,7 @@ class SitemapSection:
         else:
             value = getattr(Hinter(entry.section, context["now"]).automatic(entry), name)
             context["latest"] = entry.source_number in entry.section.latest
-        context["value"] = _shown(name, value)
+        context["value"] = hint_text(name, value)
         return render_to_string("xmlsitemap/admin/automatic.html", context).strip()
 
     def summary(self, request: HttpRequest, *, read_only: bool = False) -> str:
@@ -123,15 +125,22 @@ class SitemapSection:
         context = {
             "section": self,
             "urls": urls,
+            "own_link": "" if urls else why_url(request, self._address()),
             "more": len(self.entries[_MOST_SHOWN:]),
             "values": read_only and self._values(),
         }
         return render_to_string("xmlsitemap/admin/summary.html", context)
 
+    def _address(self) -> str:
+        # A term or a draft may have no page, and its model may say so by raising.
+        with suppress(Exception):
+            return str(self.obj.get_absolute_url()) if self.target else ""  # type: ignore[union-attr]
+        return ""
+
     def _values(self) -> list[tuple[str, str]]:
         values = [(_("Include in the sitemap"), _("Yes") if self.included else _("No"))]
         for name, label in (("changefreq", _("Frequency")), ("priority", _("Priority"))):
-            own = _shown(name, getattr(self.rule, name))
+            own = hint_text(name, getattr(self.rule, name))
             values.append((label, own or self._automatic(name) or _("Automatic")))
         return values
 
@@ -152,7 +161,8 @@ class SitemapSection:
             inclusion.include(request, [target], lambda: self.subjects.excluded([target]))
 
 
-def _shown(name: str, value: Any) -> str:
+def hint_text(name: str, value: Any) -> str:
+    """Return a `changefreq` or a `priority` as editors read it."""
     if value in (None, ""):
         return ""
     return format_priority(value) if name == "priority" else str(dict(CHANGEFREQ_CHOICES)[value])

@@ -6,7 +6,7 @@ from django_xmlsitemap.admin import SitemapAdminMixin
 
 @admin.register(Post)
 class PostAdmin(SitemapAdminMixin, admin.ModelAdmin):
-    list_display = ["title", "category", "published", "publish_at", "updated_at"]
+    list_display = ["title", "category", "published", "publish_at"]
     list_filter = ["published", "category"]
     date_hierarchy = "publish_at"
     search_fields = ["title"]

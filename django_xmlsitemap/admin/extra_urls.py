@@ -18,7 +18,10 @@ from django_xmlsitemap.models.sets import url_identity
 from django_xmlsitemap.protocol import fields, locations
 from django_xmlsitemap.sites import Site, get_sites
 
-_Form = forms.ModelForm[StoredUrl] if TYPE_CHECKING else forms.ModelForm
+if TYPE_CHECKING:
+    _Form = forms.ModelForm[StoredUrl]
+else:
+    _Form = forms.ModelForm
 
 
 class ExtraUrlForm(_Form):

@@ -24,7 +24,10 @@ Kind = Rule.Kind
 NOTHING = ("", "---------")
 VALUES = ("include", "changefreq", "priority")
 
-_Form = forms.ModelForm[Rule] if TYPE_CHECKING else forms.ModelForm
+if TYPE_CHECKING:
+    _Form = forms.ModelForm[Rule]
+else:
+    _Form = forms.ModelForm
 
 
 class TermSelect(AutocompleteSelect):
@@ -37,7 +40,7 @@ class TermSelect(AutocompleteSelect):
         return reverse("admin:xmlsitemap_rule_choices", args=[Kind.TERM])
 
     def optgroups(self, *args: Any, **kwargs: Any) -> Any:
-        return forms.Select.optgroups(self, *args, **kwargs)  # type: ignore[arg-type]
+        return forms.Select.optgroups(self, *args, **kwargs)
 
 
 class RuleForm(_Form):
@@ -49,7 +52,7 @@ class RuleForm(_Form):
         label=_("Applies to"),
         choices=Kind.choices,
         initial=Kind.PAGE,
-        widget=AdminRadioSelect({"class": "radiolist inline"}),
+        widget=AdminRadioSelect({"class": "radiolist"}),
         help_text=_("Where rules disagree, the kind that comes first here wins."),
     )
     page = forms.CharField(
@@ -78,6 +81,7 @@ class RuleForm(_Form):
     )
     site = forms.ChoiceField(label=_("Site"), required=False)
     include = forms.NullBooleanField(
+        required=False,
         label=_("In the sitemap"),
         widget=forms.Select(
             choices=[("", _("Leave as it is")), (True, _("Include")), (False, _("Exclude"))]
@@ -88,8 +92,8 @@ class RuleForm(_Form):
     class Meta:
         model = Rule
         fields = ("site", *VALUES)
-        widgets = {"priority": forms.NumberInput({"min": 0, "max": 1})}  # noqa: RUF012
-        help_texts = {"priority": _("From 0.0 to 1.0. Empty leaves it as it is.")}  # noqa: RUF012
+        widgets = {"priority": forms.NumberInput({"min": 0, "max": 1})}
+        help_texts = {"priority": _("From 0.0 to 1.0. Empty leaves it as it is.")}
 
     class Media:
         js = ("xmlsitemap/rule.js",)
@@ -102,9 +106,9 @@ class RuleForm(_Form):
             "admin:xmlsitemap_rule_choices", args=[Kind.PAGE]
         )
         chosen = self["term"].value() or ""
-        self.term = rule_choices.term(self.request, chosen)
+        self.chosen_term = rule_choices.term(self.request, chosen)
         fields["term"].widget.choices = [("", "")] + (
-            [(chosen, row_name(self.term))] if self.term else []
+            [(chosen, row_name(self.chosen_term))] if self.chosen_term else []
         )
         if self.instance.pk:
             # A saved rule keeps its target, so that it opens even when the target is gone.
@@ -144,7 +148,7 @@ class RuleForm(_Form):
     def _target(self, kind: str, site: str) -> Target:
         if self.instance.pk and kind not in self.changed_data:
             return Target(kind, self.instance.scope, self.instance.target, site)
-        value = self.term if kind == Kind.TERM else self.cleaned_data[kind]
+        value: Any = self.chosen_term if kind == Kind.TERM else self.cleaned_data[kind]
         if not value:
             raise InvalidValueError(str(self.fields[kind].error_messages["required"]))
         if kind == Kind.PAGE:

@@ -37,7 +37,7 @@ def nameable(rows: QuerySet[Any]) -> QuerySet[Any]:
 
 def row_name(row: Model) -> str:
     """Name a row with its type."""
-    return _("%(type)s “%(name)s”") % {"type": capfirst(row._meta.verbose_name), "name": row}
+    return _("%(type)s: %(name)s") % {"type": capfirst(row._meta.verbose_name), "name": row}
 
 
 def row_link(site: AdminSite, request: HttpRequest, model: type[Model], key: str) -> str:

@@ -1,7 +1,6 @@
 """The list of rules and their form."""
 
 from functools import partial
-from itertools import islice
 from typing import Any
 
 from django.contrib import admin, messages
@@ -13,20 +12,15 @@ from django.urls import URLPattern, path, re_path
 from django.utils.formats import number_format
 from django.utils.translation import gettext_lazy as _
 
-from django_xmlsitemap.admin import rule_choices
+from django_xmlsitemap.admin import inclusion, rule_choices
 from django_xmlsitemap.admin.rule_form import VALUES, RuleForm
 from django_xmlsitemap.admin.rule_names import affected, name_rules
 from django_xmlsitemap.admin.unique import UniqueRowsAdmin
 from django_xmlsitemap.admin.why import why
-from django_xmlsitemap.catalog.catching_up import catch_up
-from django_xmlsitemap.catalog.locking import Budget
 from django_xmlsitemap.models import PendingChange, Rule, Section
 from django_xmlsitemap.sites import get_sites
 
 Kind = Rule.Kind
-# What opening the list may spend on applying new rules, so that their counts are current.
-_SECONDS = 0.5
-_MOST_SITES = 20
 
 
 class RuleList(ChangeList):
@@ -36,18 +30,16 @@ class RuleList(ChangeList):
         super().get_results(request)
         if request.method != "GET" or not self.result_list:
             return
-        if not _apply_rules():
-            messages.info(request, _("Changes are still being applied, so the counts may lag."))
+        inclusion.refresh(briefly=True)
+        if not _settled():
+            messages.warning(request, _("Changes are still being applied, so the counts may lag."))
         name_rules(self.result_list)
         counts = affected()
         for rule in self.result_list:
             rule.affected = counts[rule.pk]
 
 
-def _apply_rules() -> bool:
-    budget = Budget(_SECONDS, is_request=True)
-    for site in islice(get_sites(), _MOST_SITES):
-        catch_up(site, budget)
+def _settled() -> bool:
     sections = Section.objects.filter(active=True)
     return not PendingChange.objects.exists() and not any(s.in_doubt for s in sections)
 
@@ -55,7 +47,14 @@ def _apply_rules() -> bool:
 @admin.register(Rule)
 class RuleAdmin(UniqueRowsAdmin):
     form = RuleForm
-    list_display = ("applies_to", "kind_name", "decision", "changefreq", "priority", "urls_affected")
+    list_display = (
+        "applies_to",
+        "kind_name",
+        "urls_affected",
+        "decision",
+        "changefreq",
+        "priority",
+    )
     list_filter = ("kind", "include")
     search_fields = ("target", "scope")
     search_help_text = _("Finds paths, page types and providers.")

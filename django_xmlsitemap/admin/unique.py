@@ -8,7 +8,10 @@ from django.http import HttpRequest, HttpResponse
 
 from django_xmlsitemap.admin.why import may_ask
 
-_Admin = admin.ModelAdmin[Any] if TYPE_CHECKING else admin.ModelAdmin
+if TYPE_CHECKING:
+    _Admin = admin.ModelAdmin[Any]
+else:
+    _Admin = admin.ModelAdmin
 
 
 class UniqueRowsAdmin(_Admin):

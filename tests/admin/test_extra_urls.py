@@ -1,0 +1,79 @@
+import pytest
+
+from django_xmlsitemap.models import StoredUrl
+from tests.helpers import SITE, crawl
+
+pytestmark = pytest.mark.django_db
+
+URLS = "/admin/xmlsitemap/storedurl/"
+
+
+def add(client, path, **values):
+    """Return the form's errors."""
+    response = client.post(f"{URLS}add/", {"path": path, **values})
+    return "" if response.status_code == 302 else str(response.context["adminform"].form.errors)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "/menus/café.pdf",
+        " menus/café.pdf ",
+        "HTTPS://Site.Example:443/menus/caf%c3%a9.pdf#page=2",
+        "site.example/menus/café.pdf",
+        "//site.example/menus/café.pdf",
+    ],
+)
+def test_every_spelling_is_the_same_url(admin_client, typed):
+    assert not add(admin_client, typed)
+    assert crawl(admin_client).locs == {f"{SITE}/menus/caf%C3%A9.pdf"}
+    assert "already" in add(admin_client, "/menus/café.pdf")
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        ("https://other.example/a", "outside the site"),
+        ("http://site.example/a", "start with https://site.example/"),
+        ("www.other.example/a", "outside the site"),
+        ("//other.example/a", "outside the site"),
+        ("mailto:a@site.example", "only http and https"),
+        ("", "required"),
+    ],
+)
+def test_a_url_outside_the_site_is_refused(admin_client, typed, message):
+    assert message in add(admin_client, typed)
+    assert not StoredUrl.objects.exists()
+
+
+def test_values_are_listed_and_can_be_changed_and_deleted(admin_client):
+    assert "not an ISO 8601 date" in add(admin_client, "/a", lastmod="3/9/24")
+    add(admin_client, "/a", lastmod="2024-03-09", changefreq="never", priority="0.4")
+    item = crawl(admin_client)["/a"]
+    assert (item.lastmod, item.changefreq, item.priority) == ("2024-03-09", "never", "0.4")
+    url = f"{URLS}{StoredUrl.objects.get().pk}/"
+    admin_client.post(f"{url}change/", {"path": "/a", "priority": "0.9"})
+    assert crawl(admin_client)["/a"].priority == "0.9"
+    admin_client.post(f"{url}delete/", {"post": "yes"})
+    assert not crawl(admin_client).paths
+
+
+def test_a_full_url_names_its_site_and_a_path_takes_the_chosen_one(admin_client, configure):
+    configure(SITES=[SITE, {"URL": "https://shop.example/en/", "NAME": "shop"}])
+    assert not add(admin_client, "https://shop.example/en/a", site="default")
+    assert not add(admin_client, "/en/b", site="shop")
+    assert "outside the site" in add(admin_client, "/fr/c", site="shop")
+    stored = set(StoredUrl.objects.values_list("site", "path"))
+    assert stored == {("shop", "/en/a"), ("shop", "/en/b")}
+
+
+def test_other_sets_are_out_of_reach(admin_client):
+    other = StoredUrl.objects.create(set_name="shop", site="default", path="/hidden")
+    assert "/hidden" not in admin_client.get(URLS).text
+    admin_client.post(f"{URLS}{other.pk}/delete/", {"post": "yes"})
+    assert StoredUrl.objects.exists()
+
+
+def test_adding_needs_permission(client, django_user_model):
+    client.force_login(django_user_model.objects.create(username="staff", is_staff=True))
+    assert client.post(f"{URLS}add/", {"path": "/a"}).status_code == 403

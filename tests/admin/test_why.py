@@ -1,0 +1,64 @@
+import pytest
+from django.contrib.auth.models import Permission
+from django.urls import reverse
+from lxml import html
+
+from django_xmlsitemap import set_rule
+from django_xmlsitemap.models import Rule, StoredUrl
+from tests.helpers import SITE, crawl, post
+from tests.testapp.providers import Pages, Posts
+
+pytestmark = pytest.mark.django_db
+
+
+def ask(client, url):
+    response = client.get(reverse("admin:xmlsitemap_why"), {"url": url})
+    assert response.status_code == 200
+    content = html.fromstring(response.text).get_element_by_id("content-main")
+    return content.text_content(), content.xpath(".//a/@href")
+
+
+def test_a_listed_url_links_to_its_file_and_its_admin_page(admin_client):
+    stored = StoredUrl.objects.create(site="default", path="/a.pdf")
+    text, links = ask(admin_client, "site.example/a.pdf")
+    assert "In the sitemap" in text
+    assert links == [
+        f"{SITE}/a.pdf",
+        crawl(admin_client).file_of("/a.pdf").loc,
+        f"/admin/xmlsitemap/storedurl/{stored.pk}/change/",
+    ]
+
+
+def test_an_excluded_url_names_its_rule_and_links_to_it(admin_client, provide):
+    provide(Posts)
+    set_rule(page=post("a"), include=False)
+    text, links = ask(admin_client, "/blog/a/")
+    assert "Not in the sitemap" in text
+    assert "The rule “Post: a” excludes it." in text
+    assert f"/admin/xmlsitemap/rule/{Rule.objects.get().pk}/change/" in links
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["/none/", "https://other.example/", "/\0", "http://[", "mailto:a@b.example", "/<a>" * 900],
+    ids=range(6),
+)
+def test_any_text_gets_an_answer_without_links(admin_client, provide, url):
+    provide(Pages, pages=["/about/", "mailto:a@b.example"])
+    text, links = ask(admin_client, url)
+    assert "Not in the sitemap" in text
+    assert links == []
+
+
+def test_links_go_only_where_the_user_may(client, django_user_model):
+    set_rule(page=StoredUrl.objects.create(site="default", path="/a.pdf"), include=False)
+    assert client.get(reverse("admin:xmlsitemap_why")).status_code == 302
+    user = django_user_model.objects.create(username="staff", is_staff=True)
+    user.user_permissions.add(Permission.objects.get(codename="view_entry"))
+    client.force_login(user)
+    assert ask(client, "/a.pdf")[1] == [f"{SITE}/a.pdf"]
+
+
+@pytest.mark.parametrize("model", ["rule", "storedurl"])
+def test_the_lists_link_to_the_page(admin_client, model):
+    assert reverse("admin:xmlsitemap_why") in admin_client.get(f"/admin/xmlsitemap/{model}/").text

@@ -1,0 +1,124 @@
+"""An editor's work in a real browser, under a strict Content-Security-Policy."""
+
+import os
+import shutil
+
+import pytest
+from django.test import modify_settings
+from playwright.sync_api import sync_playwright
+
+from blog.models import Post
+from pages.models import Page
+from taxonomy.models import Tag
+
+POLICY = "default-src 'self'"
+FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-first-run",
+    "--disable-quic",
+]
+
+pytestmark = pytest.mark.skipif(
+    not (shutil.which("chromium") or os.environ.get("XMLSITEMAP_REQUIRE_BROWSER")),
+    reason="Chromium is not installed.",
+)
+
+
+def strict_policy(get_response):
+    def middleware(request):
+        response = get_response(request)
+        response["Content-Security-Policy"] = POLICY
+        return response
+
+    return middleware
+
+
+@pytest.fixture(scope="session")
+def server(request):
+    # The server reads the middleware once, as it starts.
+    with modify_settings(MIDDLEWARE={"prepend": f"{__name__}.strict_policy"}):
+        return request.getfixturevalue("live_server")
+
+
+@pytest.fixture
+def page(server, seeded, monkeypatch):
+    """A logged-in editor's tab. Any error in its console fails the test."""
+    # Playwright runs an event loop in this thread, which Django takes for async code.
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+        page = browser.new_page(base_url=server.url)
+        errors = []
+        page.on("pageerror", errors.append)
+        page.on("console", lambda line: line.type == "error" and errors.append(line.text))
+        page.route("/favicon.ico", lambda route: route.fulfill(status=204))
+        response = page.goto("/admin/")
+        assert response.headers["content-security-policy"] == POLICY
+        page.get_by_label("Username").fill("admin")
+        page.get_by_label("Password").fill("admin")
+        page.get_by_role("button", name="Log in").click()
+        page.wait_for_url("/admin/")
+        yield page
+        browser.close()
+    assert not errors
+
+
+def save(page):
+    page.locator("input[name=_save]").click()
+    page.locator(".messagelist .success").wait_for()
+
+
+def untick(page, row):
+    page.goto(f"/admin/{row._meta.app_label}/{row._meta.model_name}/{row.pk}/change/")
+    page.locator("input[name=sitemap_include]").uncheck()
+    save(page)
+
+
+def exclude(page, kind):
+    page.goto("/admin/xmlsitemap/rule/add/")
+    page.get_by_role("radio", name=kind, exact=True).check()
+    page.get_by_label("In the sitemap").select_option(label="Exclude")
+
+
+def paths(rows):
+    return {row.get_absolute_url() for row in rows}
+
+
+def test_an_editor_takes_a_page_terms_and_a_page_type_out(page, listed):
+    def withdrawn():
+        nonlocal remaining
+        before, remaining = remaining, set(listed())
+        assert remaining <= before
+        return before - remaining
+
+    remaining = set(listed())
+    posts = Post.objects.public()
+
+    about = Page.objects.get(slug="visiting")
+    untick(page, about)
+    assert withdrawn() == paths([about])
+
+    frost, soil = Tag.objects.filter(name__in=["Frost", "Soil"]).order_by("name")
+    untick(page, frost)
+    assert withdrawn() >= paths([frost, *posts.filter(tags=frost)])
+
+    exclude(page, "Term")
+    page.locator(".field-term .select2-selection").click()
+    page.locator(".select2-search__field").fill("soi")
+    page.get_by_role("option", name="Tag: Soil").click()
+    save(page)
+    assert withdrawn() >= paths([soil, *posts.filter(tags=soil).exclude(tags=frost)])
+
+    others = paths(posts) & remaining
+    assert others
+    exclude(page, "Page type")
+    page.locator("select[name=model]").select_option("blog.post")
+    save(page)
+    assert withdrawn() == others
+
+    page.get_by_role("link", name="Why is this URL in or out?").click()
+    page.get_by_label("URL or path").fill(min(others))
+    page.get_by_role("button", name="Explain").click()
+    page.get_by_text("The rule “Posts” excludes it.").wait_for()

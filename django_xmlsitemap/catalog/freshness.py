@@ -37,8 +37,9 @@ def establish(work: Work, file: SitemapFile) -> None:
     entries = Entry.objects.filter(file=file)
     stored = SitemapFile.objects.filter(pk=file.pk)
     _establish(work, entries, due=due, whole_file=stored)
-    if file.is_news and entries.filter(review_at__lte=began).exists():
-        _require(upkeep.review(work, file.pk), work)
+    if (due or file.is_news) and entries.filter(review_at__lte=began).exists():
+        # Old news must go. An old hint is no reason to refuse the file.
+        _require(upkeep.review(work, file.pk) or not file.is_news, work)
     if stored.filter(has_links=True).exists():
         _establish_targets(work, entries, due=due)
     if due:

@@ -5,8 +5,10 @@ from datetime import datetime, timedelta
 from django.utils.module_loading import import_string
 
 from django_xmlsitemap.catalog import extensions
+from django_xmlsitemap.catalog.pages import describe
 from django_xmlsitemap.catalog.rules import decided
 from django_xmlsitemap.conf import settings
+from django_xmlsitemap.exceptions import ProviderError
 from django_xmlsitemap.hints import Hints
 from django_xmlsitemap.models import Entry, Section, State
 from django_xmlsitemap.protocol import fields
@@ -27,14 +29,17 @@ class Hinter:
     def automatic(self, entry: Entry) -> Hints:
         """Return the adaptive hints, whether or not something overrides them."""
         age = max(self.now - entry.changed_at, _ZERO)
-        changefreq, priority, until = self.policy(
-            age, entry.change_count, entry.source_number in self.latest
-        )
-        return Hints(
-            fields.parse_changefreq(changefreq),
-            fields.parse_priority(priority),
-            until if until and until > age else None,
-        )
+        try:
+            changefreq, priority, until = self.policy(
+                age, entry.change_count, entry.source_number in self.latest
+            )
+            return Hints(
+                fields.parse_changefreq(changefreq),
+                fields.parse_priority(priority),
+                until if until and until > age else None,
+            )
+        except Exception as error:
+            raise ProviderError(f"HINT_POLICY failed: {describe(error)}") from error
 
     def apply(self, entry: Entry) -> None:
         """Set the hints: a rule's, else the provider's, else the adaptive ones."""

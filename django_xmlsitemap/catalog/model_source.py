@@ -125,6 +125,12 @@ class ModelSource(Source):
                     ]
         return found
 
+    def also_in(self, subclass: Any, wanted: Iterable[str]) -> list[str]:
+        """Return those of the keys that have a row in a subclass's table."""
+        with self.running(""):
+            rows = subclass._base_manager.using(self._visible().db).order_by()
+            return _keys(rows.filter(pk__in=keys.to_values(subclass, wanted)))
+
     def _visible(self) -> QuerySet[Any]:
         return self._primary(self.provider.get_queryset().all())
 

@@ -18,6 +18,8 @@ from django_xmlsitemap.providers import keys
 
 # A change that reaches more rows than this has the whole provider read again.
 _MOST_ROWS = 20_000
+# So do more patterns than this. SQLite limits the depth of a condition.
+_MOST_PATTERNS = 500
 
 
 def waiting(work: Work) -> QuerySet[PendingChange]:
@@ -106,6 +108,8 @@ def _expand(work: Work, changes: Sequence[PendingChange]) -> bool:
 def _reached(work: Work, via: str, hints: list[str]) -> list[str] | None:
     """Return the keys that some hints stand for, or None if it could be any."""
     if via == PendingChange.URL_PATTERN:
+        if sum("*" in hint for hint in hints) > _MOST_PATTERNS:
+            return None
         found = _at_paths(work, hints)
         return found if work.by_row or not found else None
     if via == PendingChange.EVERYTHING or not work.by_row:

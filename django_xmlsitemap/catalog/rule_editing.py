@@ -7,11 +7,12 @@ from typing import Any
 from django.apps import apps
 from django.db import transaction
 from django.db.models import Model
-from django.db.models.signals import post_delete, post_save, pre_save
+from django.db.models.signals import post_save, pre_delete, pre_save
 from django.utils.translation import gettext as _
 
 from django_xmlsitemap.catalog.locking import connection
 from django_xmlsitemap.catalog.outbox import Hint, record
+from django_xmlsitemap.catalog.rules import type_labels
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import Entry, PendingChange, Rule
 from django_xmlsitemap.models.rules import rule_identity
@@ -22,6 +23,8 @@ from django_xmlsitemap.sites import Site, get_sites
 
 Kind = Rule.Kind
 UNCHANGED: Any = type("Unchanged", (), {"__repr__": lambda self: "UNCHANGED"})()
+# Each hint, its parser, and how a rule stores its absence.
+_PARSERS = (("changefreq", fields.parse_changefreq, ""), ("priority", fields.parse_priority, None))
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ def set_rule(
 def target_for(kind: str, value: Any, site: Site | str | None = None) -> Target:
     """Return the target for an instance, a path pattern, a model or a provider."""
     name = site.name if isinstance(site, Site) else site or ""
-    if name and not get_sites().get(name):
+    if name and not (isinstance(name, str) and get_sites().get(name)):
         raise InvalidValueError(_("No site is named %r.") % name)
     if kind == Kind.PATH:
         pattern, owner = parse_pattern(value)
@@ -75,13 +78,16 @@ def target_for(kind: str, value: Any, site: Site | str | None = None) -> Target:
             raise InvalidValueError(_("%(url)s is not on %(site)s.") % {"url": value, "site": name})
         return Target(kind, "", pattern, name or owner)
     if kind == Kind.PROVIDER:
+        if not isinstance(getattr(value, "name", value), str):
+            raise InvalidValueError(f"A provider is given by its name or class, not {value!r}.")
         return Target(kind, Rule.PROVIDER_SCOPE + registry.require(value).name, "", name)
     if kind == Kind.MODEL:
         try:
             return Target(kind, (_model(value))._meta.label_lower, "", name)
         except (LookupError, ValueError) as error:
             raise InvalidValueError(f"{value!r} is not a model.") from error
-    if not isinstance(value, Model) or value.pk is None:
+    pk = value.pk if isinstance(value, Model) else None
+    if None in (pk if isinstance(pk, tuple) else [pk]):
         raise InvalidValueError(f"A {kind} is a saved instance of a model, not {value!r}.")
     return Target(kind, *keys.identity(value), name)
 
@@ -102,7 +108,7 @@ def _model(value: Any) -> type[Model]:
 
 def parse_pattern(text: object) -> tuple[str, str]:
     """Return a typed path or URL pattern as rules store it, and the site that a URL names."""
-    pattern = str(text).strip()
+    pattern = re.sub(r"\*+", "*", str(text).strip())
     sites = get_sites()
     if pattern.lower().startswith(("http://", "https://")):
         url = locations.resolve(pattern, "")
@@ -114,8 +120,10 @@ def parse_pattern(text: object) -> tuple[str, str]:
     # Under a made-up origin, so that it is encoded exactly as pages' paths are.
     origin = "https://pattern.invalid"
     star = "/" * pattern.startswith("*")
-    encoded = locations.resolve(origin + star + pattern, "")[len(origin + star) :]
-    return re.sub(r"\*+", "*", encoded), ""
+    try:
+        return locations.resolve(origin + star + pattern, "")[len(origin + star) :], ""
+    except InvalidValueError as error:
+        raise InvalidValueError(str(error).replace(origin + star, "")) from None
 
 
 def store(target: Target, **values: Any) -> Rule | None:
@@ -123,13 +131,9 @@ def store(target: Target, **values: Any) -> Rule | None:
     values = {name: value for name, value in values.items() if value is not UNCHANGED}
     if values.get("include") not in (True, False, None):
         raise InvalidValueError(f"include is True, False or None, not {values['include']!r}.")
-    if "changefreq" in values:
-        values["changefreq"] = values["changefreq"] and fields.parse_changefreq(
-            values["changefreq"]
-        )
-        values["changefreq"] = values["changefreq"] or ""
-    if values.get("priority") is not None:
-        values["priority"] = fields.parse_priority(values["priority"])
+    for name, parse, empty in _PARSERS:
+        if name in values:
+            values[name] = empty if values[name] in (None, "") else parse(values[name])
     with transaction.atomic(using=connection().alias):
         rules = Rule.objects.select_for_update()
         rule = rules.filter(identity=target.identity).first()
@@ -163,26 +167,45 @@ def _hints(rule: Rule) -> list[Hint]:
     related = [p for p in by_row if keys.root_of(p.model)._meta.label_lower == label]
     if rule.kind == Kind.PAGE:
         return [Hint(p.name, PendingChange.ROW, rule.target, rule.site) for p in related]
-    return [Hint(p.name, site=rule.site) for p in related or by_row]
+    # A provider of a parent model may load its rows as subclasses, abstract bases and all.
+    related += [p for p in by_row if not label or rule.scope in type_labels(p.model)]
+    return [Hint(p.name, site=rule.site) for p in related]
 
 
-def _before_save(instance: Rule, **kwargs: Any) -> None:
-    identity = rule_identity(*instance.natural_key())
-    if instance.pk and instance.identity != identity:
+def _before_save(instance: Rule, raw: bool, using: str, **kwargs: Any) -> None:
+    instance.identity = rule_identity(*instance.natural_key())
+    rules = Rule.objects.using(using)
+    stored = rules.filter(pk=instance.pk).first() if instance.pk else None
+    if raw:
+        # A fixture's rule replaces the one for its target, never another that has its id.
+        if same := rules.filter(identity=instance.identity).first():
+            instance.pk = same.pk
+        elif stored:
+            instance.pk = None
+    elif stored:
         # It may have had another target, whose pages are now free of it.
-        instance.__dict__["retargeted"] = True
-    instance.identity = identity
+        instance.__dict__["former_hints"] = _hints(stored)
 
 
-def _after_change(instance: Rule, using: str, **kwargs: Any) -> None:
-    if instance.__dict__.pop("retargeted", False):
-        record([Hint(provider.name) for provider in registry.providers()], using)
-    else:
-        record(_hints(instance), using)
+def _after_save(instance: Rule, using: str, **kwargs: Any) -> None:
+    record([*instance.__dict__.pop("former_hints", ()), *_hints(instance)], using)
+
+
+def _before_delete(instance: Rule, using: str, **kwargs: Any) -> None:
+    """This runs in the deletion's transaction. The instance may be stale or partly loaded."""
+    for stored in Rule.objects.using(using).filter(pk=instance.pk):
+        record(_hints(stored), using)
+
+
+def _renumber(instance: PendingChange, raw: bool, **kwargs: Any) -> None:
+    """Loading rules and pages records changes, whose ids a fixture's own must not take."""
+    if raw:
+        instance.pk = None
 
 
 def connect() -> None:
     """Listen to rules, however they are saved."""
     pre_save.connect(_before_save, sender=Rule)
-    post_save.connect(_after_change, sender=Rule)
-    post_delete.connect(_after_change, sender=Rule)
+    post_save.connect(_after_save, sender=Rule)
+    pre_delete.connect(_before_delete, sender=Rule)
+    pre_save.connect(_renumber, sender=PendingChange)

@@ -64,6 +64,7 @@ class Rulebook:
         self.patterns: list[Rule] = []
         self.terms: dict[str, list[tuple[str, str]]] = {}
         self.own_pages: dict[str, list[tuple[str, str]]] = {}
+        self.subtypes: dict[str, list[str]] = {}
         self.provider_scope = Rule.PROVIDER_SCOPE + work.section.provider
         rows = [row for row in rows if row.pages or row.error]
         if not rows or not Rule.objects.exists():
@@ -86,6 +87,16 @@ class Rulebook:
                 self.terms.setdefault(key, []).append((label, term))
         elif terms:
             self._find_own_pages(work, terms)
+        if work.by_row:
+            self._find_subtypes(work, [row.key for row in rows])
+
+    def _find_subtypes(self, work: Work, wanted: list[str]) -> None:
+        """A row is of a subclass's type even if the provider loads it as its parent."""
+        listed: Any = work.rows.model._meta.concrete_model
+        for label in {scope for kind, scope, _ in self.rules if kind == Kind.MODEL}:
+            if model := _subclasses(listed).get(label):
+                for key in work.rows.also_in(model, wanted):
+                    self.subtypes.setdefault(key, []).append(label)
 
     def _find_own_pages(self, work: Work, terms: list[tuple[str, str]]) -> None:
         """A plain provider has no rows, so a term's own page is known by its address."""
@@ -112,12 +123,13 @@ class Rulebook:
             *self.own_pages.get(page.path, ()),
             *page.terms,
         ]
+        types = [*type_labels(row.model), *self.subtypes.get(row.key, ())]
         levels = (
             self._find(Kind.PAGE, [(self.scope, row.key)]),
             self._find(Kind.PATH, [("", page.path.replace("*", "%2A"))])
             + [rule for rule in self.patterns if matches(rule.target, page.path)],
             self._find(Kind.TERM, terms),
-            self._find(Kind.MODEL, [(label, "") for label in type_labels(row.model)]),
+            self._find(Kind.MODEL, [(label, "") for label in types]),
             self._find(Kind.PROVIDER, [(self.provider_scope, "")]),
         )
         result: dict[str, tuple[int, Any]] = {}
@@ -132,8 +144,27 @@ class Rulebook:
                     result[name] = min(deciding)[1:]
         return json.dumps(result, sort_keys=True) if result else ""
 
+    def terms_behind(self, ruling: str) -> tuple[tuple[str, str], ...]:
+        """Return the terms that an earlier ruling rested on, for a page that cannot be read."""
+        ids = {pk for pk, _ in decided(ruling).values()}
+        return tuple(
+            (scope, target)
+            for (kind, scope, target), rules in self.rules.items()
+            if kind == Kind.TERM and any(rule.pk in ids for rule in rules)
+        )
+
     def _find(self, kind: str, targets: Iterable[tuple[str, str]]) -> list[Rule]:
         return [rule for target in targets for rule in self.rules.get((kind, *target), ())]
+
+
+def _subclasses(parent: type[Model]) -> dict[str, type[Model]]:
+    """Return, by label, the models with a table of their own whose rows are also `parent`'s."""
+    return {
+        model._meta.label_lower: model
+        for model in apps.get_models()
+        if issubclass(model, parent) and model is not parent and not model._meta.proxy
+        if keys.root_of(model) is keys.root_of(parent)
+    }
 
 
 @lru_cache(maxsize=1024)

@@ -142,7 +142,8 @@ def _edit(
 def _keep(edit: Edit, row: Row, rulebook: Rulebook, problem: str) -> Edit:
     """Keep the last good entry of a row that raised. Rules still apply to it."""
     edit.entry.problem = problem
-    revising.judge(edit.entry, rulebook.ruling(row, Page(edit.entry.path)))
+    page = Page(edit.entry.path, terms=rulebook.terms_behind(edit.entry.ruling))
+    revising.judge(edit.entry, rulebook.ruling(row, page))
     return edit
 
 

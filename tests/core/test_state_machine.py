@@ -9,12 +9,19 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 
+from django_xmlsitemap import set_rule
 from tests.helpers import blog, command, crawl, edit, fetch
-from tests.testapp.models import Category, Post
+from tests.testapp.models import Category, Post, Tag
 from tests.testapp.providers import Posts
 
 SLUGS = st.sampled_from("abcdefghij")
 INDEX = st.integers(0, 7)
+INCLUDE = st.sampled_from([False, True, None])
+COVERING = st.one_of(
+    SLUGS.map(lambda slug: ("path", f"/blog/{slug}/")),
+    SLUGS.map(lambda slug: ("path", f"*/{slug}/")),
+    st.sampled_from([("model", Post), ("provider", "posts")]),
+)
 EDITS = st.one_of(
     st.fixed_dictionaries({"slug": SLUGS}),
     st.fixed_dictionaries({"published": st.booleans()}),
@@ -27,16 +34,30 @@ def pick(model, index):
     return rows[index % len(rows)] if rows else model.objects.create(slug="a")
 
 
-def public():
+def allowed_by(rules, row):
+    """Whether the rules let a row in: the first level that speaks decides, and exclusion wins."""
+    levels = [
+        [("page", row.pk)],
+        [("path", f"/blog/{row.slug}/"), ("path", f"*/{row.slug}/")],
+        [("term", row.category), *(("term", tag) for tag in row.tags.all())],
+        [("model", Post)],
+        [("provider", "posts")],
+    ]
+    verdicts = ([rules[t] for t in level if rules.get(t) is not None] for level in levels)
+    return all(next(filter(None, verdicts), []))
+
+
+def public(rules):
     """The public paths, worked out without the provider."""
     now = timezone.now()
     return blog(
         *(
             row
-            for row in Post.objects.select_related("category")
+            for row in Post.objects.select_related("category").prefetch_related("tags")
             if row.published
             and (row.category is None or row.category.public)
             and (row.expires_at is None or row.expires_at > now)
+            and allowed_by(rules, row)
         )
     )
 
@@ -53,7 +74,7 @@ class Blog(RuleBasedStateMachine):
         self.client, self.clock = client, clock
         self.atomic = transaction.atomic()
         self.atomic.__enter__()
-        self.may_linger, self.may_lack = {}, {}
+        self.may_linger, self.may_lack, self.rules = {}, {}, {}
         categories = [Category.objects.create(slug=slug) for slug in "xy"]
         for n, slug in enumerate("abcde"):
             Post.objects.create(slug=slug, category=categories[n % 2])
@@ -98,6 +119,29 @@ class Blog(RuleBasedStateMachine):
     def delete_category(self, index):
         pick(Category, index).delete()
 
+    @rule(index=INDEX, from_tag=st.booleans(), linked=st.booleans())
+    def tag(self, index, from_tag, linked):
+        row, tag = pick(Post, index), pick(Tag, 0)
+        links, other = (tag.post_set, row) if from_tag else (row.tags, tag)
+        (links.add if linked else links.remove)(other)
+
+    @rule(index=INDEX, include=INCLUDE)
+    def rule_on_a_page(self, index, include):
+        row = pick(Post, index)
+        set_rule(page=row, include=include)
+        self.rules["page", row.pk] = include
+
+    @rule(index=INDEX, model=st.sampled_from([Category, Tag]), include=INCLUDE)
+    def rule_on_a_term(self, index, model, include):
+        term = pick(model, index)
+        set_rule(term=term, include=include)
+        self.rules["term", term] = include
+
+    @rule(covering=COVERING, include=INCLUDE)
+    def rule_on_many(self, covering, include):
+        set_rule(**dict([covering]), include=include)
+        self.rules[covering] = include
+
     @staticmethod
     def excuse(deadlines, row, until):
         path = row.get_absolute_url()
@@ -116,6 +160,7 @@ class Blog(RuleBasedStateMachine):
     def roll_back(self, index, fields):
         with transaction.atomic():
             edit(pick(Post, index), **fields)
+            set_rule(page=pick(Post, index), include=False)
             pick(Post, index + 1).delete()
             transaction.set_rollback(True)
 
@@ -132,13 +177,16 @@ class Blog(RuleBasedStateMachine):
     @rule(index=INDEX)
     def fetch_a_known_file(self, index):
         if self.last.files:
-            allowed = public() | self.excused(self.may_linger)
+            allowed = public(self.rules) | self.excused(self.may_linger)
             assert fetch(self.client, self.last.files[index % len(self.last.files)]) <= allowed
 
     @rule()
     def crawl_everything(self):
-        allowed = public() | self.excused(self.may_linger)
-        required = public() - self.excused(self.may_lack)
+        allowed = public(self.rules) | self.excused(self.may_linger)
+        # A URL that two rows share follows the rules of whichever owns it.
+        rows = Post.objects.select_related("category").prefetch_related("tags")
+        excluded = blog(*(row for row in rows if not allowed_by(self.rules, row)))
+        required = public(self.rules) - excluded - self.excused(self.may_lack)
         crawled = crawl(self.client)
         assert required <= crawled.paths <= allowed
         known = {file.loc: file for file in self.last.files}
@@ -157,7 +205,7 @@ def test_the_map_equals_the_public_pages_within_the_promised_bounds(
     client, provide, configure, clock
 ):
     configure(MAX_URLS=3)
-    provide(Posts)
+    provide(Posts, terms=["category", "tags"])
     run_state_machine_as_test(
         lambda: Blog(client, clock),
         settings=settings(

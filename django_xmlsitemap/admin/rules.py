@@ -90,7 +90,8 @@ class RuleAdmin(UniqueRowsAdmin):
 
     def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         # The form sets the target itself, from whichever field was chosen.
-        form = super().get_form(request, *args, **kwargs | {"fields": ("site", *VALUES)})
+        kwargs["fields"] = ("site", *VALUES)
+        form = super().get_form(request, *args, **kwargs)
         return type(form.__name__, (form,), {"request": request})
 
     def get_fieldsets(self, request: HttpRequest, obj: Rule | None = None) -> Any:

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import Permission
@@ -186,3 +188,14 @@ def test_permissions_guard_every_view(client, django_user_model):
     user.user_permissions.add(Permission.objects.get(codename="view_rule"))
     assert allowed() == ["", change, "why/"]
     assert client.post(RULES + change, {"include": "True"}).status_code == 403
+
+
+def test_the_list_warns_only_while_counts_may_lag(admin_client, configure):
+    crawl(admin_client)
+    set_rule(path="/blog/*", include=False)
+    set_rule(model=Post, priority=0.1)
+    configure(REQUEST_BUDGET=timedelta(microseconds=1))
+    assert "may lag" in admin_client.get(RULES).text
+    configure(REQUEST_BUDGET=timedelta(seconds=30))
+    crawl(admin_client)
+    assert "may lag" not in admin_client.get(RULES).text

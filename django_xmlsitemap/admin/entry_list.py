@@ -90,8 +90,8 @@ def search(entries: QuerySet[Entry], typed: str) -> QuerySet[Entry]:
                 below = entries.filter(section__site__name=site.name, path__startswith=path)
                 return exact if exact.exists() else below
     # An invalid URL is stored as it was given, and every other is encoded.
-    spellings = {text, locations.encode(text)}
-    return entries.filter(Q(*(("path__icontains", s) for s in spellings), _connector=Q.OR))
+    invalid = Q(state=State.INVALID, path__icontains=text)
+    return entries.filter(Q(path__icontains=locations.encode(text)) | invalid)
 
 
 class EntryList(ChangeList):

@@ -21,6 +21,27 @@ install_packages() {
     fi
 }
 
+# Put this version on PATH, from pyenv or else from conda-forge. "python3" stays what it was.
+provide_python() {
+    local name="python$1" found
+    # Run it, because a pyenv shim is on PATH even when its version is not selected.
+    if "$name" --version &>/dev/null; then
+        return
+    fi
+    found=("${PYENV_ROOT:-$HOME/.pyenv}/versions/$1".*/bin/"$name")
+    if [[ ! -x ${found[0]} ]]; then
+        if ! command -v micromamba >/dev/null; then
+            echo "Python $1 is missing. Install it, or micromamba to have it fetched." >&2
+            return 1
+        fi
+        micromamba create --yes --quiet --prefix "$SERVICES_DIR/$name" -c conda-forge "python=$1"
+        found=("$SERVICES_DIR/$name/bin/$name")
+    fi
+    mkdir -p "$SERVICES_DIR/bin"
+    ln -s "${found[0]}" "$SERVICES_DIR/bin/$name"
+    export PATH="$SERVICES_DIR/bin:$PATH"
+}
+
 free_port() {
     python3 -c 'import socket; s = socket.create_server(("127.0.0.1", 0)); print(s.getsockname()[1])'
 }

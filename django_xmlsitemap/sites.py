@@ -83,6 +83,10 @@ class Sites:
                 return site
         return None
 
+    def fills_origin(self, site: Site) -> bool:
+        """Say whether every path on a site's host is that site's."""
+        return site.url == f"{site.origin}/" and self._by_origin.get(site.origin) == [site]
+
     def served_at(self, host: str, directory: str) -> Site | None:
         """Return the site whose files lie in this directory. A proxy may change the port."""
         host = host.lower()

@@ -1,16 +1,52 @@
-"""Writes many rows in few statements."""
+"""Reads and writes many rows without the ORM's cost for each value."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import cache
+from typing import Any, TypeVar
 
+from django.db.models import Q
+from django.db.models.base import ModelState
+from django.db.models.expressions import RawSQL
+
+from django_xmlsitemap.catalog import copying
 from django_xmlsitemap.catalog.locking import connection
 from django_xmlsitemap.models.base import Table
 
 BATCH = 1_000
+T = TypeVar("T", bound=Table)
+
+
+def among(field: str, numbers: Collection[int]) -> Q:
+    """Select the rows whose integer column has one of these values."""
+    if not numbers:
+        return Q(pk__in=[])
+    distinct = set(numbers)
+    low, high = min(distinct), max(distinct)
+    if high - low + 1 == len(distinct):
+        return Q(**{f"{field}__gte": low, f"{field}__lte": high})
+    return Q(**{f"{field}__in": RawSQL(",".join(map("{:d}".format, distinct)), ())})
+
+
+def new(model: type[T], **values: Any) -> T:
+    """Make an unsaved row, with no signal. A foreign key is given as its column."""
+    row = model.__new__(model)
+    row.__dict__ = {**_defaults(model), "_state": ModelState(), **values}
+    return row
+
+
+@cache
+def _defaults(model: type[Table]) -> dict[str, Any]:
+    return {field.attname: field.get_default() for field in model._meta.concrete_fields}
 
 
 def insert(rows: Sequence[Table]) -> None:
-    """Insert new rows of one model. They are not told their ids."""
-    if rows:
+    """Insert new rows of one model, which has only plain columns. They are not told their ids."""
+    if not rows:
+        return
+    database = connection()
+    if database.vendor == "postgresql":
+        copying.copy(database, rows)
+    else:
         type(rows[0]).objects.bulk_create(rows, batch_size=BATCH)
 
 

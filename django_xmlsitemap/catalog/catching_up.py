@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from datetime import timedelta
+from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -16,6 +17,7 @@ from django_xmlsitemap.conf import settings
 from django_xmlsitemap.exceptions import NotReadyError, ProviderError
 from django_xmlsitemap.models import Entry, PendingChange, Section, SiteMap, SitemapFile
 from django_xmlsitemap.models.base import now
+from django_xmlsitemap.models.prepared import Prepared
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.providers.base import ModelProvider
 from django_xmlsitemap.sites import Site, Sites
@@ -40,15 +42,18 @@ class Duty(enum.Flag):
     ALL = CHANGES | SYNC | KEYS | HINTS
 
 
-def sections() -> QuerySet[Section]:
+def sections(at: Any = None) -> QuerySet[Section]:
     """Return the sections that have URLs or may get some, with what is waiting for each."""
     changes = PendingChange.objects.filter(
         Q(site="") | Q(site=OuterRef("site__name")), provider=OuterRef("provider")
     )
-    reviews = Entry.objects.filter(section=OuterRef("pk"), review_at__lte=now())
+    reviews = Entry.objects.filter(section=OuterRef("pk"), review_at__lte=at or now())
     return Section.objects.annotate(
         has_changes=Exists(changes), has_reviews=Exists(reviews)
     ).order_by("provider")
+
+
+_sections_of = Prepared(Section, lambda site, at: sections(at).filter(site_id=site))
 
 
 def due(section: Section) -> Duty:
@@ -96,7 +101,7 @@ def busy_sites(sites: Sites, duties: Duty) -> list[Site]:
 def catch_up(site: Site, budget: Budget, duties: Duty = Duty.ALL) -> SiteMap:
     """Do a site's due work until the budget is spent, and return its map."""
     sitemap = configure(site, budget)
-    state = list(sections().filter(site=sitemap))
+    state = _sections_of(site=sitemap.pk, at=now())
     if any(due(section) & duties for section in state):
         turn = Claim(f"request {site.name}", budget.seconds + 1) if budget.is_request else None
         with nullcontext() if turn is None else turn:
@@ -130,7 +135,7 @@ def _work(
         for work, _ in todo:
             if work.section.error and work.section.pk not in failed and work.tally.read:
                 work.save(error="")
-        state = list(sections().filter(site_id=state[0].site_id))
+        state = _sections_of(site=state[0].site_id, at=now())
         duties &= Duty.CHANGES
         if budget.spent or not any(s.has_changes for s in state if s.active):  # type: ignore[attr-defined]
             break
@@ -200,9 +205,22 @@ def _review(work: Work, duties: Duty) -> None:
         upkeep.review(work)
 
 
+_overdue_providers = Prepared(
+    Section,
+    lambda site, since: Section.objects.filter(
+        Exists(SitemapFile.objects.filter(freshness.overdue(since), section=OuterRef("pk"))),
+        site_id=site,
+    ).values_list("provider"),
+)
+
+
 def check_files(sites: Sites, budget: Budget, sitemap: SiteMap | None = None) -> None:
     """Check the keys of the files that have waited longest, on one site or on all."""
     by_row = [p.name for p in registry.providers() if issubclass(p, ModelProvider)]
+    if sitemap:
+        waiting = _overdue_providers.tuples(site=sitemap.pk, since=freshness.verified_since())
+        if not any(name in by_row for (name,) in waiting):
+            return
     files: QuerySet[SitemapFile] = placement.files().filter(
         freshness.overdue(), section__provider__in=by_row, section__active=True, section__whole=True
     )

@@ -19,6 +19,7 @@ from django_xmlsitemap.models import (
     Stretch,
 )
 from django_xmlsitemap.models.base import now
+from django_xmlsitemap.models.prepared import Prepared
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.sites import Site
 
@@ -50,10 +51,18 @@ def maps() -> QuerySet[SiteMap]:
     return SiteMap.objects.defer("body")
 
 
+_map = Prepared(SiteMap, lambda name: maps().filter(name=name))
+
+
+def stored_map(site: Site) -> SiteMap | None:
+    """Return a site's map as it is now, if it has one."""
+    return next(iter(_map(name=site.name)), None)
+
+
 def configure(site: Site, budget: Budget) -> SiteMap:
     """Return a site's map, made or adapted to suit the present configuration."""
     wanted = configuration(site)
-    stored = maps().filter(name=site.name).first()
+    stored = stored_map(site)
     if stored and stored.configuration == wanted:
         return stored
     with locked(budget):

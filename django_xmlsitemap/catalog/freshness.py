@@ -5,6 +5,7 @@ The work is bounded by the size of the file, however long the backlog.
 
 import time
 from datetime import datetime
+from typing import Any
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
@@ -15,9 +16,16 @@ from django_xmlsitemap.conf import settings
 from django_xmlsitemap.exceptions import NotReadyError
 from django_xmlsitemap.models import Entry, Link, PendingChange, Section, SitemapFile, State
 from django_xmlsitemap.models.base import now
+from django_xmlsitemap.models.prepared import Prepared
 from django_xmlsitemap.sites import get_sites
 
 _POLL = 0.05
+_aged = Prepared(
+    Entry, lambda pk, at: Entry.objects.filter(file_id=pk, review_at__lte=at).values_list("pk")[:1]
+)
+_linking = Prepared(
+    SitemapFile, lambda pk: SitemapFile.objects.filter(pk=pk, has_links=True).values_list("pk")
+)
 
 
 def verified_since() -> datetime:
@@ -25,9 +33,9 @@ def verified_since() -> datetime:
     return now() - settings.VERIFY_AFTER
 
 
-def overdue() -> Q:
+def overdue(since: Any = None) -> Q:
     """Select the files that are due for a key check."""
-    return Q(verified_at=None) | Q(verified_at__lte=verified_since())
+    return Q(verified_at=None) | Q(verified_at__lte=since or verified_since())
 
 
 def establish(work: Work, file: SitemapFile) -> None:
@@ -37,10 +45,10 @@ def establish(work: Work, file: SitemapFile) -> None:
     entries = Entry.objects.filter(file=file)
     stored = SitemapFile.objects.filter(pk=file.pk)
     _establish(work, entries, due=due, whole_file=stored)
-    if (due or file.is_news) and entries.filter(review_at__lte=began).exists():
+    if (due or file.is_news) and _aged.tuples(pk=file.pk, at=began):
         # Old news must go. An old hint is no reason to refuse the file.
         _require(upkeep.review(work, file.pk) or not file.is_news, work)
-    if stored.filter(has_links=True).exists():
+    if _linking.tuples(pk=file.pk):
         _establish_targets(work, entries, due=due)
     if due:
         stored.filter(verified_at=file.verified_at).update(verified_at=began)

@@ -1,12 +1,15 @@
 """Syncs and scans of a ModelProvider, in steps whose progress is kept.
 
 A sync reads every visible row. A scan compares keys alone, to find rows that entered silently.
-Either ends with a sweep of the entries, for rows that left. A step counts only if no other process
-took it first, so any number may try, and a dead one leaves nothing to clean up.
+Either ends with a sweep of the entries, for rows that left, unless a sync's counts show that none
+did. A step counts only if no other process took it first, so any number may try, and a dead one
+leaves nothing to clean up.
 """
 
+from typing import Any
+
 from django_xmlsitemap.catalog import ownership, pending
-from django_xmlsitemap.catalog.bulk import BATCH
+from django_xmlsitemap.catalog.bulk import BATCH, among
 from django_xmlsitemap.catalog.pages import Row
 from django_xmlsitemap.catalog.placement import expire_indexes
 from django_xmlsitemap.catalog.work import Work
@@ -58,8 +61,10 @@ def follow(work: Work, stretch: Stretch) -> bool:
                 steps=stretch.steps, after=stretch.after if cursor is None else cursor
             ):
                 return False
-            stretch.after = cursor
+            after, stretch.after = stretch.after, cursor
             write(work, rows, fence=False)
+            if stretch.kind == Kind.READ:
+                _look_for_strays(work, rows, after, stretch.until if cursor is None else cursor)
             if cursor is None:
                 _end(work, stretch)
         if stretch.kind == Kind.READ:
@@ -76,9 +81,27 @@ def _read(work: Work, stretch: Stretch) -> Step:
     return work.rows.read_after(stretch.after, stretch.until, work.budget)
 
 
+def _look_for_strays(work: Work, rows: list[Row], after: Any, until: Any) -> None:
+    """Call for a sweep if a range of integer keys has other entries than those of its pages."""
+    if not (work.rows.has_integer_keys and _has_history(work.section)):
+        return
+    entries = work.entries.exclude(state=State.GONE)
+    for lookup, bound in (("source_number__gt", after), ("source_number__lte", until)):
+        if bound is not None:
+            entries = entries.filter(**{lookup: int(bound)})
+    pages = sum(len(row.pages) for row in rows)
+    if entries[: pages + 1].count() != pages:
+        Stretch.objects.get_or_create(section=work.section, kind=Kind.SWEEP, steps=0)
+
+
+def _has_history(section: Section) -> bool:
+    """A first sync leaves nothing to sweep, unless doubt arose meanwhile; then another follows."""
+    return bool(section.whole or section.synced_at)
+
+
 def _find(work: Work, stretch: Stretch) -> Step:
     batch, cursor = work.rows.keys_after(stretch.after, stretch.until)
-    known = work.entries.filter(source_number__in=map(keys.to_number, batch))
+    known = work.entries.filter(among("source_number", [keys.to_number(key) for key in batch]))
     stored = set(known.exclude(state=State.GONE).values_list("source_key", "language"))
     if len(work.rows.languages) > 1:
         visible = work.rows.visible(batch)
@@ -113,8 +136,8 @@ def _end(work: Work, stretch: Stretch) -> None:
     Stretch.objects.filter(pk=stretch.pk).delete()
     if Stretch.objects.filter(section=section).exists():
         return
-    # A first sync leaves nothing to sweep, unless doubt arose meanwhile; then another follows.
-    if stretch.kind != Kind.SWEEP and (section.whole or section.synced_at):
+    swept = stretch.kind == Kind.SWEEP or (stretch.kind == Kind.READ and work.rows.has_integer_keys)
+    if not swept and _has_history(section):
         Stretch.objects.create(section=section, kind=Kind.SWEEP)
     elif section.job == Job.SYNC:
         finish_sync(work, section.job_doubt)

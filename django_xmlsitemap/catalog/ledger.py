@@ -117,6 +117,8 @@ class Ledger:
 
     def _relink(self, edits: list[Edit]) -> None:
         """Keep the links in step, and refresh the files that link to a URL that came or went."""
+        if not any(edit.entry.extensions for edit in edits) and not Link.objects.exists():
+            return
         came_or_went: set[int] = set()
         unlinked, links = [], []
         for edit in edits:
@@ -131,10 +133,10 @@ class Ledger:
                 unlinked.append(before)
             if after is not None and entry.extensions:
                 targets = extensions.targets(entry.extensions, after)
-                links += [Link(source=after, target=target) for target in targets]
-        Link.objects.filter(source__in=unlinked).delete()
+                links += [bulk.new(Link, source=after, target=target) for target in targets]
+        Link.objects.filter(bulk.among("source", unlinked)).delete()
         if came_or_went and Link.objects.exists():
-            sources = Link.objects.filter(target__in=came_or_went).values("source")
+            sources = Link.objects.filter(bulk.among("target", came_or_went)).values("source")
             linking = Entry.objects.filter(url_hash__in=sources).values("file_id")
             placement.announce(SitemapFile.objects.filter(pk__in=linking), self.now)
         bulk.insert(links)

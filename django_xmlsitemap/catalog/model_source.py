@@ -1,13 +1,13 @@
 """Reads a ModelProvider by key. Nothing here counts rows or uses an offset."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from django.db import DatabaseError, connections, router
-from django.db.models import Prefetch, QuerySet, prefetch_related_objects
+from django.db.models import Prefetch, Q, QuerySet, prefetch_related_objects
 
 from django_xmlsitemap.catalog import locking
-from django_xmlsitemap.catalog.bulk import BATCH
+from django_xmlsitemap.catalog.bulk import BATCH, among
 from django_xmlsitemap.catalog.locking import Budget
 from django_xmlsitemap.catalog.pages import Page, Row, describe, digest
 from django_xmlsitemap.catalog.sources import Source, evaluated
@@ -33,14 +33,16 @@ class ModelSource(Source):
         self.alias = router.db_for_write(self.model)
         self.fingerprinted = bool(provider.content_fields) or overrides(provider, "fingerprint")
         self.prefetched = relations.prefetched(provider)
+        self.has_integer_keys = keys.is_integer(self.model)
+        self.is_bare = len(self.languages) == 1 and not overrides(provider, "urls_for")
 
     def read(self, wanted: Iterable[str], budget: Budget) -> list[Row]:
         """Return a row for each key, visible or not. When time runs out, some are missing."""
         found: dict[str, Versions] = {key: {} for key in wanted}
-        values = keys.to_values(self.model, found)
+        having = self._having(found)
         for language in self.languages:
             with self.running(language):
-                for obj in self._load(self._visible().filter(pk__in=values).order_by("pk")):
+                for obj in self._load(self._visible().filter(having).order_by("pk")):
                     found.setdefault(keys.to_text(obj.pk), {})[language] = obj
         # Withdrawals cost no provider code, so they go first.
         return self._rows(sorted(found.items(), key=lambda item: bool(item[1])), budget)
@@ -54,8 +56,7 @@ class ModelSource(Source):
             found: dict[str, Versions] = {key: {} for key in batch}
             for language in self.languages:
                 with self.running(language):
-                    values = keys.to_values(self.model, batch)
-                    for obj in self._load(self._visible().filter(pk__in=values)):
+                    for obj in self._load(self._visible().filter(self._having(batch))):
                         found[keys.to_text(obj.pk)][language] = obj
         else:
             with self.running(language := self.languages[0]):
@@ -76,13 +77,13 @@ class ModelSource(Source):
             found = _keys(self._between(rows, after, until)[:size])
         return found, found[-1] if len(found) == size else None
 
-    def visible(self, wanted: Iterable[str]) -> set[tuple[str, str]]:
+    def visible(self, wanted: Collection[str]) -> set[tuple[str, str]]:
         """Return the (key, language) pairs that are in the queryset now."""
-        values = keys.to_values(self.model, wanted)
+        having = self._having(wanted)
         found: set[tuple[str, str]] = set()
         for language in self.languages:
             with self.running(language):
-                rows = self._visible().filter(pk__in=values).order_by()
+                rows = self._visible().filter(having).order_by()
                 found.update((key, language) for key in _keys(rows))
         return found
 
@@ -108,7 +109,7 @@ class ModelSource(Source):
                 rows = rows.filter(**{f"{via}__in": hints})  # The key of a parent model.
             return _keys(rows.using(self._visible().db).order_by()[:limit])
 
-    def terms_of(self, wanted: Iterable[str], labels: set[str]) -> list[tuple[str, str, str]]:
+    def terms_of(self, wanted: Collection[str], labels: set[str]) -> list[tuple[str, str, str]]:
         """Return (row's key, term's label, term's key) for the terms of these models."""
         found = []
         for path in self.provider.terms:
@@ -117,7 +118,7 @@ class ModelSource(Source):
                 label = keys.root_of(last.field.related_model)._meta.label_lower
                 if label in labels:
                     rows = self.model._base_manager.using(self._visible().db).order_by()
-                    rows = rows.filter(pk__in=keys.to_values(self.model, wanted))
+                    rows = rows.filter(self._having(wanted))
                     found += [
                         (keys.to_text(key), label, keys.to_text(term))
                         for key, term in rows.values_list("pk", f"{path}__pk")
@@ -133,6 +134,12 @@ class ModelSource(Source):
 
     def _visible(self) -> QuerySet[Any]:
         return self._primary(self.provider.get_queryset().all())
+
+    def _having(self, wanted: Collection[str]) -> Q:
+        """Select the rows that have these keys."""
+        if self.has_integer_keys and (digits := "".join(wanted)).isascii() and digits.isdigit():
+            return among("pk", [int(key) for key in wanted if key])
+        return Q(pk__in=keys.to_values(self.model, wanted))
 
     def _primary(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         return rows.using(rows._db or self.alias)  # type: ignore[attr-defined]
@@ -188,6 +195,9 @@ class ModelSource(Source):
     def _pages(self, versions: Versions) -> list[Page]:
         if len(self.languages) == 1:
             obj = versions[language := self.languages[0]]
+            if self.is_bare:
+                location = self.provider.location(obj)
+                return [self.maker.make_bare(location, language, *self._change_test(obj, None))]
             return [
                 self._page(obj, language, url) for url in evaluated(self.provider.urls_for(obj))
             ]
@@ -203,15 +213,19 @@ class ModelSource(Source):
         return pages
 
     def _page(self, obj: Any, language: str, url: Url) -> Page:
-        field = self.provider.lastmod_field
-        lastmod = columns.read(obj, field) if field and url.lastmod is None else url.lastmod
-        content = None
+        return self.maker.make(url, language, *self._change_test(obj, url.lastmod))
+
+    def _change_test(self, obj: Any, lastmod: object) -> tuple[object, str | None]:
+        """Return a page's date and, unless that is the change test, the hash of its content."""
+        if (field := self.provider.lastmod_field) and lastmod is None:
+            lastmod = columns.read(obj, field)
         if self.fingerprinted:
-            content = digest(columns.serialise(self.provider.fingerprint(obj)))
-        elif not field and lastmod is None:
-            content = digest(columns.serialise(columns.every_column(obj)))
-        return self.maker.make(url, language, lastmod, content)
+            return lastmod, digest(columns.serialise(self.provider.fingerprint(obj)))
+        if not field and lastmod is None:
+            return None, digest(columns.serialise(columns.every_column(obj)))
+        return lastmod, None
 
 
 def _keys(rows: QuerySet[Any]) -> list[str]:
-    return [keys.to_text(key) for key in rows.prefetch_related(None).values_list("pk", flat=True)]
+    found = rows.prefetch_related(None).values_list("pk", flat=True)
+    return list(map(str if keys.is_integer(rows.model) else keys.to_text, found))

@@ -26,7 +26,9 @@ def settle(work: Work, edits: list[Edit]) -> None:
             claims.append(entry)
     hashes = [*released, *(entry.url_hash for entry in claims)]
     edited = {edit.entry.pk for edit in edits if edit.columns}
-    others = Entry.objects.filter(url_hash__in=hashes, state__in=[*OWNING, State.DUPLICATE])
+    others = Entry.objects.filter(
+        bulk.among("url_hash", hashes), state__in=[*OWNING, State.DUPLICATE]
+    )
     waiting = []
     for other in others.select_related("section"):
         if other.pk in edited or other.section.site_id != work.section.site_id:

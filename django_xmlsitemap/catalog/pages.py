@@ -19,6 +19,8 @@ from django_xmlsitemap.providers.base import Provider
 from django_xmlsitemap.sites import get_sites
 
 _MAX_PROBLEM = 1_000
+_SHORTEST_PATH = limits.MIN_LOCATION - len("http://a")
+_LISTED = State.LISTED.value
 
 
 @dataclass(slots=True)
@@ -28,7 +30,7 @@ class Page:
     path: str
     language: str = ""
     url_key: str = ""
-    state: str = State.LISTED
+    state: str = _LISTED
     problem: str = ""
     content_hash: str = ""
     # Whether the date is the change test.
@@ -53,7 +55,7 @@ class Row:
 
 def digest(text: str) -> str:
     """Return the SHA-1 of some content."""
-    return sha1(text.encode(errors="replace"), usedforsecurity=False).hexdigest()
+    return sha1(text.encode("utf-8", "replace"), usedforsecurity=False).hexdigest()
 
 
 def describe(error: BaseException) -> str:
@@ -69,6 +71,40 @@ class PageMaker:
         self.site = provider.site
         self.sites = get_sites()
         self.room = settings.MAX_BYTES - xml.FILE_OVERHEAD - len(self.site.origin)
+        # The longest path that is surely valid and surely this site's, if it is plain.
+        self.longest = 0
+        self.changefreq, self.priority = "", None
+        blank = Page("")
+        if self.sites.fills_origin(self.site) and not self._read_values(blank, Url(""), None):
+            self.changefreq, self.priority = blank.changefreq, blank.priority
+            most = limits.MAX_LOCATION - len(self.site.origin)
+            self.longest = min(most, self.room - xml.URL_OVERHEAD)
+
+    def make_bare(
+        self, location: Any, language: str, lastmod: object, content_hash: str | None
+    ) -> Page:
+        """Do what `make` does for `Url(location)`, but quickly when nothing is unusual."""
+        if (
+            type(location) is str
+            and _SHORTEST_PATH <= len(location) <= self.longest
+            and locations.is_plain_path(location)
+            and (lastmod is None or fields.is_plain_date(lastmod))
+        ):
+            return Page(
+                location,
+                language,
+                "",
+                _LISTED,
+                "",
+                content_hash or digest(str(lastmod)),
+                content_hash is None,
+                lastmod,
+                self.changefreq,
+                self.priority,
+                "",
+                xml.URL_OVERHEAD + len(location),
+            )
+        return self.make(Url(location), language, lastmod, content_hash)
 
     def make(self, url: Url, language: str, lastmod: object, content_hash: str | None) -> Page:
         """Return the page for a URL. Without a `content_hash`, the date is the change test."""

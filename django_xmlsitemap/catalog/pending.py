@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import partial
+from typing import Any
 
 from django.db.models import Q, QuerySet
 
@@ -14,6 +15,7 @@ from django_xmlsitemap.catalog.work import Work
 from django_xmlsitemap.catalog.writing import write
 from django_xmlsitemap.exceptions import ProviderError
 from django_xmlsitemap.models import PendingChange, Section, State
+from django_xmlsitemap.models.prepared import Prepared
 from django_xmlsitemap.providers import keys
 
 # A change that reaches more rows than this has the whole provider read again.
@@ -24,9 +26,15 @@ _MOST_PATTERNS = 500
 
 def waiting(work: Work) -> QuerySet[PendingChange]:
     """Return the changes that this section has yet to apply."""
-    return PendingChange.objects.filter(
-        provider=work.section.provider, site__in=["", work.site.name]
-    )
+    return waiting_for(work.section.provider, work.site.name)
+
+
+def waiting_for(provider: Any, site: Any) -> QuerySet[PendingChange]:
+    """Return the changes that a provider has yet to apply on a site. Both are names."""
+    return PendingChange.objects.filter(Q(site="") | Q(site=site), provider=provider)
+
+
+_backlog = Prepared(PendingChange, lambda **kw: waiting_for(**kw).values_list("pk")[: BATCH + 1])
 
 
 def apply_all(work: Work) -> bool:
@@ -39,7 +47,7 @@ def apply_all(work: Work) -> bool:
 
 def apply_few(work: Work) -> bool:
     """Like `apply_all`, but return False at once when there is a backlog."""
-    while count := len(waiting(work).values_list("pk")[: BATCH + 1]):
+    while count := len(_backlog.tuples(provider=work.section.provider, site=work.site.name)):
         if count > BATCH:
             return False
         if apply_batch(work):
@@ -172,5 +180,6 @@ def check_keys(work: Work, pairs: Sequence[tuple[str, str]]) -> bool:
         batch = set(pairs[start : start + BATCH])
         visible = work.rows.visible({key for key, _ in batch})
         # An entry for a row that raised has no language.
-        missing |= batch - visible - {(key, "") for key, _ in visible}
+        if doubtful := batch - visible:
+            missing |= doubtful - {(key, "") for key, _ in visible}
     return not refresh(work, sorted({key for key, _ in missing}, key=keys.to_number))

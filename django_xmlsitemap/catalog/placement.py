@@ -83,13 +83,13 @@ class Shelf:
 
     def put(self, entry: Entry, file: SitemapFile) -> None:
         """Put an entry that is in no file's count into this one."""
-        if entry.file_id not in (None, file.pk):
+        if entry.file_id not in (None, file.id):
             former = [*entry.former_files.split(), str(entry.file_id)]
             entry.former_files = " ".join(former[-_FORMER_FILES:])
-        entry.file_id = file.pk
+        entry.file_id = file.id
         file.url_count += 1
         file.byte_count += entry.size
-        self._touched.add(file.pk)
+        self._touched.add(file.id)
 
     def add(self, entry: Entry, *, news: bool) -> SitemapFile:
         """Put an entry into the newest file, or a new one if that is full."""
@@ -114,7 +114,7 @@ class Shelf:
 
     def announce(self, file: SitemapFile) -> None:
         """Move a file's date in the index."""
-        self._announced.add(file.pk)
+        self._announced.add(file.id)
 
     def forget(self, entry: Entry) -> None:
         """Announce the files in which a crawler may last have seen a URL that is now withdrawn."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 
 from django_xmlsitemap.catalog.pages import Page
 from django_xmlsitemap.catalog.rules import decided
@@ -74,10 +75,16 @@ def revise(entry: Entry, page: Page, test: int, at: datetime, now: datetime) -> 
 def judge(entry: Entry, ruling: str) -> None:
     """Set the state of an entry whose URL is valid, before its ownership is settled."""
     entry.ruling = ruling
-    if ruling and not decided(ruling).get("include", (0, True))[1]:
-        entry.state = State.EXCLUDED
-    else:
-        entry.state = State.HELD if entry.held else State.LISTED
+    entry.state = state_under(ruling)
+    if entry.held and entry.state == State.LISTED:
+        entry.state = State.HELD
+
+
+@lru_cache(maxsize=4096)
+def state_under(ruling: str) -> str:
+    """Return the state that the rules give a valid URL."""
+    included = decided(ruling).get("include", (0, True))[1]
+    return (State.LISTED if included else State.EXCLUDED).value
 
 
 def _first_sight(entry: Entry, page: Page, at: datetime, now: datetime) -> None:

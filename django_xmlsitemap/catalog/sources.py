@@ -127,6 +127,8 @@ def change_test(provider: type[Provider]) -> int:
             parts = ["date", provider.lastmod_field]
         if not parts and hasattr(getattr(provider, "model", None), "_meta"):
             parts = ["all", *(field.attname for field in provider.model._meta.concrete_fields)]
+        if provider.location_pattern and parts[:1] != ["date"]:
+            parts.append("columns")  # A column's value may be spelt otherwise than an attribute's.
     return zlib.crc32(repr(parts).encode())
 
 

@@ -8,16 +8,24 @@ from typing import Any, TypeVar, cast
 
 from django.db.models import F, QuerySet
 
+from django_xmlsitemap.catalog.column_source import ColumnSource
 from django_xmlsitemap.catalog.locking import Budget, locked
 from django_xmlsitemap.catalog.model_source import ModelSource
 from django_xmlsitemap.catalog.plain_source import PlainSource
 from django_xmlsitemap.exceptions import NotReadyError
 from django_xmlsitemap.models import Entry, Section
+from django_xmlsitemap.models.prepared import Prepared
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.providers.base import ModelProvider
 from django_xmlsitemap.sites import Site
 
 T = TypeVar("T")
+_section = Prepared(Section, lambda pk: Section.objects.filter(pk=pk))
+
+
+def load_section(pk: int) -> Section:
+    """Return a section's state as it is now."""
+    return _section(pk=pk)[0]
 
 
 @dataclass
@@ -46,7 +54,8 @@ class Work:
     @cached_property
     def rows(self) -> ModelSource:
         """The source, when `by_row`."""
-        return ModelSource(cast("type[ModelProvider]", self.provider), self.site)
+        provider = cast("type[ModelProvider]", self.provider)
+        return (ColumnSource if provider.location_pattern else ModelSource)(provider, self.site)
 
     @cached_property
     def plain(self) -> PlainSource:
@@ -60,7 +69,7 @@ class Work:
 
     def reload(self) -> Section:
         """Read the section's state again."""
-        self.section = Section.objects.get(pk=self.section.pk)
+        self.section = load_section(self.section.pk)
         return self.section
 
     def save(self, **values: Any) -> None:

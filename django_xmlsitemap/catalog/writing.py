@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from django_xmlsitemap.catalog import ownership, revising
+from django_xmlsitemap.catalog import bulk, ownership, revising
 from django_xmlsitemap.catalog.ledger import Edit, Ledger, reconsider
 from django_xmlsitemap.catalog.pages import Page, Row
 from django_xmlsitemap.catalog.rules import Rulebook
@@ -13,6 +13,8 @@ from django_xmlsitemap.providers import keys
 
 RAISED = "The provider raised "
 _COMPARED = (
+    "source_key",
+    "state",
     "language",
     "url_key",
     "path",
@@ -24,7 +26,7 @@ _COMPARED = (
     "extensions",
     "ruling",
 )
-_FAULTY = (State.INVALID, State.FAILED)
+_FAULTY = {State.INVALID, State.FAILED}
 
 
 def write(
@@ -36,9 +38,8 @@ def write(
     way start again even if nothing was written: one may hold a row that is now withdrawn.
     """
     work.tally.read += len(rows)
-    work.tally.failed += sum(
-        1 for row in rows if row.error or any(page.state in _FAULTY for page in row.pages)
-    )
+    faulty = {row.key for row in rows for page in row.pages if page.state in _FAULTY}
+    work.tally.failed += len(faulty | {row.key for row in rows if row.error})
     visible = any(row.pages for row in rows)
     test = (work.rows if work.by_row else work.plain).test if visible else 0
     rulebook = Rulebook(work, rows)
@@ -63,41 +64,36 @@ def _differing(
 ) -> tuple[list[Row], dict[str, list[Entry]]]:
     """Pick out the rows that need work, without making an instance for the rest."""
     numbers = {row.key: keys.to_number(row.key) for row in rows}
-    live: dict[str, set[tuple[object, ...]]] = {}
-    found = work.entries.filter(source_number__in=numbers.values())
-    for key, state, *values in found.values_list("source_key", "state", *_COMPARED):
-        known = live.setdefault(key, set())
-        if state in (State.LISTED, State.EXCLUDED):
-            known.add(tuple(values))
-        elif state != State.GONE:
-            known.add(())  # Always look closer.
-    differing = [
-        row
+    found = work.entries.filter(bulk.among("source_number", numbers.values()))
+    have = set(found.values_list(*_COMPARED))
+    if not have:
+        return [row for row in rows if row.pages or row.error], {}
+    want = {
+        (
+            row.key,
+            revising.state_under(ruling := rulebook.ruling(row, page)),
+            page.language,
+            page.url_key,
+            page.path,
+            page.problem,
+            page.content_hash,
+            test,
+            page.changefreq,
+            page.priority,
+            page.extensions,
+            ruling,
+        )
         for row in rows
-        if row.error
-        or (row.pages and row.key not in live)
-        or live.get(row.key, set()) != {_compared(row, p, rulebook, test) for p in row.pages}
-    ]
+        for page in row.pages
+    }
+    # Entries in any other state than a rule gives, such as duplicates, always get a closer look.
+    unequal = {values[0] for values in have ^ want if values[1] != State.GONE}
+    differing = [row for row in rows if row.key in unequal or row.error]
     stored: dict[str, list[Entry]] = {}
-    wanted = [numbers[row.key] for row in differing if row.key in live]
-    for entry in work.entries.filter(source_number__in=wanted).order_by("pk"):
+    wanted = bulk.among("source_number", [numbers[row.key] for row in differing])
+    for entry in work.entries.filter(wanted).order_by("pk"):
         stored.setdefault(entry.source_key, []).append(entry)
     return differing, stored
-
-
-def _compared(row: Row, page: Page, rulebook: Rulebook, test: int) -> tuple[object, ...]:
-    return (
-        page.language,
-        page.url_key,
-        page.path,
-        page.problem,
-        page.content_hash,
-        test,
-        page.changefreq,
-        page.priority,
-        page.extensions,
-        rulebook.ruling(row, page),
-    )
 
 
 def _edit(
@@ -120,9 +116,10 @@ def _edit(
     for entry, page in revising.pair(entries, pages) if entries else ((None, p) for p in pages):
         if entry is None:
             number = keys.to_number(row.key)
-            new = Entry(
-                section_id=work.section.pk, source_key=row.key, source_number=number, changed_at=at
+            new = bulk.new(
+                Entry, section_id=work.section.id, source_key=row.key, source_number=number
             )
+            new.changed_at = at
             edit = Edit(new, at)
         else:
             edit = Edit.of(entry, at)

@@ -18,10 +18,12 @@ from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.protocol import fields, languages, limits
 from django_xmlsitemap.providers import registry, relations
 from django_xmlsitemap.providers.base import ModelProvider, Provider, overrides, serves
+from django_xmlsitemap.providers.patterns import Pattern
 
 # Each is a code, a text and a hint.
 Faults = Iterator[tuple[str, str, str]]
 _FOR_MODELS = {"model", "lastmod_field", "content_fields", "related", "terms", "get_queryset"}
+_FOR_MODELS |= {"location_pattern"}
 _KNOWN = {name for name in dir(ModelProvider) if not name.startswith("_")} | _FOR_MODELS
 # What django.contrib.sitemaps and class-based views call the same things.
 _HABITS = {"items": "get_queryset", "queryset": "get_queryset", "lastmod": "lastmod_field"}
@@ -133,6 +135,7 @@ def _model(provider: type[ModelProvider]) -> Faults:
         return
     if not (
         hasattr(model, "get_absolute_url")
+        or provider.location_pattern
         or overrides(provider, "location")
         or overrides(provider, "urls_for")
     ):
@@ -150,14 +153,41 @@ def _model(provider: type[ModelProvider]) -> Faults:
             hint = suggestion(rest[0], known) if known else "Remove it, or use watch."
             yield "E105", f"in {path!r}, {end.__name__} has no relation {rest[0]!r}.", hint
     rows = yield from _queryset(provider)
-    for path in dict.fromkeys(relations.content_paths(provider)):
-        annotated = rows.query.annotations if rows is not None else ()
-        if not isinstance(path, str):
-            yield "E102", f"lastmod_field is {path!r}.", "Use the name of a field."
-        elif path not in annotated:
-            yield from _field(
-                provider, path, sure=rows is not None or not overrides(provider, "get_queryset")
-            )
+    if not isinstance(provider.lastmod_field, str | None):
+        yield "E102", f"lastmod_field is {provider.lastmod_field!r}.", "Use the name of a field."
+    elif provider.location_pattern is not None and (fault := _pattern(provider)):
+        yield "E108", *fault
+    else:
+        sure = rows is not None or not overrides(provider, "get_queryset")
+        for path in dict.fromkeys(relations.content_paths(provider)):
+            if rows is None or path not in rows.query.annotations:
+                yield from _field(provider, path, sure=sure)
+
+
+def _pattern(provider: type[ModelProvider]) -> tuple[str, str] | None:
+    """Return the text and the hint, if a location_pattern cannot work."""
+    try:
+        usable = all(names := Pattern(provider.location_pattern or "").columns) and names
+    except (TypeError, ValueError):
+        usable = False
+    if not usable:
+        return f"location_pattern is {provider.location_pattern!r}.", 'Write it as "/blog/{slug}/".'
+    methods = [
+        name for name in ("location", "urls_for", "fingerprint") if overrides(provider, name)
+    ]
+    if clash := [*methods, *(["languages"] if len(provider.languages) > 1 else [])]:
+        return (
+            f"location_pattern makes no instances, which {clash[0]} needs.",
+            "Remove one of them.",
+        )
+    for path in relations.content_paths(provider):
+        end, rest = _walk(provider.model, path)
+        hops = relations.hops(provider.model, path)
+        many = any(hop.field.many_to_many or hop.field.one_to_many for hop in hops)
+        columns = {"pk", *(n for f in end._meta.concrete_fields for n in (f.name, f.attname))}
+        if many or (rest and rest[0] not in columns and hasattr(end, rest[0])):
+            return f"{path!r} is not one column.", "Annotate it, or remove location_pattern."
+    return None
 
 
 def _walk(model: type[Model], path: str) -> tuple[type[Model], list[str]]:

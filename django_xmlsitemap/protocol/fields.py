@@ -1,8 +1,9 @@
 """Dates, frequencies and priorities, from what providers and people give."""
 
-from datetime import UTC, date, datetime, time
+from datetime import MAXYEAR, UTC, date, datetime, time
 from decimal import Decimal
 from functools import lru_cache
+from typing import TypeGuard
 
 from django.utils import timezone
 
@@ -18,13 +19,18 @@ def parse_date(value: object) -> date:
         value = _from_iso(value.strip())
     if not isinstance(value, date):
         raise InvalidValueError(f"{value!r:.100} is not a date.")
-    if not EARLIEST_YEAR <= value.year < date.max.year:
+    if not EARLIEST_YEAR <= value.year < MAXYEAR:
         raise InvalidValueError(f"The date {value} is implausible.")
     if not isinstance(value, datetime) or value.tzinfo is UTC:
         return value
     if timezone.is_naive(value):
         value = timezone.make_aware(value, timezone.get_default_timezone())
     return value.astimezone(UTC)
+
+
+def is_plain_date(value: object) -> TypeGuard[datetime]:
+    """Say whether a value is a time that `parse_date` would return as it is."""
+    return type(value) is datetime and value.tzinfo is UTC and EARLIEST_YEAR <= value.year < MAXYEAR
 
 
 def _from_iso(text: str) -> date:

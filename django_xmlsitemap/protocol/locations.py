@@ -12,7 +12,8 @@ from django.utils.functional import Promise
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.protocol import limits
 
-_PLAIN_PATH = re.compile(r"(?:/[\w~-][\w.~-]*)*/?", re.ASCII)
+# A path that needs no encoding and has no dot segment.
+is_plain_path = re.compile(r"(?:/[\w~-][\w.~-]*+)*+/?", re.ASCII).fullmatch
 _PLAIN_HOST = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*\.?")
 _UNUSABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 _PERCENT = re.compile(r"%([0-9A-Fa-f]{2})?")
@@ -29,7 +30,7 @@ def resolve(location: object, base: str) -> str:
         raise InvalidValueError("The location is empty.")
     if len(text) > limits.MAX_LOCATION * 4:
         url = text
-    elif _PLAIN_PATH.fullmatch(text):
+    elif is_plain_path(text):
         url = split(base)[0] + text
     else:
         url = _normalise(text, base)

@@ -8,6 +8,7 @@ from django.db.models import Model, QuerySet
 
 from django_xmlsitemap.protocol.values import Url
 from django_xmlsitemap.providers import columns
+from django_xmlsitemap.providers.patterns import Pattern
 from django_xmlsitemap.sites import Site
 
 
@@ -35,6 +36,7 @@ class ModelProvider(Provider):
     """Lists the rows of `model`, and tracks them one by one."""
 
     model: type[Model]
+    location_pattern: str | None = None
     lastmod_field: str | None = None
     content_fields: Sequence[str] = ()
     related: Sequence[str] = ()
@@ -46,6 +48,9 @@ class ModelProvider(Provider):
 
     def location(self, obj: Any) -> str:
         """Return a row's path or absolute URL."""
+        if self.location_pattern:
+            pattern = Pattern(self.location_pattern)
+            return pattern.fill([columns.read(obj, name) for name in pattern.columns])
         url: str = obj.get_absolute_url()
         return url
 

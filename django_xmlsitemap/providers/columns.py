@@ -1,7 +1,7 @@
 """Reads a row's values in a form that is the same in every process, for change tests."""
 
 import json
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
@@ -18,6 +18,8 @@ _SIMPLE = (str, int, float, type(None), date, time, timedelta, Decimal, UUID, li
 
 def read(obj: Any, path: str) -> Any:
     """Return the value at a lookup path. A path through a to-many relation gives a list."""
+    if type(value := obj.__dict__.get(path)) is datetime:
+        return value  # The usual case, on every row: a column of dates.
     name, _, rest = path.partition("__")
     try:
         field = obj._meta.get_field(name)

@@ -8,14 +8,21 @@ from hashlib import sha1
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.db import models
 from django.db.models import CompositePrimaryKey, Model
 
 _LARGEST_DIGITS = 18
+# Not their subclasses, which may show a key as something else.
+_INTEGER_FIELDS = {
+    getattr(models, f"{prefix}{name}Field")
+    for prefix in ("", "Big", "Small")
+    for name in ("Auto", "Integer")
+} | {models.PositiveIntegerField, models.PositiveBigIntegerField}
 
 
 def to_text(value: object) -> str:
     """Return the text of a key as the database gives it."""
-    if isinstance(value, int | str):
+    if isinstance(value, (int, str)):
         return str(value)
     if isinstance(value, tuple | list):
         return json.dumps([to_text(part) for part in value])
@@ -57,6 +64,14 @@ def to_number(text: str) -> int:
     if len(text) <= _LARGEST_DIGITS and text.isascii() and text.isdigit():
         return int(text)
     return int.from_bytes(sha1(text.encode(), usedforsecurity=False).digest()[:8], signed=True)
+
+
+def is_integer(model: type[Model]) -> bool:
+    """Say whether a model's keys are plain integers, which are their own numbers."""
+    field: Any = model._meta.pk
+    while field.is_relation:
+        field = field.target_field
+    return type(field) in _INTEGER_FIELDS
 
 
 def root_of(model: type[Model]) -> type[Model]:

@@ -7,6 +7,7 @@ from django.core.exceptions import FieldDoesNotExist
 from django.db.models import Model
 
 from django_xmlsitemap.providers.base import ModelProvider
+from django_xmlsitemap.providers.patterns import Pattern
 
 
 class Hop(NamedTuple):
@@ -44,8 +45,9 @@ def hops(model: type[Model], path: str) -> Iterator[Hop]:
 
 
 def content_paths(provider: type[ModelProvider]) -> list[str]:
-    """Return the paths whose values the change test and the date are read from."""
-    return [*provider.content_fields, *filter(None, [provider.lastmod_field])]
+    """Return the paths whose values the change test, the date and a pattern are read from."""
+    pattern = Pattern(provider.location_pattern or "")
+    return [*provider.content_fields, *filter(None, [provider.lastmod_field]), *pattern.columns]
 
 
 def watched(provider: type[ModelProvider]) -> list[Hop]:

@@ -9,18 +9,48 @@ from typing import Any
 
 from django.db.models import Exists, F, QuerySet
 
-from django_xmlsitemap.catalog import freshness, placement, upkeep
+from django_xmlsitemap.catalog import freshness, pending, placement, upkeep
 from django_xmlsitemap.catalog.catching_up import catch_up, check_files
-from django_xmlsitemap.catalog.configuring import configuration, configure, maps
+from django_xmlsitemap.catalog.configuring import configuration, configure, stored_map
 from django_xmlsitemap.catalog.locking import Budget
-from django_xmlsitemap.catalog.work import Work
+from django_xmlsitemap.catalog.work import Work, load_section
 from django_xmlsitemap.exceptions import NotReadyError, ProviderError
-from django_xmlsitemap.models import Document, PendingChange, Section, SiteMap, SitemapFile
+from django_xmlsitemap.models import Document, Section, SiteMap, SitemapFile
 from django_xmlsitemap.models.base import now
+from django_xmlsitemap.models.prepared import Prepared
 from django_xmlsitemap.publishing import rendering
 from django_xmlsitemap.sites import Site, get_sites
 
 _SECOND = timedelta(seconds=1)
+
+
+def _body_of(model: type[Document]) -> Prepared[Document]:
+    columns = ("etag", "modified_at", "body")
+    return Prepared(model, lambda pk: model.objects.filter(pk=pk).values_list(*columns))
+
+
+def _with_state(site: Any, provider: Any, number: Any) -> QuerySet[SitemapFile]:
+    """One statement, so that a change is seen either as waiting or as applied."""
+    return (
+        placement.files()
+        .filter(section__site__name=site, section__provider=provider, number=number)
+        .annotate(
+            has_changes=Exists(pending.waiting_for(provider, site)),
+            doubt=F("section__doubt"),
+            all_settled=F("section__settled"),
+            whole=F("section__whole"),
+            active=F("section__active"),
+            ready=F("section__site__ready"),
+            configuration=F("section__site__configuration"),
+        )
+    )
+
+
+_BODIES: dict[type, Prepared[Document]] = {
+    model: _body_of(model) for model in (SiteMap, SitemapFile)
+}
+_file_with_state = Prepared(SitemapFile, _with_state)
+_file = Prepared(SitemapFile, lambda pk: placement.files().filter(pk=pk))
 
 
 @dataclass(frozen=True)
@@ -29,7 +59,7 @@ class Edition:
 
     etag: str
     modified_at: datetime | None
-    stored: QuerySet[Any] | None = None
+    stored: Document | None = None
     packed: bytes = b""
     # For a file: its date in the index.
     lastmod: datetime | None = None
@@ -38,7 +68,7 @@ class Edition:
         """Return this edition or a later one, with its body. None if the file has just gone."""
         if self.stored is None:
             return self
-        for etag, modified_at, body in self.stored.values_list("etag", "modified_at", "body"):
+        for etag, modified_at, body in _BODIES[type(self.stored)].tuples(pk=self.stored.pk):
             return Edition(etag, modified_at, None, bytes(body), self.lastmod) if etag else None
         return None
 
@@ -54,9 +84,9 @@ def ready_map(site: Site, budget: Budget) -> SiteMap:
     if not sitemap.ready:
         raise NotReadyError("The sitemap is being built.")
     check_files(get_sites(), budget, sitemap)
-    sitemap = maps().get(pk=sitemap.pk)
+    sitemap = stored_map(site) or sitemap
     if sitemap.rendered != sitemap.version and _split(site, sitemap.pk, budget):
-        sitemap = maps().get(pk=sitemap.pk)
+        sitemap = stored_map(site) or sitemap
     return sitemap
 
 
@@ -71,21 +101,7 @@ def index(site: Site, budget: Budget) -> Edition | None:
 
 def file(site: Site, provider: str, number: int, budget: Budget) -> Edition | None:
     """Return a file with no withdrawn page in it, or None if there is no such file."""
-    changes = PendingChange.objects.filter(provider=provider, site__in=["", site.name])
-    # One statement, so that a change is seen either as waiting or as applied.
-    found = (
-        placement.files()
-        .filter(section__site__name=site.name, section__provider=provider, number=number)
-        .annotate(
-            has_changes=Exists(changes),
-            doubt=F("section__doubt"),
-            all_settled=F("section__settled"),
-            whole=F("section__whole"),
-            active=F("section__active"),
-            ready=F("section__site__ready"),
-            configuration=F("section__site__configuration"),
-        )
-    )
+    found = _file_with_state(site=site.name, provider=provider, number=number)
     stored: Any = next(iter(found), None)
     if stored is None:
         return None
@@ -108,7 +124,7 @@ def _is_certain(stored: Any, site: Site) -> bool:
 
 def _establish(site: Site, stored: SitemapFile, budget: Budget) -> SitemapFile | None:
     sitemap = configure(site, budget)
-    work = Work(site, Section.objects.get(pk=stored.section_id), budget)
+    work = Work(site, load_section(stored.section_id), budget)
     if not work.section.active:
         return None
     if not (sitemap.ready and work.section.whole):
@@ -120,7 +136,7 @@ def _establish(site: Site, stored: SitemapFile, budget: Budget) -> SitemapFile |
     except ProviderError as error:
         work.save(error=str(error))
         raise
-    return placement.files().filter(pk=stored.pk).first()
+    return next(iter(_file(pk=stored.pk)), None)
 
 
 def _split(site: Site, sitemap_id: int, budget: Budget) -> bool:
@@ -134,10 +150,9 @@ def _split(site: Site, sitemap_id: int, budget: Budget) -> bool:
 
 
 def _edition(document: Document, render: Callable[[], bytes | None]) -> Edition | None:
-    stored = type(document).objects.filter(pk=document.pk)
     lastmod = getattr(document, "lastmod", None)
     if document.rendered == document.version:
-        current = Edition(document.etag, document.modified_at, stored, lastmod=lastmod)
+        current = Edition(document.etag, document.modified_at, document, lastmod=lastmod)
         return current if document.etag else None
     body = render()
     etag = sha1(body, usedforsecurity=False).hexdigest() if body else ""
@@ -146,7 +161,8 @@ def _edition(document: Document, render: Callable[[], bytes | None]) -> Edition 
     if etag != document.etag:
         values.update(etag=etag, body=packed, modified_at=_next_second(document.modified_at))
     # If another process stored its rendering first, ours is as good but has no date.
-    won = stored.filter(rendered=document.rendered).update(**values)
+    stored = type(document).objects.filter(pk=document.pk, rendered=document.rendered)
+    won = stored.update(**values)
     modified_at = values["modified_at"] if won else None
     return Edition(etag, modified_at, None, packed, lastmod) if body else None
 

@@ -62,11 +62,14 @@ def test_a_page_unpublished_during_a_sync_does_not_come_back(
         for row in list(Post.objects.filter(published=True)):
             yield Url(self.location(row))
 
+    def locate(self, row):
+        return row.get_absolute_url()
+
     configure(REQUEST_BUDGET=timedelta(milliseconds=300))
     if kind == "model":
         provider = provide(Posts)
     else:
-        provider = provide(Pages, watch=[Post], urls=urls, location=Posts.location)
+        provider = provide(Pages, watch=[Post], urls=urls, location=locate)
     rows = bulk_posts(3)
     command("run")
     (file,) = crawl(client).files

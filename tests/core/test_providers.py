@@ -103,7 +103,7 @@ def test_hints_can_be_left_out(client, provide, configure):
 
 KEYS = {
     "integer": (models.IntegerPage, [-5, 0, 9, 10, 2**62]),
-    "uuid": (models.UuidPage, [UUID(int=n * 7**40) for n in range(5)]),
+    "uuid": (models.UuidPage, [UUID(int=n * 7**40, version=4) for n in range(5)]),
     "long": (models.StringPage, ["x" * 254 + end for end in "abcde"]),
     "case": (models.StringPage, ["a", "A", "a ", "á", "B"]),
     "punctuation": (models.StringPage, ["*", "", '["a", 1]', "a,b:%_'\\", "日本語" * 80]),

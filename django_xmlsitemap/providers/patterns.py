@@ -1,0 +1,34 @@
+"""`location_pattern`: a URL with the names of columns in braces."""
+
+import re
+from collections.abc import Sequence
+from string import Formatter
+from urllib.parse import quote
+
+from django.utils.http import RFC3986_SUBDELIMS
+
+from django_xmlsitemap.exceptions import InvalidValueError
+
+_NEEDS_ENCODING = re.compile(r"[^\w.~/-]", re.ASCII).search
+
+
+class Pattern:
+    """Fills a pattern with a row's values, encoded as `reverse()` encodes its arguments."""
+
+    def __init__(self, text: str) -> None:
+        pieces = list(Formatter().parse(text))
+        self.columns = [name for _, name, _, _ in pieces if name is not None]
+        self._formats = [spec or "" for _, name, spec, _ in pieces if name is not None]
+        self._template = "".join(
+            literal.replace("%", "%%") + ("" if name is None else "%s")
+            for literal, name, _, _ in pieces
+        )
+
+    def fill(self, values: Sequence[object]) -> str:
+        """Return the location for the values of `columns`."""
+        if None in values:
+            raise InvalidValueError(f"The column {self.columns[values.index(None)]} is null.")
+        texts = tuple(map(format, values, self._formats))
+        if _NEEDS_ENCODING("".join(texts)):
+            texts = tuple(quote(text, safe=f"{RFC3986_SUBDELIMS}/~:@") for text in texts)
+        return self._template % texts

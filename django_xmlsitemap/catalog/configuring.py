@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import F, QuerySet
 
-from django_xmlsitemap.catalog import placement
+from django_xmlsitemap.catalog import hubs, placement
 from django_xmlsitemap.catalog.locking import Budget, locked
 from django_xmlsitemap.catalog.sources import change_test
 from django_xmlsitemap.conf import settings
@@ -26,14 +26,10 @@ from django_xmlsitemap.sites import Site
 
 def configuration(site: Site) -> str:
     """Return everything, outside the database, that a site's stored map depends on."""
-    links = [
-        [options.get(key) for key in ("BACKEND", "HUB", "EMBED")]
-        for options in settings.NOTIFIERS.values()
-        if options.get("EMBED")
-    ]
+    links = hubs.addresses(site, embedded=True)
     return json.dumps(
         {
-            "read": [site.url, settings.MAX_BYTES],
+            "read": [site.url, settings.MAX_BYTES - hubs.file_overhead(site)],
             "written": [site.sitemap_url, settings.CHANGEFREQ, settings.PRIORITY, links],
             "max_urls": settings.MAX_URLS,
             "policy": settings.HINT_POLICY,

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db.models import Model
 
-from django_xmlsitemap.catalog import extensions
+from django_xmlsitemap.catalog import extensions, hubs
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import State
@@ -70,7 +70,7 @@ class PageMaker:
         self.provider = provider
         self.site = provider.site
         self.sites = get_sites()
-        self.room = settings.MAX_BYTES - xml.FILE_OVERHEAD - len(self.site.origin)
+        self.room = settings.MAX_BYTES - hubs.file_overhead(self.site) - len(self.site.origin)
         # The longest path that is surely valid and surely this site's, if it is plain.
         self.longest = 0
         self.changefreq, self.priority = "", None

@@ -5,9 +5,10 @@ from datetime import datetime, timedelta
 
 from django.db.models import F, QuerySet
 
+from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.models import Entry, Section, SiteMap, SitemapFile
-from django_xmlsitemap.protocol import limits, xml
+from django_xmlsitemap.protocol import limits
 from django_xmlsitemap.sites import Site
 
 _MILLISECOND = timedelta(milliseconds=1)
@@ -49,7 +50,7 @@ class Shelf:
         self.now = now
         self.origin = len(site.origin)
         self.max_urls = settings.MAX_URLS
-        self.max_bytes = settings.MAX_BYTES - xml.FILE_OVERHEAD
+        self.max_bytes = settings.MAX_BYTES - hubs.file_overhead(site)
         self.loaded: dict[int, SitemapFile] = {}
         self._newest: dict[bool, SitemapFile | None] = {}
         self._touched: set[int] = set()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from django.db.models import F, Q, QuerySet, Sum
 
-from django_xmlsitemap.catalog import bulk, pending, placement
+from django_xmlsitemap.catalog import bulk, hubs, pending, placement
 from django_xmlsitemap.catalog.bulk import BATCH
 from django_xmlsitemap.catalog.ledger import reconsider
 from django_xmlsitemap.catalog.pages import Row
@@ -13,7 +13,6 @@ from django_xmlsitemap.catalog.writing import write
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.models import Entry, Section, SitemapFile, State
 from django_xmlsitemap.models.base import now
-from django_xmlsitemap.protocol import xml
 from django_xmlsitemap.sites import Site
 
 # Merging makes crawlers download pages that did not change, so some slack is left.
@@ -57,7 +56,7 @@ def retire(work: Work) -> bool:
 
 def oversized(site: Site) -> QuerySet[SitemapFile]:
     """Return the files that would be over a limit on this site, as they are once it is lowered."""
-    size = F("byte_count") + F("url_count") * len(site.origin) + xml.FILE_OVERHEAD
+    size = F("byte_count") + F("url_count") * len(site.origin) + hubs.file_overhead(site)
     over = Q(url_count__gt=settings.MAX_URLS) | Q(size__gt=settings.MAX_BYTES)
     return placement.files().alias(size=size).filter(over)
 

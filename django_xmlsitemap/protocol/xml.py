@@ -37,6 +37,12 @@ def link(language: str, url: str) -> str:
     return f'<xhtml:link rel="alternate" hreflang="{language}" href="{escape_url(url)}"/>'
 
 
+def hub_links(hubs: Iterable[str], topic: str) -> str:
+    """Return the elements by which a document names its WebSub hubs and itself."""
+    links = [*(("hub", hub) for hub in hubs), ("self", topic)]
+    return "".join(f'<atom:link rel="{rel}" href="{escape_url(url)}"/>\n' for rel, url in links)
+
+
 def url_element(
     loc: str, lastmod: str, changefreq: str, priority: float | None, extensions: str = ""
 ) -> str:

@@ -2,14 +2,14 @@
 
 import gzip
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from hashlib import sha1
 from typing import Any
 
 from django.db.models import Exists, F, QuerySet
 
-from django_xmlsitemap.catalog import freshness, pending, placement, upkeep
+from django_xmlsitemap.catalog import freshness, hubs, pending, placement, upkeep
 from django_xmlsitemap.catalog.catching_up import catch_up, check_files
 from django_xmlsitemap.catalog.configuring import configuration, configure, stored_map
 from django_xmlsitemap.catalog.locking import Budget
@@ -17,6 +17,7 @@ from django_xmlsitemap.catalog.work import Work, load_section
 from django_xmlsitemap.exceptions import NotReadyError, ProviderError
 from django_xmlsitemap.models import Document, Section, SiteMap, SitemapFile
 from django_xmlsitemap.models.base import now
+from django_xmlsitemap.models.maps import file_stem
 from django_xmlsitemap.models.prepared import Prepared
 from django_xmlsitemap.publishing import rendering
 from django_xmlsitemap.sites import Site, get_sites
@@ -63,13 +64,16 @@ class Edition:
     packed: bytes = b""
     # For a file: its date in the index.
     lastmod: datetime | None = None
+    # The XML's Link header, on a site that has a WebSub hub.
+    links: str = ""
 
     def complete(self) -> "Edition | None":
         """Return this edition or a later one, with its body. None if the file has just gone."""
         if self.stored is None:
             return self
         for etag, modified_at, body in _BODIES[type(self.stored)].tuples(pk=self.stored.pk):
-            return Edition(etag, modified_at, None, bytes(body), self.lastmod) if etag else None
+            if etag:
+                return Edition(etag, modified_at, None, bytes(body), self.lastmod, self.links)
         return None
 
     @property
@@ -96,7 +100,7 @@ def index(site: Site, budget: Budget) -> Edition | None:
     edition = _edition(sitemap, lambda: rendering.index(site, sitemap.pk))
     if edition is None and Section.objects.filter(site=sitemap, active=True, whole=False).exists():
         raise NotReadyError("The sitemap is being built.")
-    return edition
+    return _advertised(edition, site, "sitemap.xml")
 
 
 def file(site: Site, provider: str, number: int, budget: Budget) -> Edition | None:
@@ -107,7 +111,14 @@ def file(site: Site, provider: str, number: int, budget: Budget) -> Edition | No
         return None
     if not _is_certain(stored, site):
         stored = _establish(site, stored, budget)
-    return stored and _edition(stored, lambda: rendering.urlset(site, stored))
+    name = f"{file_stem(provider, number)}.xml"
+    edition = stored and _edition(stored, lambda: rendering.urlset(site, stored, name))
+    return _advertised(edition, site, name)
+
+
+def _advertised(edition: Edition | None, site: Site, name: str) -> Edition | None:
+    links = hubs.link_header(site, site.sitemap_url + name)
+    return replace(edition, links=links) if edition and links else edition
 
 
 def _is_certain(stored: Any, site: Site) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable
 
 from django.db.models import QuerySet
 
-from django_xmlsitemap.catalog import extensions
+from django_xmlsitemap.catalog import extensions, hubs
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.models import Entry, Link, SitemapFile, State
 from django_xmlsitemap.models.maps import file_stem
@@ -38,14 +38,15 @@ def index(site: Site, sitemap_id: int) -> bytes | None:
     )
 
 
-def urlset(site: Site, file: SitemapFile) -> bytes | None:
+def urlset(site: Site, file: SitemapFile, name: str) -> bytes | None:
     """Return a file's XML, or None if it has just lost its last URL."""
     entries = Entry.objects.filter(file_id=file.pk)
     rows = list(entries.order_by("pk").values_list(*COLUMNS))
     if not rows:
         return None
     listed = listed_targets(entries) if any(row[-1].startswith('{"links"') for row in rows) else ()
-    return xml.urlset(elements(site, rows, listed, news=file.is_news))
+    links = hubs.embedded_links(site, name)
+    return xml.urlset([links, *elements(site, rows, listed, news=file.is_news)])
 
 
 def listed_targets(entries: QuerySet[Entry]) -> set[int]:

@@ -31,6 +31,8 @@ def respond(request: HttpRequest, edition: Edition | None) -> HttpResponse | Non
         if packed:
             response["Content-Encoding"] = "gzip"
     response["Vary"] = "Accept-Encoding"
+    if edition.links:
+        response["Link"] = edition.links
     return finish(request, response, edition, variant)
 
 

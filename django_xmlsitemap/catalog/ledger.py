@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from operator import attrgetter
 
-from django_xmlsitemap.catalog import bulk, extensions, placement
+from django_xmlsitemap.catalog import bulk, extensions, placement, url_changes
 from django_xmlsitemap.catalog.hinting import Hinter
 from django_xmlsitemap.catalog.work import Work
 from django_xmlsitemap.conf import settings
@@ -168,13 +168,14 @@ class Ledger:
         tally.added += update.added
         tally.changed += update.changed
         tally.removed += update.removed
-        if settings.NOTIFIERS and not update.is_import:
-            bulk.insert(
-                [
-                    UrlChange(site_id=section.site_id, path=path, action=action, at=at)
-                    for path, action, at in events
-                ]
-            )
+        # A provider that comes or goes is a deploy: its pages are as they were.
+        if settings.NOTIFIERS and section.whole and section.active:
+            inherited = {
+                edit.path
+                for edit in edits
+                if edit.state == State.DUPLICATE and edit.entry.included and not edit.changed
+            }
+            url_changes.record(self.work.site, section.site_id, events, inherited)
 
 
 def reconsider(work: Work, entries: Iterable[Entry]) -> None:

@@ -127,6 +127,36 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Fetch",
+            fields=[
+                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("file", "File"), ("total", "Total"), ("latest", "Latest")],
+                        max_length=6,
+                    ),
+                ),
+                ("site", models.CharField(max_length=255)),
+                ("day", models.DateField()),
+                ("file", models.CharField(default="", max_length=150)),
+                ("crawler", models.CharField(default="", max_length=50)),
+                ("status", models.SmallIntegerField()),
+                ("requests", models.BigIntegerField(default=1)),
+                ("last_at", django_xmlsitemap.models.base.InstantField()),
+                ("is_sample", models.BooleanField(default=False)),
+            ],
+            options={
+                "abstract": False,
+                "default_permissions": (),
+                "base_manager_name": "objects",
+                "indexes": [
+                    models.Index(fields=["site", "kind", "day"], name="xmlsitemap_fetch_site"),
+                    models.Index(fields=["kind", "day"], name="xmlsitemap_fetch_age"),
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="PendingChange",
             fields=[
                 ("id", models.BigAutoField(primary_key=True, serialize=False)),
@@ -188,6 +218,50 @@ class Migration(migrations.Migration):
                 "default_permissions": (),
                 "base_manager_name": "objects",
             },
+        ),
+        migrations.CreateModel(
+            name="NotifierState",
+            fields=[
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                ("notifier", models.CharField(max_length=100)),
+                ("cursor", models.BigIntegerField(default=0)),
+                ("waiting_since", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("changed_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("last_sent_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("retry_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("failures", models.IntegerField(default=0)),
+                ("stopped", models.BooleanField(default=False)),
+                ("problem", models.TextField(default="")),
+                ("options", models.CharField(default="", max_length=64)),
+                (
+                    "site",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="notifier_states",
+                        to="xmlsitemap.sitemap",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "default_permissions": (),
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.CreateModel(
+            name="Dashboard",
+            fields=[],
+            options={
+                "verbose_name": "dashboard",
+                "verbose_name_plural": "dashboard",
+                "permissions": (("send_notifications", "Can notify search engines now"),),
+                "proxy": True,
+                "default_permissions": ("view",),
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("xmlsitemap.sitemap",),
         ),
         migrations.CreateModel(
             name="SitemapFile",
@@ -388,6 +462,32 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Submission",
+            fields=[
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                ("notifier", models.CharField(max_length=100)),
+                ("at", django_xmlsitemap.models.base.InstantField(db_index=True)),
+                ("url_count", models.IntegerField(default=0)),
+                ("status", models.IntegerField(null=True)),
+                ("succeeded", models.BooleanField(default=False)),
+                ("answer", models.TextField(default="")),
+                ("is_sample", models.BooleanField(default=False)),
+                (
+                    "site",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="submissions",
+                        to="xmlsitemap.sitemap",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "default_permissions": (),
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.CreateModel(
             name="Update",
             fields=[
                 ("id", models.BigAutoField(primary_key=True, serialize=False)),
@@ -397,6 +497,7 @@ class Migration(migrations.Migration):
                 ("changed", models.IntegerField(default=0)),
                 ("removed", models.IntegerField(default=0)),
                 ("is_import", models.BooleanField(default=False)),
+                ("is_sample", models.BooleanField(default=False)),
                 (
                     "site",
                     models.ForeignKey(
@@ -417,6 +518,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(primary_key=True, serialize=False)),
                 ("path", models.TextField()),
+                ("url_hash", models.BigIntegerField(db_index=True)),
                 (
                     "action",
                     models.CharField(
@@ -449,6 +551,12 @@ class Migration(migrations.Migration):
             model_name="section",
             constraint=models.UniqueConstraint(
                 fields=("site", "provider"), name="xmlsitemap_section_unique"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="notifierstate",
+            constraint=models.UniqueConstraint(
+                fields=("site", "notifier"), name="xmlsitemap_notifier_unique"
             ),
         ),
         migrations.AddConstraint(

@@ -3,15 +3,20 @@
 from django_xmlsitemap.models.entries import Entry, Link, State
 from django_xmlsitemap.models.history import Update, UrlChange
 from django_xmlsitemap.models.maps import Document, Section, SiteMap, SitemapFile
+from django_xmlsitemap.models.notifications import NotifierState, Submission
 from django_xmlsitemap.models.rules import Rule
 from django_xmlsitemap.models.sets import StoredUrl
+from django_xmlsitemap.models.statistics import Dashboard, Fetch
 from django_xmlsitemap.models.work import Lease, PendingChange, Stretch
 
 __all__ = [
+    "Dashboard",
     "Document",
     "Entry",
+    "Fetch",
     "Lease",
     "Link",
+    "NotifierState",
     "PendingChange",
     "Rule",
     "Section",
@@ -20,6 +25,7 @@ __all__ = [
     "State",
     "StoredUrl",
     "Stretch",
+    "Submission",
     "Update",
     "UrlChange",
 ]

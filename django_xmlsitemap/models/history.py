@@ -16,13 +16,14 @@ class Update(Table):
     changed = models.IntegerField(default=0)
     removed = models.IntegerField(default=0)
     is_import = models.BooleanField(default=False)
+    is_sample = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return f"{self.provider}: +{self.added} ~{self.changed} -{self.removed}"
 
 
 class UrlChange(Table):
-    """A real change that notifiers have yet to send.
+    """A real change that notifiers have yet to send. It replaces any earlier one of its URL.
 
     Rows are written under the catalog's lock, so their ids commit in order and can be cursors.
     """
@@ -34,6 +35,7 @@ class UrlChange(Table):
 
     site = models.ForeignKey(SiteMap, models.CASCADE, related_name="url_changes", db_index=False)
     path = models.TextField()
+    url_hash = models.BigIntegerField(db_index=True)
     action = models.CharField(max_length=7, choices=Action)
     at = InstantField()
 

@@ -1,0 +1,21 @@
+"""How a notifier says that a round failed."""
+
+from datetime import timedelta
+
+from django_xmlsitemap.exceptions import SitemapError
+
+
+class TemporaryError(SitemapError):
+    """Try again later, and no sooner than `retry_after`."""
+
+    def __init__(self, message: str, retry_after: timedelta | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class RefusedError(SitemapError):
+    """The same request would fail again. The message says what to fix."""
+
+
+class DebugError(TemporaryError):
+    """The request was not made, because DEBUG is on and its address is off this machine."""

@@ -1,0 +1,66 @@
+"""IndexNow, which Bing, Yandex, Seznam, Naver and others share."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from django_xmlsitemap.conf import settings
+from django_xmlsitemap.exceptions import ConfigurationError
+from django_xmlsitemap.notifiers import http
+from django_xmlsitemap.notifiers.base import Notifier, load
+from django_xmlsitemap.notifiers.errors import TemporaryError
+from django_xmlsitemap.notifiers.rounds import Round
+
+KEY_PATTERN = "[A-Za-z0-9-]{8,128}"
+_ENDPOINT = "https://api.indexnow.org/indexnow"
+_BATCH, _MOST_HALVINGS = 10_000, 3
+_ADVICE = {
+    400: "The request was taken as malformed: check that ENDPOINT is an IndexNow address.",
+    403: "The key was not accepted: check that {site}<KEY>.txt is public and holds only the key.",
+    422: "Check that {site} is the site's public address, and that {site}<KEY>.txt is reachable.",
+}
+
+
+class IndexNow(Notifier):
+    """Posts the changed URLs."""
+
+    option_names = ("KEY", "ENDPOINT")
+
+    def check(self) -> Iterator[tuple[str, str]]:
+        key = self.options.get("KEY")
+        if not (isinstance(key, str) and re.fullmatch(KEY_PATTERN, key)):
+            yield (
+                "KEY is not 8 to 128 letters, digits and hyphens.",
+                'Make one with: python -c "import secrets; print(secrets.token_hex(16))"',
+            )
+        if not http.is_address(self.options.get("ENDPOINT", _ENDPOINT)):
+            yield "ENDPOINT is not an http or https URL.", f"Leave it out to use {_ENDPOINT}."
+
+    def send(self, round: Round) -> None:
+        site, key = round.site, self.options["KEY"]
+        message = {"host": site.origin.partition("://")[2], "key": key}
+        if site.url != f"{site.origin}/":
+            message["keyLocation"] = f"{site.url}{key}.txt"
+        # An engine that throttles asks for smaller batches.
+        for batch in round.batches(_BATCH >> min(round.failures, _MOST_HALVINGS)):
+            answer = round.request(
+                "POST",
+                self.options.get("ENDPOINT", _ENDPOINT),
+                headers={"Content-Type": "application/json; charset=utf-8"},
+                body=json.dumps({**message, "urlList": [change.url for change in batch]}).encode(),
+            )
+            if answer.status == 403 and b"SiteVerificationNotCompleted" in answer.body:
+                raise TemporaryError("The engine is still checking the key.", answer.retry_after)
+            advice = _ADVICE.get(answer.status, "Check ENDPOINT.")
+            answer.raise_for_status(advice.format(site=site.url))
+
+
+def keys() -> list[str]:
+    """Return the keys of the configured IndexNow notifiers."""
+    found = []
+    for name in settings.NOTIFIERS:
+        with suppress(ConfigurationError):
+            if isinstance(notifier := load(name), IndexNow):
+                found.append(str(notifier.options.get("KEY")))
+    return found

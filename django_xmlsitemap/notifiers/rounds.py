@@ -1,0 +1,118 @@
+"""A round: what one notifier has to send for one site, and the record of how it went."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+
+from django.db.models import Max
+
+from django_xmlsitemap.catalog.locking import Budget, Claim
+from django_xmlsitemap.models import NotifierState, Submission, UrlChange
+from django_xmlsitemap.models.base import now
+from django_xmlsitemap.notifiers import http
+from django_xmlsitemap.notifiers.base import Notifier
+from django_xmlsitemap.sites import Site
+
+_PAGE = 2_000
+
+
+class CutShortError(Exception):
+    """The time is up, or another worker has taken over. The round goes on from its last batch."""
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """An absolute URL, and what last happened to it: "added", "changed" or "removed"."""
+
+    url: str
+    action: str
+    at: datetime
+    id: int = field(repr=False)
+
+
+class Round:
+    """A site's unsent changes, each URL once. Changes that come meanwhile wait for the next."""
+
+    def __init__(
+        self, notifier: Notifier, site: Site, state: NotifierState, claim: Claim, budget: Budget
+    ) -> None:
+        self.site = site
+        self.last_sent_at = state.last_sent_at
+        # How many attempts in a row have failed.
+        self.failures = state.failures
+        self.submissions: list[Submission] = []
+        self._notifier, self._state, self._claim, self._budget = notifier, state, claim, budget
+        unsent = UrlChange.objects.filter(site_id=state.site_id, pk__gt=state.cursor)
+        self.end: int = unsent.aggregate(id=Max("pk"))["id"] or state.cursor
+        self._rows = unsent.filter(pk__lte=self.end)
+        self._in_hand: int | None = None
+
+    @cached_property
+    def url_count(self) -> int:
+        """How many URLs have changed."""
+        return self._rows.count()
+
+    def changes(self) -> Iterator[Change]:
+        """Yield every change, oldest first, keeping no progress."""
+        for page in self._pages(_PAGE):
+            yield from page
+
+    def batches(self, size: int) -> Iterator[list[Change]]:
+        """Yield the changes in lists. A list counts as sent once the next is asked for."""
+        for number, batch in enumerate(self._pages(size)):
+            if not self._claim.renew() or (number and self._budget.spent):
+                raise CutShortError
+            self._in_hand = len(batch)
+            yield batch
+            self._in_hand = None
+            self._state.cursor, self._state.failures = batch[-1].id, 0
+            behind = NotifierState.objects.filter(pk=self._state.pk, cursor__lt=batch[-1].id)
+            behind.update(cursor=batch[-1].id, failures=0, retry_at=now())
+
+    def request(
+        self,
+        method: str,
+        url: str,
+        *,
+        headers: Mapping[str, str] | None = None,
+        body: bytes | None = None,
+        url_count: int | None = None,
+    ) -> http.Answer:
+        """Make a request with the notifier's timeout, and record its answer."""
+        answer = http.request(
+            method,
+            url,
+            headers=headers,
+            body=body,
+            timeout=self._notifier.options.get("TIMEOUT", http.TIMEOUT),
+            secrets=self._notifier.secrets(),
+        )
+        self.record(answer.status, answer.text, succeeded=answer.ok, url_count=url_count)
+        return answer
+
+    def record(
+        self, status: int | None, answer: str, *, succeeded: bool, url_count: int | None = None
+    ) -> None:
+        """Record a submission. By default it is of the batch in hand, or else of all the URLs."""
+        if url_count is None:
+            url_count = self._in_hand or self.url_count
+        submission = Submission.objects.create(
+            site_id=self._state.site_id,
+            notifier=self._notifier.name,
+            at=now(),
+            url_count=url_count,
+            status=status,
+            succeeded=succeeded,
+            answer=http.excerpt(answer, self._notifier.secrets()),
+        )
+        self.submissions.append(submission)
+        if not self._claim.renew():
+            raise CutShortError
+
+    def _pages(self, size: int) -> Iterator[list[Change]]:
+        rows = self._rows.order_by("pk").values_list("path", "action", "at", "pk")
+        after = 0
+        while page := list(rows.filter(pk__gt=after)[:size]):
+            yield [Change(self.site.origin + path, *rest) for path, *rest in page]
+            after = page[-1][-1]

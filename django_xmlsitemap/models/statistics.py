@@ -1,0 +1,62 @@
+"""What crawlers fetched, and the dashboard's place in the admin."""
+
+from hashlib import sha1
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from django_xmlsitemap.models.base import InstantField, Table
+from django_xmlsitemap.models.maps import SiteMap
+
+
+def fetch_id(*key: object) -> int:
+    """Return the primary key of the row that counts one kind of fetch."""
+    digest = sha1(" ".join(map(str, key)).encode(), usedforsecurity=False).digest()
+    return int.from_bytes(digest[:8], signed=True)
+
+
+class Fetch(Table):
+    """A count of requests. It names its site and file, so that recording looks nothing up.
+
+    The kinds share a table because a request may write only one statement.
+    """
+
+    class Kind(models.TextChoices):
+        # One for each day, file, crawler and status.
+        FILE = "file"
+        # The same for all files together. Older days are folded into these.
+        TOTAL = "total"
+        # When a search engine last got a file, on whatever day.
+        LATEST = "latest"
+
+    id = models.BigIntegerField(primary_key=True)  # type: ignore[assignment]
+    kind = models.CharField(max_length=6, choices=Kind)
+    site = models.CharField(max_length=255)
+    day = models.DateField()
+    file = models.CharField(max_length=150, default="")
+    # Empty for a user agent that no known crawler uses.
+    crawler = models.CharField(max_length=50, default="")
+    status = models.SmallIntegerField()
+    requests = models.BigIntegerField(default=1)
+    last_at = InstantField()
+    is_sample = models.BooleanField(default=False)
+
+    class Meta(Table.Meta):
+        indexes = (
+            models.Index(fields=["site", "kind", "day"], name="xmlsitemap_fetch_site"),
+            models.Index(fields=["kind", "day"], name="xmlsitemap_fetch_age"),
+        )
+
+    def __str__(self) -> str:
+        return f"{self.day} {self.crawler} {self.file} {self.status}"
+
+
+class Dashboard(SiteMap):
+    """Gives the dashboard its permissions and its line in the admin's index."""
+
+    class Meta:
+        proxy = True
+        verbose_name = _("dashboard")
+        verbose_name_plural = _("dashboard")
+        default_permissions = ("view",)
+        permissions = (("send_notifications", "Can notify search engines now"),)

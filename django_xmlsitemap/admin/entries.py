@@ -15,6 +15,7 @@ from django_xmlsitemap.admin import entry_list, inclusion
 from django_xmlsitemap.admin.editing import may_change_rules
 from django_xmlsitemap.admin.mixin import badge
 from django_xmlsitemap.admin.section import hint_text, why_url
+from django_xmlsitemap.admin.why import may_ask
 from django_xmlsitemap.catalog.rule_editing import Target, target_of
 from django_xmlsitemap.models import Entry, State
 from django_xmlsitemap.providers import registry
@@ -105,8 +106,8 @@ class EntryAdmin(_Base):
             self._set_inclusion(request, chosen, wanted="_include" in request.POST)
             return HttpResponseRedirect(request.get_full_path())
         inclusion.refresh(briefly=True)
-        context = {"title": _("Sitemap entries"), **(extra_context or {})}
-        return super().changelist_view(request, context)
+        context = {"title": _("Sitemap entries"), "may_ask_why": may_ask(request)}
+        return super().changelist_view(request, context | (extra_context or {}))
 
     @admin.display(description=_("state"))
     def status(self, entry: Entry) -> str:

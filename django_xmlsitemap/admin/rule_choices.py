@@ -11,6 +11,7 @@ from django.utils.encoding import iri_to_uri
 from django.utils.text import capfirst
 
 from django_xmlsitemap.admin.rule_names import model_named, nameable, provider_name, row_name
+from django_xmlsitemap.catalog.rules import subclasses
 from django_xmlsitemap.models import Entry, State
 from django_xmlsitemap.providers import keys, registry, relations
 from django_xmlsitemap.providers.base import ModelProvider
@@ -30,10 +31,12 @@ def _page_models() -> set[type[Model]]:
 
 
 def page_types() -> list[tuple[str, str]]:
-    """Return the labels and names of the models whose rows are pages."""
+    """Return the labels and names of the models whose rows are pages, with their subclasses."""
+    models = _page_models()
+    models |= {child for model in models for child in subclasses(model).values()}
     names = {
         meta.label_lower: f"{capfirst(meta.verbose_name_plural)} ({meta.app_config.verbose_name})"
-        for meta in (model._meta for model in _page_models())
+        for meta in (model._meta for model in models)
     }
     return sorted(names.items(), key=lambda pair: pair[1])
 

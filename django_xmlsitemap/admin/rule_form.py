@@ -15,9 +15,9 @@ from django.utils.translation import gettext_lazy as _
 
 from django_xmlsitemap.admin import rule_choices, typed_urls
 from django_xmlsitemap.admin.rule_names import row_name
-from django_xmlsitemap.catalog.explanation import explain
+from django_xmlsitemap.admin.why import ask
 from django_xmlsitemap.catalog.rule_editing import Target, target_for, target_of
-from django_xmlsitemap.exceptions import InvalidValueError, RegistrationError
+from django_xmlsitemap.exceptions import InvalidValueError, NotReadyError, RegistrationError
 from django_xmlsitemap.models import Rule
 
 Kind = Rule.Kind
@@ -125,7 +125,7 @@ class RuleForm(_Form):
         kind = data.get("kind") or self.instance.kind
         try:
             target = self._target(kind, data["site"])
-        except (InvalidValueError, RegistrationError) as error:
+        except (InvalidValueError, NotReadyError, RegistrationError) as error:
             raise forms.ValidationError({kind: str(error)}) from error
         if (other := target.rule()) and other.pk != self.instance.pk:
             raise forms.ValidationError(
@@ -152,7 +152,7 @@ class RuleForm(_Form):
         if not value:
             raise InvalidValueError(str(self.fields[kind].error_messages["required"]))
         if kind == Kind.PAGE:
-            answer = explain(typed_urls.completed(value))
+            answer = ask(typed_urls.completed(value))
             if answer._entry is None:
                 raise InvalidValueError(
                     gettext("%s A rule on a path needs no known page.") % answer.reason

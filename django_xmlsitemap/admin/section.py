@@ -10,6 +10,7 @@ from django.db.models import Model
 from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.urls import NoReverseMatch, reverse
+from django.utils.html import escape
 from django.utils.translation import gettext as _
 
 from django_xmlsitemap.admin import inclusion
@@ -19,6 +20,7 @@ from django_xmlsitemap.admin.why import may_ask
 from django_xmlsitemap.catalog.explanation import describe
 from django_xmlsitemap.catalog.hinting import Hinter
 from django_xmlsitemap.catalog.rules import decided
+from django_xmlsitemap.exceptions import ProviderError
 from django_xmlsitemap.models import Entry, Rule, State
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.models.rules import CHANGEFREQ_CHOICES
@@ -110,7 +112,10 @@ class SitemapSection:
         elif (value := getattr(entry, f"own_{name}")) not in (None, ""):
             context["provider"] = entry.section.provider
         else:
-            value = getattr(Hinter(entry.section, context["now"]).automatic(entry), name)
+            try:
+                value = getattr(Hinter(entry.section, context["now"]).automatic(entry), name)
+            except ProviderError as error:
+                return escape(_("The automatic value is unknown. %s") % error)
             context["latest"] = entry.source_number in entry.section.latest
         context["value"] = hint_text(name, value)
         return render_to_string("xmlsitemap/admin/automatic.html", context).strip()

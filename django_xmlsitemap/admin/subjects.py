@@ -27,7 +27,8 @@ class Subjects:
         by_row = [p for p in registry.providers() if issubclass(p, ModelProvider)]
         self.providers = [p.name for p in by_row if keys.root_of(p.model) is self.model]
         self.are_terms = not self.providers or any(
-            hop.far == path and keys.root_of(hop.field.related_model) is self.model
+            # Pages and terms may be two subclasses of one model.
+            hop.far == path and issubclass(model, hop.field.related_model._meta.concrete_model)
             for provider in by_row
             for path in provider.terms
             for hop in relations.hops(provider.model, path)

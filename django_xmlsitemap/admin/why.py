@@ -2,15 +2,19 @@
 
 from typing import Any
 
+from django.contrib import messages
 from django.contrib.admin import AdminSite
 from django.core.exceptions import PermissionDenied
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 
 from django_xmlsitemap.admin.rule_names import name_rules, provider_name, row_link
 from django_xmlsitemap.catalog.explanation import Explanation, explain
+from django_xmlsitemap.catalog.locking import connection, savepoint
 from django_xmlsitemap.catalog.rules import decided
+from django_xmlsitemap.exceptions import ConfigurationError, NotReadyError
 from django_xmlsitemap.models import Entry, Rule, State
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.providers.base import ModelProvider
@@ -21,6 +25,15 @@ _PERMISSIONS = ("view_entry", "view_rule", "change_rule")
 def may_ask(request: HttpRequest) -> bool:
     """Say whether the user may see why URLs are in or out."""
     return any(request.user.has_perm(f"xmlsitemap.{name}") for name in _PERMISSIONS)
+
+
+def ask(url: str) -> Explanation:
+    """Explain a URL, or say why that cannot be done now."""
+    try:
+        with savepoint(connection().alias):
+            return explain(url)
+    except (ConfigurationError, NotReadyError, OperationalError) as error:
+        raise NotReadyError(_("The sitemap cannot be consulted just now: %s") % error) from error
 
 
 def why(request: HttpRequest, site: AdminSite) -> HttpResponse:
@@ -35,10 +48,14 @@ def why(request: HttpRequest, site: AdminSite) -> HttpResponse:
         "typed": typed,
     }
     if typed:
-        answer = explain(typed)
-        context |= {"answer": answer, "reason": answer.reason}
-        if answer._entry:
-            context |= _details(request, site, answer, answer._entry)
+        try:
+            answer = ask(typed)
+        except NotReadyError as error:
+            messages.error(request, str(error))
+        else:
+            context |= {"answer": answer, "reason": answer.reason}
+            if answer._entry:
+                context |= _details(request, site, answer, answer._entry)
     request.current_app = site.name
     return TemplateResponse(request, "admin/xmlsitemap/why.html", context)
 

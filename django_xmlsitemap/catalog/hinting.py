@@ -1,6 +1,8 @@
 """Sets an entry's frequency and priority, and the time at which to look at it again."""
 
 from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Any
 
 from django.utils.module_loading import import_string
 
@@ -22,9 +24,13 @@ class Hinter:
     """Applies HINT_POLICY at one instant."""
 
     def __init__(self, section: Section, now: datetime) -> None:
-        self.policy = import_string(settings.HINT_POLICY)
         self.latest = set(section.latest)
         self.now = now
+
+    @cached_property
+    def policy(self) -> Any:
+        """The function that HINT_POLICY names. A failure to import it is one of `automatic`."""
+        return import_string(settings.HINT_POLICY)
 
     def automatic(self, entry: Entry) -> Hints:
         """Return the adaptive hints, whether or not something overrides them."""

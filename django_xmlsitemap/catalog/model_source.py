@@ -11,11 +11,12 @@ from django_xmlsitemap.catalog.bulk import BATCH, among
 from django_xmlsitemap.catalog.locking import Budget
 from django_xmlsitemap.catalog.pages import Page, Row, describe, digest
 from django_xmlsitemap.catalog.sources import Source, evaluated
-from django_xmlsitemap.exceptions import ProviderError
+from django_xmlsitemap.exceptions import InvalidValueError, ProviderError
 from django_xmlsitemap.models import PendingChange
 from django_xmlsitemap.protocol.values import Url
 from django_xmlsitemap.providers import columns, keys, relations
 from django_xmlsitemap.providers.base import ModelProvider, overrides
+from django_xmlsitemap.providers.querysets import COMPARES_ROWS, USE_A_SUBQUERY, compares_rows
 from django_xmlsitemap.sites import Site
 
 # A row as loaded under each language in which it is visible.
@@ -133,7 +134,10 @@ class ModelSource(Source):
             return _keys(rows.filter(pk__in=keys.to_values(subclass, wanted)))
 
     def _visible(self) -> QuerySet[Any]:
-        return self._primary(self.provider.get_queryset().all())
+        rows = self.provider.get_queryset().all()
+        if compares_rows(rows):
+            raise InvalidValueError(f"get_queryset() {COMPARES_ROWS} {USE_A_SUBQUERY}")
+        return self._primary(rows)
 
     def _having(self, wanted: Collection[str]) -> Q:
         """Select the rows that have these keys."""
@@ -148,13 +152,16 @@ class ModelSource(Source):
         for lookup, bound in (("pk__gt", after), ("pk__lte", until)):
             for value in keys.to_values(self.model, [] if bound is None else [bound]):
                 rows = rows.filter(**{lookup: value})
-        return rows.order_by("pk")
+        # order_by() does not undo reverse().
+        return (rows if rows.query.standard_ordering else rows.reverse()).order_by("pk")
 
     def _load(self, rows: QuerySet[Any]) -> list[Any]:
         objects = list(rows)
-        for lookup, model in self.prefetched.items():
-            alias = rows.db if rows.db != self.alias else router.db_for_write(model)
-            related = model._base_manager.using(alias)
+        for lookup, manager in self.prefetched.items():
+            related = None
+            if manager is not None:
+                alias = rows.db if rows.db != self.alias else router.db_for_write(manager.model)
+                related = manager.using(alias)
             prefetch_related_objects(objects, Prefetch(lookup, queryset=related))
         return objects
 

@@ -6,7 +6,7 @@ from itertools import islice
 from django_xmlsitemap.catalog.bulk import BATCH
 from django_xmlsitemap.catalog.locking import Budget
 from django_xmlsitemap.catalog.pages import Page, Row, describe
-from django_xmlsitemap.catalog.sources import Source, as_url, evaluated
+from django_xmlsitemap.catalog.sources import Source, as_urls, evaluated
 from django_xmlsitemap.exceptions import NotReadyError
 from django_xmlsitemap.protocol.values import Url
 from django_xmlsitemap.providers import keys
@@ -38,10 +38,10 @@ class PlainSource(Source):
         yield from self.translate(by_language)
 
     def _urls(self, budget: Budget) -> Iterator[Url]:
-        for value in self.provider.urls():
+        for url in as_urls(self.provider.urls()):
             if budget.spent:
                 return
-            yield as_url(value)
+            yield url
 
     def _row(self, versions: list[tuple[str, Url]]) -> Row:
         pages = []

@@ -94,7 +94,7 @@ class Rulebook:
         """A row is of a subclass's type even if the provider loads it as its parent."""
         listed: Any = work.rows.model._meta.concrete_model
         for label in {scope for kind, scope, _ in self.rules if kind == Kind.MODEL}:
-            if model := _subclasses(listed).get(label):
+            if model := subclasses(listed).get(label):
                 for key in work.rows.also_in(model, wanted):
                     self.subtypes.setdefault(key, []).append(label)
 
@@ -157,7 +157,7 @@ class Rulebook:
         return [rule for target in targets for rule in self.rules.get((kind, *target), ())]
 
 
-def _subclasses(parent: type[Model]) -> dict[str, type[Model]]:
+def subclasses(parent: type[Model]) -> dict[str, type[Model]]:
     """Return, by label, the models with a table of their own whose rows are also `parent`'s."""
     return {
         model._meta.label_lower: model

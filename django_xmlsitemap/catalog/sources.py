@@ -99,16 +99,17 @@ def _nearest(code: str, languages: list[str]) -> str:
     return spelt.get(code.lower()) or spelt.get(code.lower().split("-")[0], "")
 
 
-def as_url(value: Any) -> Url:
-    """Take a bare location for a `Url`."""
-    return value if isinstance(value, Url) else Url(value)
+def as_urls(values: Any) -> Iterator[Url]:
+    """Take a bare location for a `Url`, and one URL for a list: text is no list of letters."""
+    for value in [values] if isinstance(values, Url | str | Promise) else values:
+        yield value if isinstance(value, Url) else Url(value)
 
 
 def evaluated(values: Iterable[Any]) -> list[Url]:
     """Read URLs, and any lazy locations in them, while their language is active."""
     return [
         replace(url, loc=str(url.loc)) if isinstance(url.loc, Promise) else url
-        for url in map(as_url, values)
+        for url in as_urls(values)
     ]
 
 

@@ -50,16 +50,13 @@ def invalidate(target: Any, pks: Iterable[Any] | None = None, *, scope: str | No
         if model and scope is not None:
             hints = [Hint(provider.name, PendingChange.SCOPE, xml.legal(scope))]
         elif model and pks is not None:
-            hints = [_own(provider.name, Event(model(pk=pk))) for pk in pks]
+            hints = [_own(provider.name, Event(_stand_in(model, pk))) for pk in pks]
         record(hints, router.db_for_write(model) if model else None)
         return
     using = None
     if isinstance(target, Model):
-        model, using, events = (
-            type(target),
-            router.db_for_write(type(target), instance=target),
-            [target],
-        )
+        model, events = target._meta.model, [target]
+        using = router.db_for_write(model, instance=target)
     elif isinstance(target, QuerySet | Manager):
         model, using, events = target.model, target._db, None  # type: ignore[union-attr]
     elif isinstance(target, type) and issubclass(target, Model):
@@ -69,8 +66,15 @@ def invalidate(target: Any, pks: Iterable[Any] | None = None, *, scope: str | No
             f"invalidate() takes an instance, a model, a queryset or a provider, not {target!r}."
         )
     if events is None and pks is not None:
-        events = [model(pk=pk) for pk in pks]
+        events = [_stand_in(model, pk) for pk in pks]
     record(_hints_for(model, events), using or router.db_for_write(model))
+
+
+def _stand_in(model: type[Model], key: Any) -> Model:
+    """Return an instance for a key, which may be given as a row or as values_list() gives it."""
+    if isinstance(key, tuple) and len(key) == 1:
+        (key,) = key
+    return model(pk=key.pk if isinstance(key, Model) else key)
 
 
 def _hints_for(model: type[Model], instances: list[Model] | None) -> Iterator[Hint]:
@@ -141,7 +145,7 @@ def _watch_rows(provider: type[ModelProvider]) -> None:
         watcher = partial(_own, name) if same_key else partial(_parent, name, shared._meta.pk)
         _watchers.setdefault(sender, []).append(watcher)
     # A change of membership is a change of the row, though no save announces it.
-    own = [Hop(field, "", field.name) for field in model._meta.many_to_many]
+    own = [Hop(field, "", field.name, model) for field in model._meta.many_to_many]
     for hop in {hop.far: hop for hop in [*own, *relations.watched(provider)]}.values():
         if hop.field.many_to_many:
             through = _through(hop.field)
@@ -159,7 +163,20 @@ def _through(field: Any) -> type[Model]:
 
 
 def _own(provider: str, event: Event) -> Hint:
-    return Hint(provider, PendingChange.ROW, keys.identity(event.instance)[1])
+    return _keyed(provider, PendingChange.ROW, event.instance._meta.model, event.instance.pk)
+
+
+def _keyed(provider: str, via: str, model: type[Model], value: object) -> Hint:
+    """A row of `model`, by its key as entries spell it. What is no key may stand for any row."""
+    key = None if value is None else keys.canonical(model, value)
+    return Hint(provider) if key is None else Hint(provider, via, key)
+
+
+def _near(provider: str, hop: Hop, value: object) -> Hint:
+    """The row that a relation leaves. It may inherit the relation, but not the key."""
+    if keys.root_of(hop.field.model) is not keys.root_of(hop.near_model):
+        return Hint(provider)
+    return _keyed(provider, hop.near, hop.near_model, value)
 
 
 def _parent(provider: str, key: Any, event: Event) -> Hint:
@@ -174,7 +191,7 @@ def _anything(provider: str, event: Event) -> Hint:
 
 def _related(provider: str, hop: Hop, event: Event) -> Hint:
     """A row that pages point at. Once it is deleted, no link to it is left to follow."""
-    same_key = keys.root_of(type(event.instance)) is keys.root_of(hop.field.related_model)
+    same_key = keys.root_of(event.instance._meta.model) is keys.root_of(hop.field.related_model)
     if event.deleted or event.reported or not same_key:
         return Hint(provider)
     return Hint(provider, hop.far, keys.to_text(event.instance.pk))
@@ -194,7 +211,7 @@ def _holder(provider: str, hop: Hop, event: Event) -> Hint:
     value = event.instance.__dict__.get(link.attname) if link and to_key else None
     if value is None or not (event.created or event.deleted):
         return Hint(provider)
-    return Hint(provider, hop.near, keys.to_text(value))
+    return _near(provider, hop, value)
 
 
 def _saved(sender: type[Model], instance: Model, created: bool, using: str, **kwargs: Any) -> None:
@@ -223,5 +240,5 @@ def _linked(sender: type[Model], instance: Model, action: str, **kwargs: Any) ->
                 hints.append(Hint(provider))
                 continue
             near += pks
-        hints += [Hint(provider, hop.near, keys.to_text(pk)) for pk in near]
+        hints += [_near(provider, hop, pk) for pk in near]
     record(hints, kwargs["using"])

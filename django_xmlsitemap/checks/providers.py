@@ -16,7 +16,7 @@ from django_xmlsitemap.checks.messages import fixed_sites, message, suggestion
 from django_xmlsitemap.checks.settings import is_duration
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.protocol import fields, languages, limits
-from django_xmlsitemap.providers import registry, relations
+from django_xmlsitemap.providers import querysets, registry, relations
 from django_xmlsitemap.providers.base import ModelProvider, Provider, overrides, serves
 from django_xmlsitemap.providers.patterns import Pattern
 
@@ -44,7 +44,9 @@ def _faults(provider: type[Provider]) -> Faults:
     lists = ["watch", "languages", *(["content_fields", "related", "terms"] if by_row else [])]
     for name in lists:
         value = getattr(provider, name)
-        if not isinstance(value, list | tuple | set | frozenset) or (
+        # A set's order differs between processes, each of which would have all pages read again.
+        sets = () if name in ("languages", "content_fields") else (set, frozenset)
+        if not isinstance(value, (list, tuple, *sets)) or (
             name != "watch" and not all(isinstance(item, str) for item in value)
         ):
             yield "E102", f"{name} is {value!r}.", f"Make {name} a list, such as {_like(name)}."
@@ -244,4 +246,6 @@ def _queryset(provider: type[ModelProvider]) -> Any:
         return None
     if rows.query.is_sliced or rows.query.combinator or rows._fields is not None:  # type: ignore[attr-defined]
         yield "E106", "get_queryset() cannot be filtered by key.", hint
+    elif querysets.compares_rows(rows):
+        yield "E106", f"get_queryset() {querysets.COMPARES_ROWS}", querysets.USE_A_SUBQUERY
     return rows

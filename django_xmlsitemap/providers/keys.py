@@ -84,6 +84,11 @@ def root_of(model: type[Model]) -> type[Model]:
 
 def identity(obj: Model) -> tuple[str, str]:
     """Return the label and key that name a row, whichever subclass or proxy loaded it."""
-    text = to_text(obj.pk)
-    parsed = to_values(type(obj), [text])
-    return root_of(type(obj))._meta.label_lower, to_text(parsed[0]) if parsed else text
+    model = obj._meta.model  # Not its type: it may be a lazy object.
+    return root_of(model)._meta.label_lower, canonical(model, obj.pk) or to_text(obj.pk)
+
+
+def canonical(model: type[Model], value: object) -> str | None:
+    """Return the text of a key that a program spelt, such as a UUID in hex, if it is one."""
+    parsed = to_values(model, [to_text(value)])
+    return to_text(parsed[0]) if parsed else None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from django.core.exceptions import FieldDoesNotExist
-from django.db.models import Model
+from django.db.models import Manager, ManyToManyField, Model
 
 from django_xmlsitemap.providers.base import ModelProvider
 from django_xmlsitemap.providers.patterns import Pattern
@@ -16,6 +16,7 @@ class Hop(NamedTuple):
     field: Any
     near: str
     far: str
+    near_model: type[Model]
 
     @property
     def is_forward_key(self) -> bool:
@@ -27,6 +28,18 @@ class Hop(NamedTuple):
         """The attribute that reads this relation on an instance."""
         named = getattr(self.field, "get_accessor_name", None)
         return str(named() if named else self.field.name)
+
+    @property
+    def manager(self) -> Manager[Any] | None:
+        """The manager whose rows the accessor gives, unless the relation takes no queryset."""
+        model: type[Model] = self.field.related_model
+        if not (self.field.many_to_many or self.field.one_to_many):
+            return model._base_manager
+        # Tagging libraries have fields of their own, which load their rows themselves.
+        foreign = self.field.many_to_many and not isinstance(
+            getattr(self.field, "field", self.field), ManyToManyField
+        )
+        return None if foreign else model._default_manager
 
 
 def hops(model: type[Model], path: str) -> Iterator[Hop]:
@@ -40,7 +53,7 @@ def hops(model: type[Model], path: str) -> Iterator[Hop]:
         if not isinstance(field.related_model, type):
             return
         far = f"{near}__{name}" if near else name
-        yield Hop(field, near, far)
+        yield Hop(field, near, far, model)
         model, near = field.related_model, far
 
 
@@ -62,9 +75,9 @@ def watched(provider: type[ModelProvider]) -> list[Hop]:
     return list(found.values())
 
 
-def prefetched(provider: type[ModelProvider]) -> dict[str, type[Model]]:
+def prefetched(provider: type[ModelProvider]) -> dict[str, Manager[Any] | None]:
     """Return the relations to load with each batch of rows, nearest first."""
-    found: dict[str, type[Model]] = {}
+    found: dict[str, Manager[Any] | None] = {}
     content = content_paths(provider)
     for path in [*provider.related, *content]:
         steps = []
@@ -74,5 +87,5 @@ def prefetched(provider: type[ModelProvider]) -> dict[str, type[Model]]:
             if path not in provider.related and hop.far == path and hop.is_forward_key:
                 break
             steps.append(hop.accessor)
-            found["__".join(steps)] = hop.field.related_model
+            found["__".join(steps)] = hop.manager
     return found

@@ -40,6 +40,7 @@ class FeaturedPostAdmin(SitemapAdminMixin, admin.ModelAdmin):
     models.Tag,
     models.DatePage,
     models.IntegerPage,
+    models.Novel,
     models.StringPage,
     models.UuidPage,
 )

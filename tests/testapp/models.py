@@ -106,3 +106,34 @@ class CompositePage(KeyedPage):
     pk = models.CompositePrimaryKey("book", "number")
     book = models.CharField(max_length=20)
     number = models.IntegerField()
+
+
+class PublishedManager(models.Manager):
+    def get_queryset(self):
+        return super().get_queryset().filter(published=True)
+
+
+class Work(KeyedPage):
+    """Has subclasses that are pages, terms, and rows with a key of their own."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    sequels = models.ManyToManyField("self", symmetrical=False, blank=True)
+
+
+class Series(Work):
+    pass
+
+
+class Novel(Work):
+    part_of = models.ForeignKey(Series, models.SET_NULL, null=True, blank=True)
+
+
+class Reprint(Work):
+    number = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    work = models.OneToOneField(Work, models.CASCADE, parent_link=True)
+
+
+class Chapter(KeyedPage):
+    work = models.ForeignKey(Work, models.CASCADE, related_name="chapters")
+
+    objects = PublishedManager()

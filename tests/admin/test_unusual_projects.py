@@ -1,0 +1,68 @@
+"""The admin with inherited models, and when something else is broken."""
+
+import pytest
+from django.db import OperationalError, connection
+
+from django_xmlsitemap import ModelProvider
+from tests.helpers import crawl, post
+from tests.testapp.models import Novel, Series, Work
+from tests.testapp.providers import Posts
+
+pytestmark = pytest.mark.django_db
+WHY = "/admin/xmlsitemap/rule/why/"
+ADD = "/admin/xmlsitemap/rule/add/"
+
+
+def broken(age, changes, latest):
+    raise ValueError("<b>no</b>")
+
+
+@pytest.mark.parametrize("policy", ["broken", "missing"])
+def test_a_broken_policy_is_named_in_the_form(provide, configure, client, editor, policy):
+    provide(Posts)
+    page = post("a")
+    crawl(client)
+    configure(HINT_POLICY=f"{__name__}.{policy}")
+    form = editor.open(f"/admin/testapp/post/{page.pk}/change/")
+    (section,) = form.find_class("xmlsitemap-section")
+    assert "HINT_POLICY failed" in section.text_content()
+    assert not section.xpath(".//b[text()='no']")
+
+
+def test_the_entries_link_to_the_page_that_explains(staff):
+    page = staff("view_entry").open("/admin/xmlsitemap/entry/")
+    assert page.xpath("//ul[@class='object-tools']//a/@href") == [WHY]
+
+
+def test_a_page_is_no_term_for_sharing_a_parent_with_one(provide, editor):
+    rows = Novel.objects.filter(published=True)
+    provide(ModelProvider, name="n", model=Novel, terms=["part_of"], get_queryset=lambda _: rows)
+    Novel.objects.create(slug="out")
+    Novel.objects.create(slug="draft", published=False)
+    assert set(editor.column("/admin/testapp/novel/", "sitemap_state")) == {"Listed", "Not listed"}
+
+
+def test_a_subclass_can_be_chosen_as_a_page_type(provide, editor, client):
+    provide(ModelProvider, name="works", model=Work)
+    Novel.objects.create(slug="novel")
+    Series.objects.create(slug="series")
+    editor.submit(ADD, kind="model", model="testapp.novel", include="False")
+    assert crawl(client).paths == {"/series/"}
+
+
+def test_a_busy_catalog_is_reported_in_words(provide, editor):
+    def busy(execute, sql, *args):
+        if sql.startswith("UPDATE") and "xmlsitemap_lease" in sql:
+            raise OperationalError("lock timeout")
+        return execute(sql, *args)
+
+    provide(Posts)
+    post("a")
+    form = editor.open(ADD)
+    with connection.execute_wrapper(busy):
+        asked = editor.client.get(WHY, {"url": "/blog/a/"})
+        data = {"kind": "page", "page": "/blog/a/", "include": "False"}
+        (token,) = set(form.xpath("//input[@name='csrfmiddlewaretoken']/@value"))
+        saved = editor.client.post(ADD, {**data, "csrfmiddlewaretoken": token})
+    for response in (asked, saved):
+        assert "cannot be consulted just now" in editor.parse(response).text_content()

@@ -13,6 +13,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
+from django_xmlsitemap import statistics
 from django_xmlsitemap.catalog.locking import Budget
 from django_xmlsitemap.exceptions import NotReadyError, SitemapError
 from django_xmlsitemap.publishing import documents, responses
@@ -23,21 +24,24 @@ View = Callable[..., HttpResponseBase]
 
 
 def _public(view: Callable[..., HttpResponseBase | None]) -> View:
-    """Make a view of a site: open to all, outside ATOMIC_REQUESTS, and never a 500."""
+    """Make a view of a site: open to all, counted, outside ATOMIC_REQUESTS, and never a 500."""
 
     @wraps(view)
     def answer(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        site = None
         try:
             if (site := _site_of(request)) is None:
                 return responses.in_words(404, "No sitemap is kept at this address.")
             response = view(request, site, **kwargs)
         except NotReadyError:
-            return responses.unavailable()
+            response = responses.unavailable()
         except (SitemapError, DatabaseError):
             logger.exception("The sitemap at %r could not be served.", request.path)
-            return responses.unavailable()
+            response = responses.unavailable()
         if response is None:
-            return responses.in_words(404, "There is no such file. sitemap.xml names them all.")
+            response = responses.in_words(404, "There is no such file. sitemap.xml names them all.")
+        if site:
+            statistics.record(request, site, response.status_code, kwargs)
         return response
 
     wrapped: View = login_not_required(csrf_exempt(require_safe(answer)))

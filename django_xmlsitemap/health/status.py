@@ -1,4 +1,4 @@
-"""Counts and problems of the catalog."""
+"""Each site's counts and problems. A further subject adds a module that yields `Problem`s."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -10,8 +10,11 @@ from django.utils.translation import gettext as _
 
 from django_xmlsitemap.catalog.configuring import maps
 from django_xmlsitemap.conf import settings
+from django_xmlsitemap.health.notifications import notifier_problems, sites_with_failing_notifiers
+from django_xmlsitemap.health.problems import Problem
 from django_xmlsitemap.models import Entry, Lease, PendingChange, Section, SitemapFile, State
 from django_xmlsitemap.models.base import now
+from django_xmlsitemap.notifiers.queue import Waiting, waiting
 from django_xmlsitemap.protocol import limits
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.providers.base import ModelProvider
@@ -21,14 +24,6 @@ _LAST_RUN = "last run"
 _LATELY = timedelta(hours=1)
 _EXAMPLES = 10
 _NEARLY = 0.8
-
-
-@dataclass(frozen=True)
-class Problem:
-    """Something to fix. An error makes the status unhealthy; a warning does not."""
-
-    message: str
-    is_error: bool = False
 
 
 @dataclass
@@ -52,7 +47,13 @@ class SiteStatus:
     index_url: str
     ready: bool = False
     providers: list[ProviderStatus] = field(default_factory=list)
+    notifiers: list[Waiting] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def healthy(self) -> bool:
+        """Whether none of its own problems is an error."""
+        return not any(problem.is_error for problem in self.problems)
 
     @property
     def urls(self) -> dict[str, int]:
@@ -97,6 +98,12 @@ def status(sites: Iterable[Site] | None = None) -> Status:
     return Status(last_run, [_site(s) for s in (get_sites() if sites is None else sites)], problems)
 
 
+def failing_sites() -> set[str]:
+    """Return the names of the sites with a failing provider or notifier, without counting URLs."""
+    failed = Section.objects.filter(active=True).exclude(error="")
+    return {*failed.values_list("site__name", flat=True), *sites_with_failing_notifiers()}
+
+
 def _site(site: Site) -> SiteStatus:
     sitemap = maps().filter(name=site.name).first()
     result = SiteStatus(site.name, site.url, site.index_url, bool(sitemap and sitemap.ready))
@@ -106,7 +113,8 @@ def _site(site: Site) -> SiteStatus:
         if section := sections.get(provider.name):
             result.problems += _provider(site, section, state)
     result.providers = [p for p in result.providers if p.urls or p.name != registry.BUILT_IN]
-    result.problems += _site_problems(result)
+    result.notifiers = waiting(site)
+    result.problems += [*_site_problems(result), *notifier_problems(result.notifiers)]
     result.problems.sort(key=lambda problem: not problem.is_error)
     return result
 
@@ -126,10 +134,10 @@ def _site_problems(site: SiteStatus) -> Iterator[Problem]:
 
 def _provider(site: Site, section: Section, state: ProviderStatus) -> Iterator[Problem]:
     entries = Entry.objects.filter(section=section)
-    waiting = PendingChange.objects.filter(provider=section.provider, site__in=["", site.name])
+    pending = PendingChange.objects.filter(provider=section.provider, site__in=["", site.name])
     state.whole, state.synced_at = section.whole, section.synced_at
     state.files = SitemapFile.objects.filter(section=section).count()
-    state.pending = waiting.count()
+    state.pending = pending.count()
     state.urls = dict(entries.values_list("state").annotate(Count("pk")).order_by())
     values = {"provider": section.provider, "error": section.error}
     if section.error:

@@ -130,12 +130,12 @@ def test_a_malformed_header_is_ignored(client, path, name):
     "name",
     ["nobody-1", "posts-999", "posts-0", "posts-01", "posts", "posts-" + "9" * 30, "%00-1", "é-1"],
 )
-def test_an_unknown_file_is_a_quick_404_that_writes_nothing(client, file, name):
+def test_an_unknown_file_is_a_quick_404_that_is_only_counted(client, file, name):
     post("waiting")
     with CaptureQueriesContext(connection) as queries:
         assert client.get(f"/sitemap-{name}.xml").status_code == 404
-    assert writes(queries) == []
-    assert len(queries) <= 3
+    assert [sql for sql in writes(queries) if "xmlsitemap_fetch" not in sql] == []
+    assert len([query for query in queries if "SAVEPOINT" not in query["sql"]]) <= 3
 
 
 def test_an_unknown_file_does_not_start_the_first_build(client, provide):
@@ -143,7 +143,7 @@ def test_an_unknown_file_does_not_start_the_first_build(client, provide):
     post("a")
     with CaptureQueriesContext(connection) as queries:
         assert client.get("/sitemap-posts-7.xml").status_code == 404
-    assert writes(queries) == []
+    assert [sql for sql in writes(queries) if "xmlsitemap_fetch" not in sql] == []
 
 
 def test_the_projects_later_routes_still_work(client):

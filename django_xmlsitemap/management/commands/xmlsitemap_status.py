@@ -1,15 +1,47 @@
+import json
 from typing import Any
 
+from django.core.management.base import CommandError, CommandParser
+
 from django_xmlsitemap import health
+from django_xmlsitemap.health.report import as_json, report
 from django_xmlsitemap.management.base import SitemapCommand
 from django_xmlsitemap.models import State
+from django_xmlsitemap.sites import get_sites
+from django_xmlsitemap.statistics.figures import DEFAULT_DAYS
+
+_MOST_DAYS = 3660
 
 
 class Command(SitemapCommand):
     help = "Shows the sitemap's counts and problems."
 
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--json",
+            action="store_true",
+            help="Print all of the dashboard's figures, and exit with 1 when unhealthy.",
+        )
+        parser.add_argument("--site", metavar="NAME", help="Show only this site.")
+        parser.add_argument(
+            "--days", type=int, default=DEFAULT_DAYS, help="The days of history in the JSON."
+        )
+
     def handle(self, *args: Any, **options: Any) -> None:
-        status = health.status()
+        sites = [site for site in get_sites() if options["site"] in (None, site.name)]
+        if options["site"] is not None and not sites:
+            raise CommandError(f"No site in SITES has the NAME {options['site']!r}.")
+        if not 1 <= options["days"] <= _MOST_DAYS:
+            raise CommandError(f"--days must be from 1 to {_MOST_DAYS}.")
+        status = health.status(sites)
+        if not options["json"]:
+            self._in_words(status)
+            return
+        self.stdout.write(json.dumps(report(sites, status, options["days"]), default=as_json))
+        if not status.healthy:
+            raise CommandError("The sitemap is unhealthy.")
+
+    def _in_words(self, status: health.Status) -> None:
         self._problems(status.problems, "")
         for site in status.sites:
             self.stdout.write(site.index_url, self.style.MIGRATE_HEADING)

@@ -1,0 +1,25 @@
+"""A site's status with its statistics: what the dashboard draws and `--json` prints."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django_xmlsitemap.health.status import SiteStatus, Status
+from django_xmlsitemap.sites import Site
+from django_xmlsitemap.statistics.figures import figures
+
+
+def site_report(site: Site, status: SiteStatus, days: int) -> dict[str, Any]:
+    """Return everything about one site. Its values are plain, or dataclasses."""
+    summary = {"healthy": status.healthy, "urls": status.urls}
+    return {**vars(status), **summary, **vars(figures(site, days))}
+
+
+def report(sites: list[Site], status: Status, days: int) -> dict[str, Any]:
+    """Return everything about the sites that a status was made for."""
+    reports = [site_report(*pair, days) for pair in zip(sites, status.sites, strict=True)]
+    return {"healthy": status.healthy, **vars(status), "sites": reports}
+
+
+def as_json(value: Any) -> Any:
+    """Return what stands in JSON for a report's dataclass, date or time."""
+    return value.isoformat() if hasattr(value, "isoformat") else asdict(value)

@@ -1,10 +1,12 @@
 """Everything that is due, once. `xmlsitemap_run` and the Celery tasks both come here."""
 
+from django_xmlsitemap import statistics
 from django_xmlsitemap.catalog import housekeeping
 from django_xmlsitemap.catalog.catching_up import Duty, busy_sites, catch_up, check_files
 from django_xmlsitemap.catalog.locking import Budget
 from django_xmlsitemap.health import note_run
 from django_xmlsitemap.models import Section
+from django_xmlsitemap.notifiers import queue, sending
 from django_xmlsitemap.sites import get_sites
 
 
@@ -20,15 +22,23 @@ def update(duties: Duty, budget: Budget) -> None:
     note_run()
 
 
+def notify(budget: Budget) -> None:
+    """Send the notifications that are due."""
+    sending.notify(budget)
+
+
 def tidy(budget: Budget) -> None:
     """Merge sparse files and prune old rows."""
     housekeeping.tidy(get_sites(), budget)
+    queue.prune()
+    statistics.prune()
 
 
 def run() -> list[str]:
     """Do all that is due, and return what failed."""
     budget = Budget()
     update(Duty.ALL, budget)
+    notify(budget)
     tidy(budget)
     failed = Section.objects.filter(active=True).exclude(error="")
     return [

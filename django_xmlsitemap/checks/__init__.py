@@ -2,12 +2,13 @@
 
 from django.core import checks
 
-from django_xmlsitemap.checks import project, providers, settings
+from django_xmlsitemap.checks import notifiers, project, providers, settings
 
 
 def connect() -> None:
     """Register the checks."""
     checks.register(settings.check_settings, "xmlsitemap")
     checks.register(providers.check_providers, "xmlsitemap")
+    checks.register(notifiers.check_notifiers, "xmlsitemap")
     checks.register(project.check_routes, "xmlsitemap", checks.Tags.urls)
     checks.register(project.check_sqlite, "xmlsitemap")

@@ -38,7 +38,7 @@ def notify(
     if not settings.NOTIFIERS:
         return []
     chosen = {site.name: site for site in (get_sites() if sites is None else sites)}
-    if force:
+    if force or PendingChange.objects.exists():
         apply_changes(chosen.values(), budget)
     states = NotifierState.objects.filter(notifier__in=list(settings.NOTIFIERS))
     states = states.exclude(waiting_since=None).select_related("site").defer("site__body")

@@ -2,9 +2,10 @@ from contextlib import ExitStack
 
 import pytest
 
-pytest.register_assert_rewrite("tests.notifiers.engines")
-
-from tests.notifiers.standin import StandIn  # noqa: E402
+from tests.helpers import command, post
+from tests.notifiers import engines
+from tests.notifiers.standin import StandIn
+from tests.testapp.providers import Posts
 
 
 @pytest.fixture
@@ -18,3 +19,25 @@ def standin():
             return server
 
         yield start
+
+
+@pytest.fixture
+def later(clock):
+    """`later(hours=1)` lets time pass, then does what cron would."""
+
+    def run(**duration):
+        clock.advance(**duration)
+        command("run")
+
+    return run
+
+
+@pytest.fixture
+def engine(standin, configure, provide, later):
+    """An IndexNow stand-in, for a site whose first map, of the post "old", is whole."""
+    server = standin(engines.indexnow)
+    configure(NOTIFIERS={"engine": engines.options(server)})
+    server.provider = provide(Posts)
+    server.old = post("old")
+    later()
+    return server

@@ -1,0 +1,60 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import CommandError
+
+from django_xmlsitemap.catalog.locking import Budget
+from django_xmlsitemap.conf import settings
+from django_xmlsitemap.management.base import SitemapCommand
+from django_xmlsitemap.models.base import now
+from django_xmlsitemap.notifiers import queue, sending
+from django_xmlsitemap.sites import get_sites
+
+
+class Command(SitemapCommand):
+    help = "Shows what each notifier has waiting, and when it will go."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--now", action="store_true", help="Send it now, even by a notifier that has stopped."
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if not settings.NOTIFIERS:
+            self.stdout.write("Nothing is sent: XMLSITEMAP has no NOTIFIERS.")
+            return
+        sites = get_sites()
+        if options["now"]:
+            for made in sending.notify(Budget(), force=True):
+                self.stdout.write(
+                    f"{made.notifier} on {made.site.name}: "
+                    f"{'sent' if made.succeeded else 'failed to send'} {_urls(made.url_count)} "
+                    f"({made.status or 'no answer'})"
+                )
+        else:
+            sending.apply_changes(sites, Budget())
+        troubled = False
+        for site in sites:
+            self.stdout.write(site.index_url, self.style.MIGRATE_HEADING)
+            for item in queue.waiting(site):
+                self.stdout.write(f"  {item.notifier}: {_describe(item)}")
+                if item.problem:
+                    troubled = True
+                    self.stdout.write(f"    {item.problem}", self.style.ERROR)
+        if troubled and options["now"]:
+            raise CommandError("Not everything was sent. What is left is kept.")
+
+
+def _urls(count: int) -> str:
+    return f"{count:,} URL{'' if count == 1 else 's'}"
+
+
+def _describe(item: queue.Waiting) -> str:
+    parts = [f"{_urls(item.url_count)} waiting" if item.url_count else "nothing waiting"]
+    if item.stopped:
+        parts.append("stopped until its options change, or --now")
+    elif item.due_at:
+        parts.append("due now" if item.due_at <= now() else f"due {item.due_at:%Y-%m-%d %H:%M} UTC")
+    if item.last_sent_at:
+        parts.append(f"last sent {item.last_sent_at:%Y-%m-%d %H:%M} UTC")
+    return "; ".join(parts)

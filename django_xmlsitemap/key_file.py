@@ -15,7 +15,7 @@ class Key(StringConverter):
     regex = indexnow.KEY_PATTERN
 
     def to_python(self, value: str) -> str:
-        if not any(constant_time_compare(value, key) for key in indexnow.keys()):
+        if not any(constant_time_compare(value, key) for key in indexnow.configured_keys()):
             raise ValueError(value)
         return value
 

@@ -7,6 +7,7 @@ from django_xmlsitemap.catalog.locking import Budget
 from django_xmlsitemap.health import note_run
 from django_xmlsitemap.models import Section
 from django_xmlsitemap.notifiers import queue, sending
+from django_xmlsitemap.notifiers.hub import delivery
 from django_xmlsitemap.sites import get_sites
 
 
@@ -25,12 +26,14 @@ def update(duties: Duty, budget: Budget) -> None:
 def notify(budget: Budget) -> None:
     """Send the notifications that are due."""
     sending.notify(budget)
+    delivery.resume(budget)
 
 
 def tidy(budget: Budget) -> None:
     """Merge sparse files and prune old rows."""
     housekeeping.tidy(get_sites(), budget)
     queue.prune()
+    delivery.prune()
     statistics.prune()
 
 

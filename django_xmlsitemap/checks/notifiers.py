@@ -10,7 +10,7 @@ from django_xmlsitemap.checks.messages import message, suggestion
 from django_xmlsitemap.checks.settings import is_duration, is_usable
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.exceptions import ConfigurationError
-from django_xmlsitemap.notifiers import Ping, http
+from django_xmlsitemap.notifiers import Ping
 from django_xmlsitemap.notifiers.base import backend
 from django_xmlsitemap.notifiers.queue import TIMING
 
@@ -18,7 +18,7 @@ _MAX_NAME = 100
 _DURATIONS = (*TIMING, "TIMEOUT")
 _BACKENDS = [
     f"django_xmlsitemap.notifiers.{name}"
-    for name in ("IndexNow", "Ping", "SearchConsole", "WebSub")
+    for name in ("IndexNow", "Ping", "SearchConsole", "WebSub", "Hub")
 ]
 _DEAD_PING = re.compile(r"(?i)https?://(www\.)?(google\.[a-z.]+|bing\.com)/(.*/)?ping\b")
 
@@ -52,7 +52,7 @@ def _check(name: object, options: dict[str, Any]) -> Iterator[tuple[str, str, st
         elif key == "TIMEOUT" and not value:
             yield "E203", "TIMEOUT is zero.", "Use a longer one, such as timedelta(seconds=10)."
     for problem, hint in notifier.check():
-        yield "E203", http.redact(problem, notifier.secrets()), hint
+        yield "E203", problem, hint
     if isinstance(notifier, Ping) and _DEAD_PING.match(str(notifier.options.get("ENDPOINT"))):
         yield (
             "W201",

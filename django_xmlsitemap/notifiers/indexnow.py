@@ -56,7 +56,7 @@ class IndexNow(Notifier):
             answer.raise_for_status(advice.format(site=site.url))
 
 
-def keys() -> list[str]:
+def configured_keys() -> list[str]:
     """Return the keys of the configured IndexNow notifiers."""
     found = []
     for name in settings.NOTIFIERS:

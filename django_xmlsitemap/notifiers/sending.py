@@ -92,7 +92,7 @@ def _usable(name: str) -> Notifier:
     """Workers skip the system checks, so the options are checked here too."""
     notifier = load(name)
     for problem, hint in notifier.check():
-        raise ConfigurationError(http.redact(f"{problem} {hint}", notifier.secrets()))
+        raise ConfigurationError(f"{problem} {hint}")
     return notifier
 
 
@@ -105,7 +105,8 @@ def _send(notifier: Notifier, round: Round, state: NotifierState, budget: Budget
     except CutShortError:
         _save(state, stopped=False, problem="")
     except DebugError as error:
-        _save(state, problem=str(error), options=queue.digest(state.notifier))
+        digest = queue.digest(state.notifier)
+        _save(state, problem=str(error), options=digest, stopped=False, retry_at=None)
     except DatabaseError:
         raise
     except Exception as error:  # noqa: BLE001 - one backend's bug must not stop the others.

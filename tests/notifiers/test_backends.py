@@ -9,12 +9,14 @@ from urllib.parse import unquote
 import pytest
 from django.core.management import CommandError
 
-from django_xmlsitemap.models import Submission
+from django_xmlsitemap.catalog import url_changes
+from django_xmlsitemap.models import SiteMap, Submission
+from django_xmlsitemap.models.base import now
+from django_xmlsitemap.sites import get_sites
 from tests.helpers import SITE, blog, command, post
 from tests.notifiers import engines
 from tests.notifiers.engines import KEY, TOKEN, options, rounds
 from tests.notifiers.standin import SILENCE, Reply
-from tests.testapp.providers import Pages
 
 pytestmark = pytest.mark.django_db
 PACKAGE = "django_xmlsitemap.notifiers"
@@ -84,6 +86,7 @@ def test_a_timeout_loses_nothing(engine, use, later, backend):
     post("a")
     later(minutes=30)
     assert "timed out" in command("notify")
+    engine.script = []
     use(backend)
     later()
     assert [row[1:] for row in history()] == [(False, 1), (True, 1)]
@@ -142,16 +145,15 @@ def test_indexnow_waits_for_a_new_key_to_be_checked(engine, later):
     assert history() == [(403, False, 1), (202, True, 1)]
 
 
-def test_indexnow_sends_batches_keeps_progress_and_shrinks_them(engine, provide, later):
-    provider = provide(Pages, pages=["/"])
-    later()
-    provider.pages = ["/", *(f"/{n}" for n in range(15_001))]
-    command("sync", "pages")
+def test_indexnow_sends_batches_keeps_progress_and_shrinks_them(engine, later):
+    paths = {f"/{n}" for n in range(15_001)}
+    events = [(path, "added", now()) for path in paths]
+    url_changes.record(get_sites().get("default"), SiteMap.objects.get().pk, events, ())
     engine.script = [200, 429]
     later(minutes=30)
     later(minutes=10)
-    assert [len(paths) for paths in rounds(engine)] == [10_000, 5_000, 1]
-    assert set().union(*rounds(engine)) == set(provider.pages[1:])
+    assert [len(batch) for batch in rounds(engine)] == [10_000, 5_000, 1]
+    assert set().union(*rounds(engine)) == paths
 
 
 def test_the_key_file_of_a_site_at_a_sub_path(engine, configure, provide, later, client):
@@ -168,7 +170,7 @@ def test_only_the_configured_key_is_served(engine, client, configure):
     response = client.get(f"/{KEY}.txt")
     assert response.content == KEY.encode()
     assert response["Content-Type"] == "text/plain; charset=utf-8"
-    assert client.get(f"/{KEY[::-1]}.txt").status_code == 404
+    assert client.get(f"/{KEY[1:]}.txt").status_code == 404
     configure(NOTIFIERS={})
     assert client.get(f"/{KEY}.txt").status_code == 404
 

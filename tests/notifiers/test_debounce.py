@@ -27,11 +27,12 @@ def test_a_burst_of_saves_is_one_round_after_the_quiet(engine, later, clock):
     assert rounds(engine) == [blog("old")]
 
 
-def test_a_page_that_is_never_quiet_goes_after_the_longest_wait(engine, later):
-    for n in range(18):
+def test_a_page_that_is_never_quiet_goes_after_the_longest_wait(engine, clock):
+    for n in range(15):
         assert not engine.requests
-        edit(engine.old, title=f"Minute {n * 20}")
-        later(minutes=20)
+        edit(engine.old, title=f"Minute {n * 24}")
+        clock.advance(minutes=24)
+        tasks.notify()
     assert rounds(engine) == [blog("old")]
 
 

@@ -74,9 +74,7 @@ def test_a_killed_worker_loses_nothing(engine, later, configure, monkeypatch):
     assert sent == ["/blog/a/", "/blog/b/", "/blog/b/", "/blog/c/"]
 
 
-def test_a_round_that_outlasts_the_task_goes_on_with_the_next(
-    engine, configure, clock, monkeypatch
-):
+def test_a_round_that_outlasts_the_task_is_resumed(engine, configure, clock, monkeypatch):
     sent = []
 
     def send(self, round):

@@ -172,7 +172,23 @@ def _hints(rule: Rule) -> list[Hint]:
     return [Hint(p.name, site=rule.site) for p in related]
 
 
+def _clean(rule: Rule) -> None:
+    """A fixture may have been written by hand, and no form has seen it."""
+    if rule.kind not in Kind.values:
+        raise InvalidValueError(f"The kind {rule.kind!r} is not one of {', '.join(Kind.values)}.")
+    for name, parse, empty in _PARSERS:
+        value = getattr(rule, name)
+        setattr(rule, name, empty if value in (None, "") else parse(value))
+    if rule.kind == Kind.PATH:
+        rule.target, site = parse_pattern(rule.target)
+        rule.site = rule.site or site
+    elif not rule.scope.startswith(Rule.PROVIDER_SCOPE):
+        rule.scope = rule.scope.lower()
+
+
 def _before_save(instance: Rule, raw: bool, using: str, **kwargs: Any) -> None:
+    if raw:
+        _clean(instance)
     instance.identity = rule_identity(*instance.natural_key())
     rules = Rule.objects.using(using)
     stored = rules.filter(pk=instance.pk).first() if instance.pk else None

@@ -101,7 +101,8 @@ def _nearest(code: str, languages: list[str]) -> str:
 
 def as_urls(values: Any) -> Iterator[Url]:
     """Take a bare location for a `Url`, and one URL for a list: text is no list of letters."""
-    for value in [values] if isinstance(values, Url | str | Promise) else values:
+    single = isinstance(values, Url | str | Promise)
+    for value in [values] if single else values:
         yield value if isinstance(value, Url) else Url(value)
 
 

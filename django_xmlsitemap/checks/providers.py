@@ -46,9 +46,8 @@ def _faults(provider: type[Provider]) -> Faults:
         value = getattr(provider, name)
         # A set's order differs between processes, each of which would have all pages read again.
         sets = () if name in ("languages", "content_fields") else (set, frozenset)
-        if not isinstance(value, (list, tuple, *sets)) or (
-            name != "watch" and not all(isinstance(item, str) for item in value)
-        ):
+        listed = isinstance(value, (list, tuple, *sets))
+        if not listed or (name != "watch" and not all(isinstance(item, str) for item in value)):
             yield "E102", f"{name} is {value!r}.", f"Make {name} a list, such as {_like(name)}."
             return
     yield from _values(provider)

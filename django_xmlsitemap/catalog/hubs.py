@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+from django.utils.module_loading import import_string
+
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models.maps import file_stem
 from django_xmlsitemap.protocol import locations, xml
 from django_xmlsitemap.sites import Site
 
-BUILT_IN = "django_xmlsitemap.notifiers.Hub"
 ROUTE = "sitemap.hub"
 _LONGEST_NAME = f"{file_stem('p' * 100, 10**17)}.xml"
 
@@ -17,20 +18,43 @@ _LONGEST_NAME = f"{file_stem('p' * 100, 10**17)}.xml"
 def addresses(site: Site, *, embedded: bool = False) -> list[str]:
     """Return the addresses of a site's hubs, or of those that have EMBED."""
     found = (
-        _address(site, options)
+        address(site, options)
         for options in settings.NOTIFIERS.values()
         if options.get("EMBED") or not embedded
     )
     return list(dict.fromkeys(filter(None, found)))
 
 
-def _address(site: Site, options: Mapping[str, Any]) -> str:
-    if "HUB" not in options:
-        return site.sitemap_url + ROUTE if options.get("BACKEND") == BUILT_IN else ""
+def address(site: Site, options: Mapping[str, Any]) -> str:
+    """Return the address of the hub that a notifier's options give, which may be empty."""
+    if options.get("HUB"):
+        return absolute(options["HUB"])
+    return site.sitemap_url + ROUTE if _is_built_in(options) else ""
+
+
+def built_in() -> str | None:
+    """Return the name of the notifier that switches the built-in hub on, if one does."""
+    return next((name for name, given in settings.NOTIFIERS.items() if _is_built_in(given)), None)
+
+
+def _is_built_in(options: Mapping[str, Any]) -> bool:
+    if "ALLOWED_HOSTS" not in options:
+        return False
+    backend = options.get("BACKEND")
     try:
-        return locations.resolve(options["HUB"], site.url)
+        found = import_string(backend.strip()) if isinstance(backend, str) else backend
+    except ImportError:
+        return False
+    return hasattr(found, "is_hub")
+
+
+def absolute(url: object) -> str:
+    """Return a full URL in its one spelling. It is empty if unusable, or if it has a user name."""
+    if not (isinstance(url, str) and url.strip().lower().startswith(("http://", "https://"))):
+        return ""
+    try:
+        return locations.resolve(url, "")
     except InvalidValueError:
-        # A system check reports it. The sitemap is still served.
         return ""
 
 

@@ -297,6 +297,37 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="PublishedFile",
+            fields=[
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                ("lastmod", django_xmlsitemap.models.base.InstantField()),
+                (
+                    "state",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="xmlsitemap.notifierstate",
+                    ),
+                ),
+                (
+                    "file",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="xmlsitemap.sitemapfile",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "default_permissions": (),
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.CreateModel(
             name="Entry",
             fields=[
                 ("id", models.BigAutoField(primary_key=True, serialize=False)),
@@ -488,6 +519,64 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Subscription",
+            fields=[
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                ("key", models.CharField(max_length=64, unique=True)),
+                ("topic", models.TextField()),
+                ("callback", models.TextField()),
+                ("secret", models.TextField(default="")),
+                ("expires_at", django_xmlsitemap.models.base.InstantField()),
+                ("failures", models.IntegerField(default=0)),
+                ("retry_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                (
+                    "file",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        to="xmlsitemap.sitemapfile",
+                    ),
+                ),
+                (
+                    "site",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="subscriptions",
+                        to="xmlsitemap.sitemap",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "default_permissions": (),
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.CreateModel(
+            name="Undelivered",
+            fields=[
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                ("url_hash", models.BigIntegerField()),
+                ("change", models.BigIntegerField()),
+                (
+                    "subscription",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="undelivered",
+                        to="xmlsitemap.subscription",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "default_permissions": (),
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.CreateModel(
             name="Update",
             fields=[
                 ("id", models.BigAutoField(primary_key=True, serialize=False)),
@@ -565,6 +654,12 @@ class Migration(migrations.Migration):
                 fields=("section", "number"), name="xmlsitemap_file_unique"
             ),
         ),
+        migrations.AddConstraint(
+            model_name="publishedfile",
+            constraint=models.UniqueConstraint(
+                fields=("state", "file"), name="xmlsitemap_published_unique"
+            ),
+        ),
         migrations.AddIndex(
             model_name="entry",
             index=models.Index(fields=["section", "source_number"], name="xmlsitemap_entry_source"),
@@ -572,6 +667,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="entry",
             index=models.Index(fields=["section", "review_at"], name="xmlsitemap_entry_review"),
+        ),
+        migrations.AddConstraint(
+            model_name="undelivered",
+            constraint=models.UniqueConstraint(
+                fields=("subscription", "url_hash"), name="xmlsitemap_undelivered_unique"
+            ),
         ),
         migrations.AddIndex(
             model_name="urlchange",

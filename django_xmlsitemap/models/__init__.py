@@ -2,6 +2,7 @@
 
 from django_xmlsitemap.models.entries import Entry, Link, State
 from django_xmlsitemap.models.history import Update, UrlChange
+from django_xmlsitemap.models.hub import PublishedFile, Subscription, Undelivered
 from django_xmlsitemap.models.maps import Document, Section, SiteMap, SitemapFile
 from django_xmlsitemap.models.notifications import NotifierState, Submission
 from django_xmlsitemap.models.rules import Rule
@@ -18,6 +19,7 @@ __all__ = [
     "Link",
     "NotifierState",
     "PendingChange",
+    "PublishedFile",
     "Rule",
     "Section",
     "SiteMap",
@@ -26,6 +28,8 @@ __all__ = [
     "StoredUrl",
     "Stretch",
     "Submission",
+    "Subscription",
+    "Undelivered",
     "Update",
     "UrlChange",
 ]

@@ -1,0 +1,158 @@
+"""Each subscriber's queue, and its delivery."""
+
+import hmac
+import logging
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from django_xmlsitemap.catalog import bulk, hubs
+from django_xmlsitemap.catalog.locking import Budget, Claim, connection
+from django_xmlsitemap.conf import settings
+from django_xmlsitemap.models import Submission, Subscription, Undelivered
+from django_xmlsitemap.models.base import now
+from django_xmlsitemap.notifiers import http
+from django_xmlsitemap.notifiers.errors import RefusedError, TemporaryError
+from django_xmlsitemap.notifiers.hub import callbacks, diffs
+from django_xmlsitemap.notifiers.rounds import Change
+from django_xmlsitemap.notifiers.sending import apply_changes
+from django_xmlsitemap.protocol import limits, locations
+from django_xmlsitemap.publishing.responses import XML
+from django_xmlsitemap.sites import Site, get_sites
+
+logger = logging.getLogger("django_xmlsitemap")
+
+_FIRST_RETRY, _LONGEST_RETRY = timedelta(minutes=1), timedelta(hours=6)
+_LEASE = timedelta(minutes=5)
+
+
+def current() -> QuerySet[Subscription]:
+    """Return the subscriptions whose lease has not run out."""
+    return Subscription.objects.filter(expires_at__gt=now())
+
+
+def enqueue(site: Site, changes: Sequence[Change]) -> None:
+    """Add the URLs that are new or changed to the queue of everyone who wants them."""
+    subscriptions = list(current().filter(site__name=site.name).values_list("pk", "file_id"))
+    if not subscriptions:
+        return
+    ids = {site.hash(c.url[len(site.origin) :]): c.id for c in changes if c.action != "removed"}
+    entries = list(diffs.listed(site, ids).values_list("url_hash", "file_id"))
+    names_target = connection().features.supports_update_conflicts_with_target
+    for pk, wanted in subscriptions:
+        Undelivered.objects.bulk_create(
+            [
+                Undelivered(subscription_id=pk, url_hash=url_hash, change=ids[url_hash])
+                for url_hash, file in entries
+                if wanted in (None, file)
+            ],
+            update_conflicts=True,
+            update_fields=["change"],
+            unique_fields=["subscription", "url_hash"] if names_target else None,
+        )
+
+
+def resume(budget: Budget) -> list[Submission]:
+    """Take up the deliveries that failed or were cut short."""
+    if (name := hubs.built_in()) is None:
+        return []
+    waiting = set(_due().values_list("site__name", flat=True))
+    sites = [site for site in get_sites() if site.name in waiting]
+    if sites:
+        apply_changes(sites, budget)
+    return [made for site in sites if not budget.spent for made in deliver(site, name, budget)]
+
+
+def prune() -> None:
+    """Delete the subscriptions that have run out, with their queues."""
+    Subscription.objects.filter(expires_at__lte=now()).delete()
+
+
+def _due() -> QuerySet[Subscription]:
+    owed = Undelivered.objects.filter(subscription=OuterRef("pk"))
+    return current().filter(Q(retry_at=None) | Q(retry_at__lte=now()), Exists(owed))
+
+
+def deliver(site: Site, name: str, budget: Budget) -> list[Submission]:
+    """Send a site's subscribers what they are owed. Those who have been failing come last."""
+    timeout = settings.NOTIFIERS[name].get("TIMEOUT", http.TIMEOUT)
+    made: list[Submission] = []
+    with Claim(f"hub {site.name}", (_LEASE + 4 * timeout).total_seconds()) as claim:
+        if not claim:
+            return made
+        due = _due().filter(site__name=site.name)
+        turns = list(due.order_by("failures", "pk").values_list("pk", flat=True))
+        # A page each in turn, so that one subscriber's backlog does not keep the others waiting.
+        while turns:
+            for subscription in due.filter(pk=turns.pop(0)):
+                if _deliver_page(site, name, subscription, made, claim, budget):
+                    turns.append(subscription.pk)
+            if budget.spent or not claim.renew():
+                break
+    return made
+
+
+def _deliver_page(
+    site: Site,
+    name: str,
+    subscription: Subscription,
+    made: list[Submission],
+    claim: Claim,
+    budget: Budget,
+) -> bool:
+    """Send the start of a queue, and return whether all of that arrived."""
+    queue = Undelivered.objects.filter(subscription=subscription)
+    page = dict(queue.order_by("url_hash").values_list("url_hash", "change")[: limits.MAX_NEWS])
+    # A URL that is queued again while it is being sent has a later change, and stays.
+    sent = queue.filter(change__lte=max(page.values(), default=0))
+    for diff in diffs.diffs(site, page):
+        made.append(_post(site, name, subscription, diff))
+        if not made[-1].succeeded:
+            return False
+        sent.filter(bulk.among("url_hash", diff.hashes)).delete()
+        if budget.spent or not claim.renew():
+            return False
+    sent.filter(bulk.among("url_hash", page)).delete()
+    return True
+
+
+def _post(site: Site, name: str, subscription: Subscription, diff: diffs.Diff) -> Submission:
+    options, secret = settings.NOTIFIERS[name], subscription.secret
+    links = hubs.format_links([hubs.address(site, options)], subscription.topic)
+    headers = {"Content-Type": XML, "Link": links}
+    if secret:
+        digest = hmac.new(secret.encode(), diff.body, "sha256").hexdigest()
+        headers["X-Hub-Signature"] = f"sha256={digest}"
+    # Only the origin is shown, and never the answer's text, which may repeat a secret.
+    who = locations.split(subscription.callback)[0]
+    status, ok, wait = None, False, None
+    try:
+        answer = callbacks.call(
+            "POST", subscription.callback, options, secret=secret, headers=headers, body=diff.body
+        )
+    except (TemporaryError, RefusedError) as error:
+        text = f"Nothing reached {who}. {error}"
+    else:
+        status, ok, wait = answer.status, answer.ok, answer.retry_after
+        text = f"{who} ended its subscription." if status == 410 else f"{who} answered {status}."
+    row = Subscription.objects.filter(pk=subscription.pk)
+    if status == 410:
+        row.delete()
+    elif not ok:
+        backoff = min(_FIRST_RETRY * 2 ** min(subscription.failures, 10), _LONGEST_RETRY)
+        retry_at = now() + max(backoff, wait or backoff)
+        row.update(failures=subscription.failures + 1, retry_at=retry_at)
+        logger.warning("The hub will retry a delivery for %s. %s", site.name, text)
+    elif subscription.failures:
+        subscription.failures = 0
+        row.update(failures=0, retry_at=None)
+    return Submission.objects.create(
+        site_id=subscription.site_id,
+        notifier=name,
+        at=now(),
+        url_count=len(diff.hashes),
+        status=status,
+        succeeded=ok,
+        answer=text,
+    )

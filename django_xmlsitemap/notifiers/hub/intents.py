@@ -1,0 +1,141 @@
+"""Requests to subscribe and unsubscribe. Nothing is stored until the callback confirms one."""
+
+import logging
+import re
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+from hashlib import sha256
+from typing import Any
+from urllib.parse import urlencode
+
+from django_xmlsitemap.catalog import hubs
+from django_xmlsitemap.catalog.configuring import stored_map
+from django_xmlsitemap.catalog.locking import Budget, locked
+from django_xmlsitemap.exceptions import SitemapError
+from django_xmlsitemap.models import Subscription
+from django_xmlsitemap.models.base import now
+from django_xmlsitemap.notifiers.errors import RefusedError, TemporaryError
+from django_xmlsitemap.notifiers.hub import callbacks, delivery
+from django_xmlsitemap.protocol import locations
+from django_xmlsitemap.publishing.rendering import indexed_files
+from django_xmlsitemap.sites import get_sites
+
+logger = logging.getLogger("django_xmlsitemap")
+
+_HOUR, _DAY = 3_600, 86_400
+_SHORTEST_LEASE, _DEFAULT_LEASE, _LONGEST_LEASE = _HOUR, 10 * _DAY, 30 * _DAY
+_MOST_PER_SITE = 100
+_SECRET_BYTES = 200
+_FILE = re.compile(r"sitemap-(.+)-([1-9][0-9]{0,17})\.xml")
+
+
+class RejectedError(SitemapError):
+    """A request is turned down with this status. The message repeats nothing that it held."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+@dataclass(frozen=True)
+class Intent:
+    """What somebody says that a callback wants."""
+
+    mode: str
+    topic: str
+    # The topic as it was typed, which is what its subscriber will recognise.
+    spelling: str
+    callback: str = field(repr=False)
+    secret: str = field(repr=False)
+    lease: int
+
+    @property
+    def key(self) -> str:
+        """What identifies the subscription."""
+        return sha256(f"{self.topic} {self.callback}".encode()).hexdigest()
+
+
+def parse(form: Mapping[str, Any], options: Mapping[str, Any]) -> Intent:
+    """Return the intent in a form, or raise RejectedError."""
+    mode = form.get("hub.mode", "").strip().lower()
+    if mode not in ("subscribe", "unsubscribe"):
+        raise RejectedError(400, "Post a form whose hub.mode is subscribe or unsubscribe.")
+    topic, callback = (hubs.absolute(form.get(name)) for name in ("hub.topic", "hub.callback"))
+    if not (topic and callback):
+        raise RejectedError(
+            400,
+            f"{'hub.callback' if topic else 'hub.topic'} must be an http or https URL of at most "
+            "2,047 characters, without a user name or a password.",
+        )
+    if not callbacks.is_allowed(callback, options):
+        raise RejectedError(403, "The host and port of hub.callback are not in ALLOWED_HOSTS.")
+    secret = form.get("hub.secret", "")
+    if len(secret.encode()) >= _SECRET_BYTES or {"\0", "\ufffd"} & set(secret):
+        raise RejectedError(400, f"hub.secret must be UTF-8 text of under {_SECRET_BYTES} bytes.")
+    asked = form.get("hub.lease_seconds", "").strip() if mode == "subscribe" else ""
+    if not re.fullmatch("[0-9]{0,20}", asked):
+        raise RejectedError(400, "hub.lease_seconds must be a whole number of up to 20 digits.")
+    lease = min(max(int(asked or _DEFAULT_LEASE), _SHORTEST_LEASE), _LONGEST_LEASE)
+    return Intent(mode, topic, form["hub.topic"].strip(), callback, secret, lease)
+
+
+def is_needed(intent: Intent) -> bool:
+    """Say whether an intent would change anything. Raise RejectedError if it cannot be met."""
+    if intent.mode == "unsubscribe":
+        return Subscription.objects.filter(key=intent.key).exists()
+    _place(intent)
+    return True
+
+
+def _place(intent: Intent) -> dict[str, int | None]:
+    """Return the site and the file of a topic that has room for this subscription."""
+    directory, _, name = intent.topic.rpartition("/")
+    site = next((site for site in get_sites() if site.sitemap_url == f"{directory}/"), None)
+    sitemap = site and stored_map(site)
+    if site and not sitemap:
+        raise RejectedError(409, "The sitemap has not been built. Fetch it, and subscribe again.")
+    file = None
+    if sitemap and (match := _FILE.fullmatch(name)):
+        files = indexed_files(sitemap.pk).filter(section__provider=match[1], number=match[2])
+        file = files.values_list("pk", flat=True).first()
+    if not sitemap or not (file or name == "sitemap.xml"):
+        raise RejectedError(404, 'hub.topic must be the rel="self" link of a sitemap here.')
+    if delivery.current().filter(site=sitemap).exclude(key=intent.key).count() >= _MOST_PER_SITE:
+        raise RejectedError(403, f"The site has {_MOST_PER_SITE} subscriptions, which is the most.")
+    return {"site_id": sitemap.pk, "file_id": file}
+
+
+def verify(intent: Intent, options: Mapping[str, Any]) -> None:
+    """Ask the callback whether the intent is its own and, if it is, carry it out."""
+    challenge = secrets.token_urlsafe(24)
+    query = {"hub.mode": intent.mode, "hub.topic": intent.spelling, "hub.challenge": challenge}
+    if intent.mode == "subscribe":
+        query["hub.lease_seconds"] = str(intent.lease)
+    url = f"{intent.callback}{'&' if '?' in intent.callback else '?'}{urlencode(query)}"
+    try:
+        answer = callbacks.call("GET", url, options, secret=intent.secret)
+        if not answer.ok or answer.body.strip() != challenge.encode():
+            raise RefusedError(f"It answered {answer.status}, and needs 2xx with the challenge.")
+        _carry_out(intent)
+    except (TemporaryError, RefusedError, RejectedError) as error:
+        who = locations.split(intent.callback)[0]
+        logger.warning("The hub did not %s %s. %s", intent.mode, who, error)
+
+
+def _carry_out(intent: Intent) -> None:
+    # The lock keeps the count of subscriptions true.
+    with locked(Budget.for_request()):
+        delivery.prune()
+        if intent.mode == "unsubscribe":
+            Subscription.objects.filter(key=intent.key).delete()
+            return
+        values = {
+            "topic": intent.topic,
+            "callback": intent.callback,
+            "secret": intent.secret,
+            "expires_at": now() + timedelta(seconds=intent.lease),
+            "retry_at": None,
+        }
+        Subscription.objects.update_or_create(key=intent.key, defaults=values | _place(intent))

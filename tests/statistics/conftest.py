@@ -14,7 +14,7 @@ FILE = "/sitemap-posts-1.xml"
 
 
 @pytest.fixture
-def built(transactional_db, clock, provide):
+def built(db, clock, provide):
     """A map of two posts, which are returned."""
     provide(Posts)
     posts = [post("a"), post("b")]

@@ -98,6 +98,7 @@ def test_changes_are_counted_apart_from_the_first_import(clock, built):
     assert [[day[name] for name in names] for day in days] == [[2, 0, 0, 0], [0, 1, 1, 1]]
 
 
+@pytest.mark.django_db(transaction=True)
 def test_a_failure_spoils_neither_the_response_nor_a_transaction(client, caplog):
     def broken(execute, sql, *args):
         return execute(sql.replace("xmlsitemap_fetch", "no_such_table"), *args)
@@ -121,6 +122,7 @@ def in_thread(pool):
     return pool.submit(get)
 
 
+@pytest.mark.django_db(transaction=True)
 def test_a_held_lock_costs_the_count_and_not_the_response(client):
     if connection.vendor == "mysql" and not connection.mysql_is_mariadb:
         pytest.skip("MySQL cannot limit one statement's wait.")
@@ -131,6 +133,7 @@ def test_a_held_lock_costs_the_count_and_not_the_response(client):
     assert statuses() == {"": {"200": 1}}
 
 
+@pytest.mark.django_db(transaction=True)
 def test_the_connection_keeps_its_own_settings(client):
     sql = {
         "sqlite": "PRAGMA busy_timeout",

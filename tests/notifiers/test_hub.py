@@ -297,3 +297,20 @@ def test_a_bad_allow_list_is_reported(allow, hosts):
     allow(hosts)
     (found,) = (m for m in checks.run_checks() if m.id == "xmlsitemap.E203")
     assert "ALLOWED_HOSTS" in found.msg
+
+
+def test_a_second_hub_is_reported(configure, one):
+    options = {"BACKEND": BACKEND, "ALLOWED_HOSTS": [one.host]}
+    configure(NOTIFIERS={"first": options, "second": options})
+    (found,) = (m for m in checks.run_checks() if m.id == "xmlsitemap.E203")
+    assert "'first' is already the hub" in found.msg
+
+
+def test_renewing_keeps_the_queue_and_retries_at_once(one):
+    one.ask()
+    one.server.script = [503]
+    post("a")
+    send()
+    one.ask()
+    command("run")
+    assert one.take() == [blog("a")]

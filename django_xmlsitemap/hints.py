@@ -1,5 +1,6 @@
 """The adaptive frequency and priority. HINT_POLICY names a replacement for `adaptive`."""
 
+from bisect import bisect_right
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ _LADDER = (
     (timedelta(days=365), "monthly", 3),
     (None, "yearly", 1),
 )
+_AGES = [until for until, _, _ in _LADDER if until]
 _OFTEN, _VERY_OFTEN, _LATEST = 3, 10, 9
 
 
@@ -31,6 +33,6 @@ def adaptive(age: timedelta, changes: int, latest: bool) -> Hints:
 
     `latest` is true for one of its provider's most recently changed pages.
     """
-    until, changefreq, tenths = next(s for s in _LADDER if s[0] is None or age < s[0])
+    until, changefreq, tenths = _LADDER[bisect_right(_AGES, age)]
     tenths += (changes >= _OFTEN) + (changes >= _VERY_OFTEN)
     return Hints(changefreq, (_LATEST if latest else tenths) / 10, until)

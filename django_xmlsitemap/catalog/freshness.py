@@ -21,7 +21,10 @@ from django_xmlsitemap.sites import get_sites
 
 _POLL = 0.05
 _aged = Prepared(
-    Entry, lambda pk, at: Entry.objects.filter(file_id=pk, review_at__lte=at).values_list("pk")[:1]
+    Entry,
+    lambda section, pk, at: Entry.objects.filter(
+        section_id=section, file_id=pk, review_at__lte=at
+    ).values_list("pk")[:1],
 )
 _linking = Prepared(
     SitemapFile, lambda pk: SitemapFile.objects.filter(pk=pk, has_links=True).values_list("pk")
@@ -45,7 +48,7 @@ def establish(work: Work, file: SitemapFile) -> None:
     entries = Entry.objects.filter(file=file)
     stored = SitemapFile.objects.filter(pk=file.pk)
     _establish(work, entries, due=due, whole_file=stored)
-    if (due or file.is_news) and _aged.tuples(pk=file.pk, at=began):
+    if (due or file.is_news) and _aged.tuples(section=file.section_id, pk=file.pk, at=began):
         # Old news must go. An old hint is no reason to refuse the file.
         _require(upkeep.review(work, file.pk) or not file.is_news, work)
     if _linking.tuples(pk=file.pk):

@@ -1,7 +1,7 @@
 """Sets an entry's frequency and priority, and the time at which to look at it again."""
 
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from django.utils.module_loading import import_string
@@ -18,6 +18,11 @@ from django_xmlsitemap.protocol import fields
 # How long an unpublished page's counter is kept.
 KEEP_GONE = timedelta(days=400)
 _ZERO = timedelta(0)
+
+
+@lru_cache(maxsize=256, typed=True)
+def _checked(changefreq: object, priority: object, until: timedelta | None) -> Hints:
+    return Hints(fields.parse_changefreq(changefreq), fields.parse_priority(priority), until)
 
 
 class Hinter:
@@ -39,11 +44,7 @@ class Hinter:
             changefreq, priority, until = self.policy(
                 age, entry.change_count, entry.source_number in self.latest
             )
-            return Hints(
-                fields.parse_changefreq(changefreq),
-                fields.parse_priority(priority),
-                until if until and until > age else None,
-            )
+            return _checked(changefreq, priority, until if until and until > age else None)
         except Exception as error:
             raise ProviderError(f"HINT_POLICY failed: {describe(error)}") from error
 
@@ -64,11 +65,12 @@ class Hinter:
             priority = hints.priority if priority is None else priority
             if hints.until:
                 due.append(entry.changed_at + hints.until)
-        due += [at for at in extensions.news_period(entry.extensions) or () if at > self.now]
+        if entry.extensions:
+            due += [at for at in extensions.news_period(entry.extensions) or () if at > self.now]
         entry.changefreq, entry.priority = changefreq, priority
         entry.review_at = min(due) if due else None
 
     def is_news(self, entry: Entry) -> bool:
         """Say whether an entry belongs in a news file."""
-        period = extensions.news_period(entry.extensions)
+        period = extensions.news_period(entry.extensions) if entry.extensions else None
         return period is not None and period[0] <= self.now < period[1]

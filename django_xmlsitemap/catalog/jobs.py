@@ -6,22 +6,33 @@ did. A step counts only if no other process took it first, so any number may try
 leaves nothing to clean up.
 """
 
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
-from django_xmlsitemap.catalog import ownership, pending
+from django_xmlsitemap.catalog import ownership, pending, skimming
 from django_xmlsitemap.catalog.bulk import BATCH, among
+from django_xmlsitemap.catalog.locking import Budget
 from django_xmlsitemap.catalog.pages import Row
 from django_xmlsitemap.catalog.placement import expire_indexes
 from django_xmlsitemap.catalog.work import Work
 from django_xmlsitemap.catalog.writing import rank_latest, write
+from django_xmlsitemap.exceptions import ProviderError
 from django_xmlsitemap.models import Section, State, Stretch
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.providers import keys
 
 Job = Section.Job
 Kind = Stretch.Kind
-# The rows that a step read, and the cursor after it: None at the end of the stretch.
-Step = tuple[list[Row], str | int | None]
+_STEP_SECONDS = 0.12
+
+
+class Step(NamedTuple):
+    """The rows that a step read, and the cursor after it: None at the end of the stretch."""
+
+    rows: list[Row]
+    cursor: str | int | None
+    # How many more rows it found to be unchanged.
+    skimmed: int = 0
 
 
 def start(work: Work, job: Job, bounds: tuple[str, ...] = ()) -> list[Stretch]:
@@ -54,7 +65,7 @@ def follow(work: Work, stretch: Stretch) -> bool:
     """Work to the end of a stretch. Return False if time ran out or another process overtook."""
     read = {Kind.READ: _read, Kind.FIND: _find, Kind.SWEEP: _sweep}[Kind(stretch.kind)]
     while True:
-        with work.reading(lambda: read(work, stretch)) as (rows, cursor):
+        with work.reading(lambda: read(work, stretch)) as (rows, cursor, skimmed):
             mine = Stretch.objects.filter(pk=stretch.pk, steps=stretch.steps)
             stretch.steps += 1
             if not mine.update(
@@ -63,25 +74,42 @@ def follow(work: Work, stretch: Stretch) -> bool:
                 return False
             after, stretch.after = stretch.after, cursor
             write(work, rows, fence=False)
+            work.tally.read += skimmed
             if stretch.kind == Kind.READ:
-                _look_for_strays(work, rows, after, stretch.until if cursor is None else cursor)
+                pages = skimmed + sum(len(row.pages) for row in rows)
+                _look_for_strays(work, pages, after, stretch.until if cursor is None else cursor)
             if cursor is None:
                 _end(work, stretch)
         if stretch.kind == Kind.READ:
-            work.on_progress(len(rows))
+            work.on_progress(len(rows) + skimmed)
         if cursor is None:
             return True
         if work.budget.spent:
             return False
-        if not work.budget.is_request and not stretch.steps % 20:
+        if not work.budget.is_request and not stretch.steps % 5:
             pending.apply_few(work)  # A long job must not hold up editors' changes.
 
 
 def _read(work: Work, stretch: Stretch) -> Step:
-    return work.rows.read_after(stretch.after, stretch.until, work.budget)
+    """Read batches for a moment. Each step costs a dozen queries, however few its rows."""
+    moment = Budget(0 if work.budget.is_request else min(_STEP_SECONDS, work.budget.left))
+    step = _read_batch(work, stretch.after, stretch.until)
+    while isinstance(step.cursor, str) and not moment.spent:
+        more = _read_batch(work, step.cursor, stretch.until)
+        step = Step(step.rows + more.rows, more.cursor, step.skimmed + more.skimmed)
+    return step
 
 
-def _look_for_strays(work: Work, rows: list[Row], after: Any, until: Any) -> None:
+def _read_batch(work: Work, after: str | None, until: str | None) -> Step:
+    if skimming.suits(work):
+        with suppress(ProviderError):  # An ordinary read tells which row is at fault.
+            glance = work.rows.glance_after(after, until)
+            wrong = skimming.differing(work, glance)
+            return Step(_repair(work, wrong), glance.cursor, len(set(glance.keys) - wrong))
+    return Step(*work.rows.read_after(after, until, work.budget))
+
+
+def _look_for_strays(work: Work, pages: int, after: Any, until: Any) -> None:
     """Call for a sweep if a range of integer keys has other entries than those of its pages."""
     if not (work.rows.has_integer_keys and _has_history(work.section)):
         return
@@ -89,7 +117,6 @@ def _look_for_strays(work: Work, rows: list[Row], after: Any, until: Any) -> Non
     for lookup, bound in (("source_number__gt", after), ("source_number__lte", until)):
         if bound is not None:
             entries = entries.filter(**{lookup: int(bound)})
-    pages = sum(len(row.pages) for row in rows)
     if entries[: pages + 1].count() != pages:
         Stretch.objects.get_or_create(section=work.section, kind=Kind.SWEEP, steps=0)
 
@@ -107,7 +134,7 @@ def _find(work: Work, stretch: Stretch) -> Step:
         visible = work.rows.visible(batch)
     else:
         visible = {(key, work.rows.languages[0]) for key in batch}
-    return _repair(work, {key for key, _ in visible - stored}), cursor
+    return Step(_repair(work, {key for key, _ in visible - stored}), cursor)
 
 
 def _sweep(work: Work, stretch: Stretch) -> Step:
@@ -121,7 +148,7 @@ def _sweep(work: Work, stretch: Stretch) -> Step:
         batch += work.entries.filter(source_number=cursor).values_list(*columns)
     stored = {(key, language) for _, key, language, state in batch if state != State.GONE}
     visible = work.rows.visible({key for key, _ in stored})
-    return _repair(work, {key for key, _ in stored - visible}), cursor
+    return Step(_repair(work, {key for key, _ in stored - visible}), cursor)
 
 
 def _repair(work: Work, wrong: set[str]) -> list[Row]:

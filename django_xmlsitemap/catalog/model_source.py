@@ -1,7 +1,7 @@
 """Reads a ModelProvider by key. Nothing here counts rows or uses an offset."""
 
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import DatabaseError, connections, router
 from django.db.models import Prefetch, Q, QuerySet, prefetch_related_objects
@@ -9,7 +9,7 @@ from django.db.models import Prefetch, Q, QuerySet, prefetch_related_objects
 from django_xmlsitemap.catalog import locking
 from django_xmlsitemap.catalog.bulk import BATCH, among
 from django_xmlsitemap.catalog.locking import Budget
-from django_xmlsitemap.catalog.pages import Page, Row, describe, digest
+from django_xmlsitemap.catalog.pages import Page, Row, date_digest, describe, digest
 from django_xmlsitemap.catalog.sources import Source, evaluated
 from django_xmlsitemap.exceptions import InvalidValueError, ProviderError
 from django_xmlsitemap.models import PendingChange
@@ -21,6 +21,16 @@ from django_xmlsitemap.sites import Site
 
 # A row as loaded under each language in which it is visible.
 Versions = dict[str, Any]
+
+
+class Glance(NamedTuple):
+    """The next rows of a provider with one bare URL a row, by column. Nothing is checked."""
+
+    keys: Sequence[str]
+    locations: Sequence[Any]
+    hashes: Sequence[str]
+    models: Sequence[Any]
+    cursor: str | None
 
 
 class ModelSource(Source):
@@ -66,6 +76,20 @@ class ModelSource(Source):
             cursor = keys.to_text(objects[-1].pk) if len(objects) == BATCH else None
         rows = self._rows(list(found.items()), budget)
         return rows, rows[-1].key if len(rows) < len(found) else cursor
+
+    def glance_after(self, after: str | None, until: str | None) -> Glance:
+        """Like `read_after`, without making pages. An error in any row is raised."""
+        with self.running(self.languages[0]):
+            objects = self._load(self._between(self._visible(), after, until)[:BATCH])
+            found = [keys.to_text(obj.pk) for obj in objects]
+            tests = [self._change_test(obj, None) for obj in objects]
+            return Glance(
+                found,
+                [*map(self.provider.location, objects)],
+                [content_hash or date_digest(lastmod) for lastmod, content_hash in tests],
+                [*map(type, objects)],
+                found[-1] if len(found) == BATCH else None,
+            )
 
     def keys_after(
         self, after: str | None, until: str | None, size: int = BATCH

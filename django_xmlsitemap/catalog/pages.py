@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 from hashlib import sha1
 from typing import Any
 
@@ -21,6 +21,7 @@ from django_xmlsitemap.sites import get_sites
 _MAX_PROBLEM = 1_000
 _SHORTEST_PATH = limits.MIN_LOCATION - len("http://a")
 _LISTED = State.LISTED.value
+_EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 
 
 @dataclass(slots=True)
@@ -56,6 +57,19 @@ class Row:
 def digest(text: str) -> str:
     """Return the SHA-1 of some content."""
     return sha1(text.encode("utf-8", "replace"), usedforsecurity=False).hexdigest()
+
+
+def date_digest(lastmod: object) -> str:
+    """Return the hash of a page whose change test is this date."""
+    if fields.is_plain_date(lastmod):
+        # A third of the cost of spelling the time out.
+        text = b"%d" % ((lastmod - _EPOCH) // _MICROSECOND)
+        return sha1(text, usedforsecurity=False).hexdigest()
+    try:
+        parsed = None if lastmod is None else fields.parse_date(lastmod)
+    except InvalidValueError:
+        parsed = None
+    return date_digest(parsed) if fields.is_plain_date(parsed) else digest(str(parsed))
 
 
 def describe(error: BaseException) -> str:
@@ -96,7 +110,7 @@ class PageMaker:
                 "",
                 _LISTED,
                 "",
-                content_hash or digest(str(lastmod)),
+                content_hash or date_digest(lastmod),
                 content_hash is None,
                 lastmod,
                 self.changefreq,
@@ -125,7 +139,7 @@ class PageMaker:
             return self._refuse(page, location, State.INVALID, "It does not fit in MAX_BYTES.")
         problems = self._read_values(page, url, lastmod)
         page.dated = content_hash is None
-        page.content_hash = content_hash or digest(str(page.lastmod))
+        page.content_hash = content_hash or date_digest(page.lastmod)
         if url.terms:
             page.terms = tuple(map(keys.identity, url.terms))
         if url.alternates or url.images or url.videos or url.news:

@@ -14,11 +14,13 @@ from django_xmlsitemap.catalog.pages import Page, Row
 from django_xmlsitemap.catalog.work import Work
 from django_xmlsitemap.exceptions import ProviderError
 from django_xmlsitemap.models import Rule
+from django_xmlsitemap.models.prepared import Prepared
 from django_xmlsitemap.models.rules import rule_identity
 from django_xmlsitemap.protocol import limits, locations
 from django_xmlsitemap.providers import keys
 
 Kind = Rule.Kind
+_any_rule = Prepared(Rule, lambda: Rule.objects.order_by().values_list("pk")[:1])
 # Between equal rules, the one that sorts first wins.
 _TIE_BREAKS: dict[str, Any] = {
     "include": bool,
@@ -67,7 +69,7 @@ class Rulebook:
         self.subtypes: dict[str, list[str]] = {}
         self.provider_scope = Rule.PROVIDER_SCOPE + work.section.provider
         rows = [row for row in rows if row.pages or row.error]
-        if not rows or not Rule.objects.exists():
+        if not rows or not self.has_rules():
             return
         self.scope = page_scope(work)
         sites = ("", work.site.name)
@@ -89,6 +91,11 @@ class Rulebook:
             self._find_own_pages(work, terms)
         if work.by_row:
             self._find_subtypes(work, [row.key for row in rows])
+
+    @staticmethod
+    def has_rules() -> bool:
+        """Say whether any rule exists."""
+        return bool(_any_rule.tuples())
 
     def _find_subtypes(self, work: Work, wanted: list[str]) -> None:
         """A row is of a subclass's type even if the provider loads it as its parent."""

@@ -41,7 +41,7 @@ class Source:
         """Hide the request's language, zone, URLconf and prefix, and wrap errors."""
         prefix, urlconf = get_script_prefix(), get_urlconf()
         set_script_prefix(django_settings.FORCE_SCRIPT_NAME or "/")
-        set_urlconf(None)
+        set_urlconf(getattr(django_settings, "ROOT_URLCONF", None))  # Quicker to look up than none.
         try:
             with (
                 translation.override(language or django_settings.LANGUAGE_CODE),

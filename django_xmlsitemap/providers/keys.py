@@ -1,7 +1,7 @@
 """Primary keys of any type, as text that can be stored and compared."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
 from decimal import Decimal
 from hashlib import sha1
@@ -64,6 +64,18 @@ def to_number(text: str) -> int:
     if len(text) <= _LARGEST_DIGITS and text.isascii() and text.isdigit():
         return int(text)
     return int.from_bytes(sha1(text.encode(), usedforsecurity=False).digest()[:8], signed=True)
+
+
+def to_numbers(texts: Collection[str]) -> list[int]:
+    """Return `to_number` of each key."""
+    digits = "".join(texts)
+    if (
+        digits.isascii()
+        and digits.isdigit()
+        and all(0 < n <= _LARGEST_DIGITS for n in {*map(len, texts)})
+    ):
+        return list(map(int, texts))
+    return list(map(to_number, texts))
 
 
 def is_integer(model: type[Model]) -> bool:

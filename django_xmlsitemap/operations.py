@@ -34,7 +34,7 @@ def tidy(budget: Budget) -> None:
     housekeeping.tidy(get_sites(), budget)
     queue.prune()
     delivery.prune()
-    statistics.prune()
+    statistics.prune(budget)
 
 
 def run() -> list[str]:

@@ -27,7 +27,9 @@ class Notifier:
     def __init__(self, name: str, options: Mapping[str, Any]) -> None:
         self.name = name
         # A value read from a file or the environment often ends in a newline.
-        self.options = {k: v.strip() if isinstance(v, str) else v for k, v in options.items()}
+        self.options: dict[str, Any] = {
+            k: v.strip() if isinstance(v, str) else v for k, v in options.items()
+        }
 
     def check(self) -> Iterator[tuple[str, str]]:
         """Yield a (problem, hint) for each mistake in the options. Call nothing remote."""

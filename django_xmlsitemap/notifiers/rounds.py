@@ -114,5 +114,5 @@ class Round:
         rows = self._rows.order_by("pk").values_list("path", "action", "at", "pk")
         after = 0
         while page := list(rows.filter(pk__gt=after)[:size]):
-            yield [Change(self.site.origin + path, *rest) for path, *rest in page]
+            yield [Change(self.site.origin + path, action, at, pk) for path, action, at, pk in page]
             after = page[-1][-1]

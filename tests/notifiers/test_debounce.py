@@ -141,7 +141,12 @@ def test_each_site_has_its_own_round_and_idle_ones_cost_nothing(engine, later, c
     assert len(queries) == 2
 
 
-def test_the_command_shows_the_queue_and_sends_it(engine):
+@pytest.fixture(params=[True, False])
+def use_tz(request, settings):
+    settings.USE_TZ = request.param
+
+
+def test_the_command_shows_the_queue_and_sends_it(use_tz, engine):
     post("a")
     assert "engine: 1 URL waiting; due 2026-06-01 12:30 UTC" in command("notify")
     assert not engine.requests

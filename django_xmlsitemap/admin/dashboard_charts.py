@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from django_xmlsitemap.statistics.crawlers import ENGINES
 from django_xmlsitemap.statistics.figures import Crawler, Day
 
-_MOST_BARS = 92
+_MOST_DAILY_BARS = 31
 _MOST_LABELS = 5
 _NAMED_CRAWLERS = 4
 _BAR_SHARE = 0.72
@@ -62,7 +62,7 @@ def fetches(days: Sequence[Day], crawlers: Sequence[Crawler]) -> dict[str, Any]:
 
 def _stacked(days: Sequence[Day], series: list[Series]) -> dict[str, Any]:
     """Return a bar for each day or, over a long period, for each week up to today."""
-    size = 1 if len(days) <= _MOST_BARS else 7
+    size = 1 if len(days) <= _MOST_DAILY_BARS else 7
     spans = [days[max(end - size, 0) : end] for end in range(len(days), 0, -size)][::-1]
     table = [[sum(map(one.value, span)) for one in series] for span in spans]
     step = _step(max(map(sum, table)))

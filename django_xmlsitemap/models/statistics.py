@@ -29,7 +29,7 @@ class Fetch(Table):
         # When a search engine last got a file, on whatever day.
         LATEST = "latest"
 
-    id = models.BigIntegerField(primary_key=True)  # type: ignore[assignment]
+    id = models.BigIntegerField(primary_key=True)
     kind = models.CharField(max_length=6, choices=Kind)
     site = models.CharField(max_length=255)
     day = models.DateField()

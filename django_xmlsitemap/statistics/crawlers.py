@@ -3,7 +3,7 @@
 import re
 from functools import cache, lru_cache
 
-from crawleruseragents import CRAWLER_USER_AGENTS_DATA
+from crawleruseragents import CRAWLER_USER_AGENTS_DATA  # type: ignore[import-untyped]
 
 GOOGLEBOT, BINGBOT = ENGINES = ("Googlebot", "Bingbot")
 _USUAL_NAMES = {"bingbot": BINGBOT, "yandex.com/bots": "YandexBot"}

@@ -8,6 +8,7 @@ from django_xmlsitemap.health import note_run
 from django_xmlsitemap.models import Section
 from django_xmlsitemap.notifiers import queue, sending
 from django_xmlsitemap.notifiers.hub import delivery
+from django_xmlsitemap.publishing.export import to_storage
 from django_xmlsitemap.sites import get_sites
 
 
@@ -21,6 +22,11 @@ def update(duties: Duty, budget: Budget) -> None:
             break
         catch_up(site, budget, duties)
     note_run()
+
+
+def export() -> list[str]:
+    """Bring EXPORT_STORAGE in step, and return what failed."""
+    return to_storage().failures
 
 
 def notify(budget: Budget) -> None:
@@ -41,10 +47,12 @@ def run() -> list[str]:
     """Do all that is due, and return what failed."""
     budget = Budget()
     update(Duty.ALL, budget)
+    # An engine that is told of a change must find it.
+    failures = export()
     notify(budget)
     tidy(budget)
     failed = Section.objects.filter(active=True).exclude(error="")
-    return [
+    return failures + [
         f"{provider} on {site}: {error}"
         for site, provider, error in failed.values_list("site__name", "provider", "error")
     ]

@@ -12,6 +12,7 @@ __all__ = ["BEAT_SCHEDULE"]
 _MINUTES = {
     "apply_changes": 1,
     "check_keys": 1,
+    "export": 1,
     "notify": 1,
     "sync": 5,
     "recompute_hints": 10,

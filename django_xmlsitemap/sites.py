@@ -133,7 +133,10 @@ def get_sites() -> Sites:
         raise ConfigurationError(f"SITES must give a list of base URLs, not {items!r:.100}.")
     if last := _last.get("sites"):
         source, copy, sites = last
-        if (items is source and isinstance(items, tuple)) or list(items) == copy:
+        if items is source and isinstance(items, tuple):
+            return sites
+        if list(items) == copy:
+            _last["sites"] = (items, copy, sites)
             return sites
     sites = Sites(items)
     _last["sites"] = (items, [dict(i) if isinstance(i, Mapping) else i for i in items], sites)

@@ -9,7 +9,16 @@ from django_xmlsitemap.catalog import syncing
 from django_xmlsitemap.catalog.catching_up import Duty
 from django_xmlsitemap.catalog.locking import Budget
 
-__all__ = ["apply_changes", "check_keys", "notify", "recompute_hints", "run", "sync", "tidy"]
+__all__ = [
+    "apply_changes",
+    "check_keys",
+    "export",
+    "notify",
+    "recompute_hints",
+    "run",
+    "sync",
+    "tidy",
+]
 
 # For work that the next run can resume. Reading a plain Provider cannot be resumed, so the tasks
 # that do it have no limit: a slow provider would never finish.
@@ -51,6 +60,12 @@ def sync(*providers: str) -> None:
 def recompute_hints() -> None:
     """Update the frequencies and priorities that time has changed."""
     operations.update(Duty.HINTS, Budget(_SECONDS))
+
+
+@_task
+def export() -> None:
+    """Write the files that have changed to EXPORT_STORAGE."""
+    operations.export()
 
 
 @_task

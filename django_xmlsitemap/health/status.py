@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from django_xmlsitemap.catalog.configuring import maps
 from django_xmlsitemap.conf import settings
+from django_xmlsitemap.health.exports import export_problems, sites_with_failing_exports
 from django_xmlsitemap.health.notifications import notifier_problems, sites_with_failing_notifiers
 from django_xmlsitemap.health.problems import Problem
 from django_xmlsitemap.models import Entry, Lease, PendingChange, Section, SitemapFile, State
@@ -99,9 +100,10 @@ def status(sites: Iterable[Site] | None = None) -> Status:
 
 
 def failing_sites() -> set[str]:
-    """Return the names of the sites with a failing provider or notifier, without counting URLs."""
+    """Return the names of the sites with a failing provider, notifier or export."""
     failed = Section.objects.filter(active=True).exclude(error="")
-    return {*failed.values_list("site__name", flat=True), *sites_with_failing_notifiers()}
+    names = set(failed.values_list("site__name", flat=True))
+    return names | sites_with_failing_notifiers() | sites_with_failing_exports()
 
 
 def _site(site: Site) -> SiteStatus:
@@ -115,6 +117,7 @@ def _site(site: Site) -> SiteStatus:
     result.providers = [p for p in result.providers if p.urls or p.name != registry.BUILT_IN]
     result.notifiers = waiting(site)
     result.problems += [*_site_problems(result), *notifier_problems(result.notifiers)]
+    result.problems += export_problems(site)
     result.problems.sort(key=lambda problem: not problem.is_error)
     return result
 

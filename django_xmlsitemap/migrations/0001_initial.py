@@ -127,6 +127,25 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Export",
+            fields=[
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                ("place", models.CharField(max_length=40)),
+                ("site", models.CharField(max_length=255)),
+                ("directory", models.TextField()),
+                ("mark", models.CharField(default="", max_length=40)),
+                ("stamp", models.CharField(default="", max_length=40)),
+                ("exported_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("error", models.TextField(default="")),
+            ],
+            options={
+                "abstract": False,
+                "default_permissions": (),
+                "base_manager_name": "objects",
+                "indexes": [models.Index(fields=["place", "site"], name="xmlsitemap_export_of")],
+            },
+        ),
+        migrations.CreateModel(
             name="Fetch",
             fields=[
                 ("id", models.BigIntegerField(primary_key=True, serialize=False)),

@@ -1,6 +1,7 @@
 """Storage. Only rules and URL sets hold decisions; the rest can be rebuilt."""
 
 from django_xmlsitemap.models.entries import Entry, Link, State
+from django_xmlsitemap.models.exports import Export
 from django_xmlsitemap.models.history import Update, UrlChange
 from django_xmlsitemap.models.hub import PublishedFile, Subscription, Undelivered
 from django_xmlsitemap.models.maps import Document, Section, SiteMap, SitemapFile
@@ -14,6 +15,7 @@ __all__ = [
     "Dashboard",
     "Document",
     "Entry",
+    "Export",
     "Fetch",
     "Lease",
     "Link",

@@ -23,7 +23,7 @@ sys.addaudithook(lambda event, args: event == "socket.connect" and print(args))
 Post.objects.create(title="Late", slug="late", category=Category.objects.get(), published=True)
 Post.objects.get(slug="withdrawn").delete()
 """
-TASKS = ("apply_changes", "check_keys", "notify", "sync", "recompute_hints", "tidy")
+TASKS = ("apply_changes", "check_keys", "export", "notify", "sync", "recompute_hints", "tidy")
 
 
 def stored(deployment):

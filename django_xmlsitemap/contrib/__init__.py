@@ -1,0 +1,1 @@
+"""Ready-made ties to other apps. Each module needs its app only when it is used."""

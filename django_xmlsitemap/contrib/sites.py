@@ -1,0 +1,67 @@
+"""A SITES function that reads django.contrib.sites."""
+
+import logging
+from datetime import datetime, timedelta
+from functools import lru_cache
+from typing import Any
+
+from django.apps import apps
+from django.db import router, transaction
+from django.db.models.signals import post_delete, post_save
+
+from django_xmlsitemap.exceptions import ConfigurationError, InvalidValueError
+from django_xmlsitemap.models.base import now
+from django_xmlsitemap.protocol import locations
+
+__all__ = ["from_database"]
+
+logger = logging.getLogger("django_xmlsitemap")
+
+_KEEP = timedelta(seconds=10)
+_Items = tuple[dict[str, str], ...]
+_read: dict[tuple[str, str], tuple[datetime, _Items]] = {}
+
+
+def from_database(*, scheme: str = "https", sitemap_url: str = "") -> _Items:
+    """Return a site for each `Site` row, named by its id.
+
+    `sitemap_url` is a pattern for SITEMAP_URL, with `{id}` or `{domain}` in it.
+    """
+    last, at = _read.get((scheme, sitemap_url)), now()
+    if last and last[0] <= at < last[0] + _KEEP:
+        return last[1]
+    if not apps.is_installed("django.contrib.sites"):
+        raise ConfigurationError("SITES reads django.contrib.sites, which is not installed.")
+    model = apps.get_model("sites", "Site")
+    for signal in (post_save, post_delete):
+        signal.connect(_forget, sender=model)
+    rows = model.objects.using(router.db_for_write(model)).order_by("pk")
+    items = _items(tuple(rows.values_list("pk", "domain")), scheme, sitemap_url)
+    _read[scheme, sitemap_url] = (at, items)
+    return items
+
+
+@lru_cache(maxsize=4)
+def _items(rows: tuple[tuple[int, str], ...], scheme: str, sitemap_url: str) -> _Items:
+    """The same rows give the same tuple, which `get_sites` knows at a glance."""
+    items: dict[str, dict[str, str]] = {}
+    for pk, domain in rows:
+        # One mistyped row must not take the other sites down.
+        try:
+            url = locations.directory(domain if "://" in domain else f"{scheme}://{domain.strip()}")
+        except InvalidValueError as error:
+            logger.warning("The site with the id %s has no sitemap: %s", pk, error)
+            continue
+        address = url.partition("://")[2].rstrip("/")
+        if address in items:
+            logger.warning("The site with the id %s has no sitemap: %s is taken.", pk, address)
+            continue
+        hosted = sitemap_url.replace("{id}", str(pk)).replace("{domain}", address)
+        items[address] = {"NAME": str(pk), "URL": url, "SITEMAP_URL": hosted}
+    return tuple(items.values())
+
+
+def _forget(using: str, **kwargs: Any) -> None:
+    _read.clear()
+    # Another thread may read the old rows before this change commits.
+    transaction.on_commit(_read.clear, using=using)

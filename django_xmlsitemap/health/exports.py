@@ -1,0 +1,41 @@
+"""Problems of a site's export to EXPORT_STORAGE."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from django.utils.translation import gettext as _
+
+from django_xmlsitemap.conf import settings
+from django_xmlsitemap.health.problems import Problem
+from django_xmlsitemap.models import Export, Lease
+from django_xmlsitemap.models.base import now
+from django_xmlsitemap.publishing.export.copying import stamps
+from django_xmlsitemap.publishing.export.exporting import LAST_EXPORT
+from django_xmlsitemap.sites import Site
+
+_STALE_AFTER = timedelta(minutes=15)
+
+
+def export_problems(site: Site) -> Iterator[Problem]:
+    """Yield an error if the export failed, or is behind with no export coming by."""
+    if not settings.EXPORT_STORAGE:
+        return
+    rows = list(Export.objects.filter(place=Export.STORAGE, site=site.name).order_by("-pk"))
+    if error := next((row.error for row in rows if row.error), None):
+        yield Problem(_("The export failed, and will be tried again: %s") % error, is_error=True)
+    elif not rows or not rows[0].exported_at:
+        text = _("Nothing has been exported yet. xmlsitemap_run shows why, or does it.")
+        yield Problem(text, is_error=True)
+    elif rows[0].stamp != stamps(site).get(site.name):
+        passes = Lease.objects.filter(name=LAST_EXPORT).values_list("until", flat=True)
+        if max([rows[0].exported_at, *filter(None, passes)]) < now() - _STALE_AFTER:
+            text = _(
+                "The export is stale, from %s UTC. Schedule xmlsitemap_run or the export task."
+            )
+            yield Problem(text % f"{rows[0].exported_at:%Y-%m-%d %H:%M}", is_error=True)
+
+
+def sites_with_failing_exports() -> set[str]:
+    """Return the names of the sites whose last export failed."""
+    failed = Export.objects.filter(place=Export.STORAGE).exclude(error="")
+    return set(failed.values_list("site", flat=True)) if settings.EXPORT_STORAGE else set()

@@ -1,0 +1,92 @@
+"""A Django storage, with the one thing that its API lacks: replacing a file in one step."""
+
+import copy
+import re
+from hashlib import sha1
+from pathlib import Path
+from uuid import uuid4
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import FileSystemStorage, Storage
+
+from django_xmlsitemap.catalog.locking import Claim
+from django_xmlsitemap.exceptions import SitemapError
+
+_MARK = ".xmlsitemap"
+_TEMPORARY = re.compile(r"\.xmlsitemap-[0-9a-f]{32}\.tmp")
+# Renewed at every file, so it is how long a killed export holds up the next.
+_LEASE_SECONDS = 60
+
+
+class OvertakenError(SitemapError):
+    """This export stalled, and another has taken its place."""
+
+
+class _Content(ContentFile):  # type: ignore[type-arg]
+    content_type = ""
+
+
+def digest(content: bytes) -> str:
+    """Return what an edition with this body has as its ETag."""
+    return sha1(content, usedforsecurity=False).hexdigest()
+
+
+class Destination:
+    """A storage that one export at a time writes to: the one that holds `claim`."""
+
+    def __init__(self, storage: Storage) -> None:
+        self._storage = copy.copy(storage)
+        # django-storages' switches. They are set on a copy, since uploads may share the storage.
+        vars(self._storage).update(file_overwrite=True, overwrite_files=True)
+        root = Path(storage.path("")).resolve() if isinstance(storage, FileSystemStorage) else ""
+        self.claim = Claim(f"export {root}", _LEASE_SECONDS)
+
+    def keep_turn(self) -> None:
+        """Raise unless this is still the only export, so that old bytes never replace new ones."""
+        if not self.claim.renew():
+            raise OvertakenError("Another export has taken over.")
+
+    def mark(self) -> str:
+        """Return a value that changes when the storage is emptied or swapped for another."""
+        if (content := self.read(_MARK)) is None:
+            self.write(_MARK, content := uuid4().hex.encode(), "text/plain")
+        return digest(content)
+
+    def read(self, name: str) -> bytes | None:
+        """Return a file's content, or None if there is no such file."""
+        try:
+            with self._storage.open(name) as file:
+                return bytes(file.read())
+        except FileNotFoundError:
+            return None
+
+    def names(self, directory: str) -> set[str]:
+        """Return the files of a directory, and delete any that a killed export half wrote."""
+        try:
+            names = set(self._storage.listdir(directory.rstrip("/"))[1])
+        except FileNotFoundError:
+            return set()
+        for name in filter(_TEMPORARY.fullmatch, names):
+            self.delete(directory + name)
+        return names
+
+    def write(self, name: str, body: bytes, content_type: str) -> None:
+        """Create or replace a file."""
+        self.keep_turn()
+        storage, content = self._storage, _Content(body)
+        content.content_type = content_type
+        if isinstance(storage, FileSystemStorage):
+            directory = name[: name.rfind("/") + 1]
+            temporary = storage.save(f"{directory}.xmlsitemap-{uuid4().hex}.tmp", content)
+            Path(storage.path(temporary)).replace(storage.path(name))
+            return
+        if storage.get_available_name(name) != name:
+            storage.delete(name)  # This storage cannot overwrite.
+        if (saved := storage.save(name, content)) != name:
+            storage.delete(saved)
+            raise SitemapError(f"The storage renamed {name} to {saved}. Use one that keeps names.")
+
+    def delete(self, name: str) -> None:
+        """Delete a file."""
+        self.keep_turn()
+        self._storage.delete(name)

@@ -1,0 +1,123 @@
+"""Exports the sites that need it, one export at a time, and remembers how that went."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from pathlib import Path
+
+from django.core.files.storage import FileSystemStorage, storages
+from django.db import Error as DatabaseError
+from django.db.models import QuerySet
+
+from django_xmlsitemap.catalog.catching_up import Duty, busy_sites, catch_up
+from django_xmlsitemap.catalog.locking import Budget
+from django_xmlsitemap.conf import settings
+from django_xmlsitemap.exceptions import SitemapError
+from django_xmlsitemap.models import Export, Lease
+from django_xmlsitemap.models.base import now
+from django_xmlsitemap.publishing.export import copying, layout
+from django_xmlsitemap.publishing.export.destination import Destination, OvertakenError, digest
+from django_xmlsitemap.publishing.export.folder import Folder, Result
+from django_xmlsitemap.sites import Site, Sites, get_sites
+
+__all__ = ["LAST_EXPORT", "Result", "to_directory", "to_storage"]
+
+logger = logging.getLogger("django_xmlsitemap")
+
+LAST_EXPORT = "last export"
+# How often an idle site's directory is listed, to find files that somebody deleted.
+_LOOK_EVERY = timedelta(days=1)
+_FORGET_AFTER = timedelta(days=400)
+_POLL = 0.2
+
+
+def to_storage() -> Result:
+    """Bring EXPORT_STORAGE in step, if it is set and no other export is doing so."""
+    result = Result()
+    if not settings.EXPORT_STORAGE:
+        return result
+    sites = get_sites()
+    rows = Export.objects.filter(place=Export.STORAGE)
+    with suppress(OvertakenError), _reporting("The export", rows, result):
+        destination = Destination(storages[settings.EXPORT_STORAGE])
+        with destination.claim as held:
+            if held:
+                _export(sites, destination, Export.STORAGE, result, thorough=False)
+                Lease.objects.update_or_create(name=LAST_EXPORT, defaults={"until": now()})
+    return result
+
+
+def to_directory(path: Path) -> Result:
+    """Catch up, wait for any other export to this directory, and compare every file."""
+    result, sites = Result(), get_sites()
+    for site in busy_sites(sites, Duty.ALL):
+        catch_up(site, Budget())
+    storage = FileSystemStorage(path, file_permissions_mode=0o644, directory_permissions_mode=0o755)
+    while not (destination := Destination(storage)).claim:
+        time.sleep(_POLL)
+    with destination.claim:
+        _export(sites, destination, digest(bytes(path.resolve())), result, thorough=True)
+    Export.objects.filter(exported_at__lt=now() - _FORGET_AFTER).delete()
+    return result
+
+
+def _export(
+    sites: Sites, destination: Destination, place: str, result: Result, *, thorough: bool
+) -> None:
+    wanted = layout.directories(sites)
+    rows = _rows(place, wanted)
+    mark = destination.mark()
+    busy = {site.name for site in busy_sites(sites, Duty.CHANGES)}
+    stamps, long_ago = copying.stamps(), now() - _LOOK_EVERY
+    # A site that has moved is in its new directory before it leaves the old one.
+    for row in sorted(rows, key=lambda row: row.directory not in wanted):
+        site = wanted.get(row.directory)
+        idle = (
+            site
+            and (row.site, row.mark, row.stamp) == (site.name, mark, stamps.get(site.name))
+            and not (row.error or site.name in busy)
+            and row.exported_at
+            and row.exported_at > long_ago
+        )
+        if idle and not thorough:
+            continue
+        stored = Export.objects.filter(pk=row.pk)
+        with _reporting(f"The export of {site.name if site else row.site}", stored, result):
+            destination.keep_turn()
+            folder = Folder(destination, row.directory, result)
+            if site is None:
+                folder.keep_only([])
+                stored.delete()
+                continue
+            if thorough:
+                folder.distrust()
+            stamp = copying.copy(site, destination, folder, thorough=thorough)
+            stored.update(site=site.name, mark=mark, stamp=stamp, exported_at=now(), error="")
+
+
+def _rows(place: str, wanted: dict[str, Site]) -> list[Export]:
+    """Record each directory before it is written to, so that it can be emptied one day."""
+    rows = Export.objects.filter(place=place).order_by("pk")
+    known = set(rows.values_list("directory", flat=True))
+    Export.objects.bulk_create(
+        Export(place=place, site=site.name, directory=directory)
+        for directory, site in wanted.items()
+        if directory not in known
+    )
+    return list(rows)
+
+
+@contextmanager
+def _reporting(subject: str, rows: QuerySet[Export], result: Result) -> Iterator[None]:
+    """Record a failure, so that the other sites, and the rest of the run, can go on."""
+    try:
+        yield
+    except (DatabaseError, OvertakenError):
+        raise
+    except Exception as error:  # Each storage has errors of its own.
+        logger.exception("%s failed.", subject)
+        text = str(error) if isinstance(error, SitemapError) else f"{type(error).__name__}: {error}"
+        rows.update(error=text[:1_000])
+        result.failures.append(f"{subject} failed: {text}")

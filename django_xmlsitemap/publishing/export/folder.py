@@ -1,0 +1,89 @@
+"""One site's directory in a storage, with a manifest of the files that are ours."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from django_xmlsitemap.publishing.documents import Edition
+from django_xmlsitemap.publishing.export.destination import Destination, digest
+
+INDEX = "sitemap.xml"
+FILE = re.compile(r"sitemap-([\w.-]+)-([0-9]+)\.xml")
+_MANIFEST = ".xmlsitemap.json"
+
+
+@dataclass
+class Result:
+    """What an export did."""
+
+    written: int = 0
+    removed: int = 0
+    failures: list[str] = field(default_factory=list)
+
+
+class Folder:
+    """The manifest gives each file's digest, which is empty while the file may be changing."""
+
+    def __init__(self, destination: Destination, directory: str, result: Result) -> None:
+        self._destination, self._directory, self._result = destination, directory, result
+        self._present = destination.names(directory)
+        self._recorded = _parse(destination.read(directory + _MANIFEST))
+        self._digests = {n: d if n in self._present else "" for n, d in self._recorded.items()}
+        self._unsure: set[str] = set()
+
+    def holds(self, name: str, etag: str) -> bool:
+        """Say whether a file is known to have this content."""
+        return bool(etag) and self._digests.get(name) == etag
+
+    def expect(self, names: Iterable[str]) -> None:
+        """Name the files that `put` may be given, so that one manifest covers all their writes."""
+        self._unsure = set(names)
+
+    def distrust(self) -> None:
+        """Have `put` compare with the files themselves."""
+        self._digests = dict.fromkeys(self._digests, "")
+
+    def put(self, name: str, edition: Edition) -> bool:
+        """Store a document, unless it is there already. Return False if it has just gone."""
+        if name in self._present and not self._digests.get(name):
+            self._digests[name] = digest(self._destination.read(self._directory + name) or b"")
+        if self.holds(name, edition.etag):
+            return True
+        if (whole := edition.complete()) is None:
+            return False
+        # First, so that whatever an interruption leaves is known to be ours and in doubt.
+        if self._recorded.get(name) != "":
+            self._record({**self._digests, **dict.fromkeys([name, *self._unsure], "")})
+        self._destination.write(self._directory + name, whole.xml, "application/xml")
+        self._digests[name] = whole.etag
+        self._present.add(name)
+        self._result.written += 1
+        return True
+
+    def keep_only(self, names: Iterable[str]) -> None:
+        """Remove our other files, an index before what it names, and bring the manifest in step."""
+        for name in sorted(self._digests.keys() - set(names), key=lambda name: name != INDEX):
+            if name in self._present:
+                self._destination.delete(self._directory + name)
+                self._result.removed += 1
+            del self._digests[name]
+        if self._digests != self._recorded:
+            self._record(dict(self._digests))
+
+    def _record(self, digests: dict[str, str]) -> None:
+        name = self._directory + _MANIFEST
+        if digests:
+            self._destination.write(name, json.dumps(digests).encode(), "application/json")
+        else:
+            self._destination.delete(name)
+        self._recorded = digests
+
+
+def _parse(manifest: bytes | None) -> dict[str, str]:
+    """A damaged manifest counts as none, and no manifest can name what is not a sitemap."""
+    try:
+        digests = dict(json.loads(manifest or "{}").items())
+    except (ValueError, AttributeError):
+        return {}
+    return {name: value for name, value in digests.items() if name == INDEX or FILE.fullmatch(name)}

@@ -13,8 +13,8 @@ from django.utils.translation import gettext as _
 from django_xmlsitemap.admin import dashboard_pages
 from django_xmlsitemap.catalog.locking import Budget, connection
 from django_xmlsitemap.models import Dashboard
+from django_xmlsitemap.notifiers.manual import send_now
 from django_xmlsitemap.notifiers.queue import waiting
-from django_xmlsitemap.notifiers.sending import notify
 from django_xmlsitemap.sites import Site, get_sites
 
 if TYPE_CHECKING:
@@ -75,13 +75,14 @@ class DashboardAdmin(_Base):
         return TemplateResponse(request, f"xmlsitemap/dashboard/{template}.html", context)
 
     def _send(self, request: HttpRequest, site: Site) -> None:
-        made = notify(Budget.for_request(), sites=[site], force=True)
-        outcomes = {submission.succeeded for submission in made}
-        if False in outcomes:
-            self.message_user(request, _("Sending failed. The changes are kept."), "error")
-        elif any(notifier.url_count for notifier in waiting(site)):
+        made = send_now([site], Budget.for_request())
+        queues = waiting(site)
+        if failed := [queue.notifier for queue in queues if queue.problem]:
+            text = _("Sending failed for %(names)s. The changes are kept.")
+            self.message_user(request, text % {"names": ", ".join(failed)}, "error")
+        elif any(queue.url_count for queue in queues):
             self.message_user(request, _("Some changes are still waiting."), "warning")
-        elif outcomes:
+        elif made:
             self.message_user(request, _("The waiting changes were sent."), "success")
         else:
             self.message_user(request, _("Nothing was waiting to be sent."), "info")

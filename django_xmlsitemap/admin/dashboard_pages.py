@@ -51,6 +51,7 @@ def one_site(site: Site, query: QueryDict) -> dict[str, Any]:
             for crawler in crawlers[:_CRAWLERS]
         ],
         "more_crawlers": len(crawlers[_CRAWLERS:]),
+        "unread": sum(provider.pending for provider in report["providers"]),
         "behind": len(behind),
         "page": Paginator(behind if query.get("behind") else files, _FILES_A_PAGE).get_page(
             query.get("page")

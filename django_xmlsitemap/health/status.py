@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from django.conf import settings as django_settings
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.utils.translation import gettext as _
 
 from django_xmlsitemap.catalog.configuring import maps
@@ -141,7 +141,10 @@ def _provider(site: Site, section: Section, state: ProviderStatus) -> Iterator[P
     state.whole, state.synced_at = section.whole, section.synced_at
     state.files = SitemapFile.objects.filter(section=section).count()
     state.pending = pending.count()
-    state.urls = dict(entries.values_list("state").annotate(Count("pk")).order_by())
+    # One scan of the entries, which also says whether to look for problems among them.
+    faults = Count("pk", filter=~Q(problem="") & ~Q(state=State.ELSEWHERE))
+    counts = entries.values_list("state").annotate(Count("pk"), faults=faults).order_by()
+    state.urls = {name: count for name, count, _faults in counts}
     values = {"provider": section.provider, "error": section.error}
     if section.error:
         yield Problem(_("The provider %(provider)s failed: %(error)s") % values, is_error=True)
@@ -151,7 +154,8 @@ def _provider(site: Site, section: Section, state: ProviderStatus) -> Iterator[P
             "The provider %(provider)s is too slow for REQUEST_BUDGET. It needs xmlsitemap_run."
         )
         yield Problem(text % values, is_error=not section.whole or section.in_doubt)
-    yield from page_problems(section)
+    if any(row[2] for row in counts):
+        yield from page_problems(section)
 
 
 def page_problems(section: Section) -> Iterator[Problem]:

@@ -1,5 +1,6 @@
 """The one way out to the network: with a timeout, without redirects, and leaking no secret."""
 
+import html
 import ipaddress
 import logging
 import re
@@ -21,6 +22,8 @@ TIMEOUT = timedelta(seconds=10)
 MAX_BODY = 65_536
 _LONGEST_RETRY_AFTER = timedelta(days=7)
 _EXCERPT = 300
+# An error page's first 300 characters are all markup. This is for legibility, not for safety.
+_MARKUP = re.compile(r"(?is)<(script|style)\b.*?(?:</\1>|\Z)|<[^<>]*>")
 
 # urllib3 logs whole addresses, which may hold keys. Its lines about our calls are dropped.
 _calling = ContextVar("calling", default=False)
@@ -110,13 +113,17 @@ def request(
             ) as response,
         ):
             content = _read(response, deadline)
+    except urllib3.exceptions.ReadTimeoutError:
+        raise TemporaryError(f"No answer from {parts.host} in {seconds:g} s.") from None
     except (urllib3.exceptions.HTTPError, OSError) as error:
         cause = excerpt(re.sub(r"^<?[\w.]*HTTPS?Connection.*?[>)]: ", "", str(error)), secrets)
         raise TemporaryError(f"No answer from {parts.host}: {cause}") from None
     finally:
         _calling.reset(token)
-    text = excerpt(content.decode(errors="replace"), secrets)
-    return Answer(response.status, text, response.headers, content)
+    text = content.decode(errors="replace")
+    if "html" in response.headers.get("Content-Type", "").lower():
+        text = html.unescape(_MARKUP.sub(" ", text))
+    return Answer(response.status, excerpt(text, secrets), response.headers, content)
 
 
 def _read(response: urllib3.BaseHTTPResponse, deadline: float) -> bytes:

@@ -7,9 +7,11 @@ from datetime import datetime, timedelta
 from django.db.models import Exists, OuterRef, Q
 from django.utils.crypto import salted_hmac
 
+from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.conf import settings
-from django_xmlsitemap.models import NotifierState, Submission, UrlChange
+from django_xmlsitemap.models import NotifierState, Submission, Subscription, Undelivered, UrlChange
 from django_xmlsitemap.models.base import now
+from django_xmlsitemap.protocol import locations
 from django_xmlsitemap.sites import Site
 
 TIMING = {
@@ -57,10 +59,24 @@ def waiting(site: Site) -> list[Waiting]:
                 last_sent_at=state.last_sent_at,
                 failures=state.failures,
                 stopped=state.stopped,
-                problem=state.problem,
+                problem=state.problem or (_undelivered(site) if name == hubs.built_in() else ""),
             )
         )
     return found
+
+
+def _undelivered(site: Site) -> str:
+    """Name the built-in hub's subscribers that are failing, if any are."""
+    failing = Subscription.objects.filter(
+        Exists(Undelivered.objects.filter(subscription=OuterRef("pk"))),
+        site__name=site.name,
+        failures__gt=0,
+        expires_at__gt=now(),
+    )
+    origins = {locations.split(url)[0] for url in failing.values_list("callback", flat=True)}
+    if not origins:
+        return ""
+    return f"Deliveries to {', '.join(sorted(origins))} failed, and will be tried again."
 
 
 def digest(name: str) -> str:

@@ -42,7 +42,9 @@ class Round:
         # How many attempts in a row have failed.
         self.failures = state.failures
         self.submissions: list[Submission] = []
-        self._notifier, self._state, self._claim, self._budget = notifier, state, claim, budget
+        # For the package's own backends. Others have `stop_if_late`.
+        self.budget = self._budget = budget
+        self._notifier, self._state, self._claim = notifier, state, claim
         unsent = UrlChange.objects.filter(site_id=state.site_id, pk__gt=state.cursor)
         self.end: int = unsent.aggregate(id=Max("pk"))["id"] or state.cursor
         self._rows = unsent.filter(pk__lte=self.end)
@@ -53,6 +55,11 @@ class Round:
         """How many URLs have changed."""
         return self._rows.count()
 
+    def stop_if_late(self) -> None:
+        """End this attempt if the caller's time is up. `send` is called again in the next run."""
+        if self.budget.spent:
+            raise CutShortError
+
     def changes(self) -> Iterator[Change]:
         """Yield every change, oldest first, keeping no progress."""
         for page in self._pages(_PAGE):
@@ -61,7 +68,9 @@ class Round:
     def batches(self, size: int) -> Iterator[list[Change]]:
         """Yield the changes in lists. A list counts as sent once the next is asked for."""
         for number, batch in enumerate(self._pages(size)):
-            if not self._claim.renew() or (number and self._budget.spent):
+            if number:
+                self.stop_if_late()
+            if not self._claim.renew():
                 raise CutShortError
             self._in_hand = len(batch)
             yield batch

@@ -11,7 +11,7 @@ from django.db import Error as DatabaseError
 from django.db.models import Min
 
 from django_xmlsitemap.catalog.catching_up import Duty, busy_sites, catch_up
-from django_xmlsitemap.catalog.locking import Budget, Claim, locked
+from django_xmlsitemap.catalog.locking import Budget, locked
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.exceptions import ConfigurationError
 from django_xmlsitemap.models import NotifierState, PendingChange, Submission, UrlChange
@@ -19,15 +19,14 @@ from django_xmlsitemap.models.base import now
 from django_xmlsitemap.notifiers import http, queue
 from django_xmlsitemap.notifiers.base import Notifier, load
 from django_xmlsitemap.notifiers.errors import DebugError, RefusedError, TemporaryError
+from django_xmlsitemap.notifiers.retrying import claim_for, next_try
 from django_xmlsitemap.notifiers.rounds import CutShortError, Round
 from django_xmlsitemap.sites import Site, get_sites
 
 logger = logging.getLogger("django_xmlsitemap")
 
 # IndexNow asks for ten minutes after a 429.
-_FIRST_RETRY, _LONGEST_RETRY = timedelta(minutes=10), timedelta(hours=6)
-# Renewed at every request, so it is how long a killed worker holds up its round.
-_LEASE = timedelta(minutes=5)
+_FIRST_RETRY = timedelta(minutes=10)
 _PROBLEM_LENGTH = 1_000
 
 
@@ -71,8 +70,7 @@ def _attempt(
     # An edit that is still pending may break the quiet, or withdraw a page.
     if PendingChange.objects.filter(site__in=["", site.name]).exists():
         catch_up(site, budget, Duty.CHANGES)
-    timeout = settings.NOTIFIERS[name].get("TIMEOUT", http.TIMEOUT)
-    with Claim(f"notify {state.site_id} {name}", (_LEASE + 4 * timeout).total_seconds()) as claim:
+    with claim_for(f"notify {state.site_id} {name}", settings.NOTIFIERS[name]) as claim:
         if not claim:
             return []
         state.refresh_from_db()
@@ -134,14 +132,12 @@ def _finish(state: NotifierState, end: int, budget: Budget, **values: Any) -> No
 
 def _fail(site: Site, state: NotifierState, error: Exception, problem: str) -> None:
     stopped = isinstance(error, RefusedError)
-    wait = min(_FIRST_RETRY * 2 ** min(state.failures, 10), _LONGEST_RETRY)
-    if isinstance(error, TemporaryError) and error.retry_after:
-        wait = max(wait, error.retry_after)
+    asked = error.retry_after if isinstance(error, TemporaryError) else None
     _save(
         state,
         failures=state.failures + 1,
         stopped=stopped,
-        retry_at=now() + wait,
+        retry_at=next_try(_FIRST_RETRY, state.failures, asked),
         problem=problem,
         options=queue.digest(state.notifier),
     )

@@ -3,10 +3,8 @@
 import re
 from functools import cache, lru_cache
 
-from crawleruseragents import CRAWLER_USER_AGENTS_DATA  # type: ignore[import-untyped]
-
 GOOGLEBOT, BINGBOT = ENGINES = ("Googlebot", "Bingbot")
-_USUAL_NAMES = {"bingbot": BINGBOT, "yandex.com/bots": "YandexBot"}
+_USUAL_NAMES = {"bingbot": BINGBOT, "claudebot": "ClaudeBot", "yandex.com/bots": "YandexBot"}
 _LONGEST_AGENT = 400
 _LONGEST_NAME = 50
 
@@ -24,6 +22,9 @@ def _name(user_agent: str) -> str:
 @cache
 def _known() -> list[tuple[re.Pattern[str], str]]:
     """The list has no names, so each is what its pattern matches in the list's own example."""
+    # Here, so that processes which serve no sitemap do not load the list.
+    from crawleruseragents import CRAWLER_USER_AGENTS_DATA  # type: ignore[import-untyped]
+
     known = []
     for crawler in CRAWLER_USER_AGENTS_DATA:
         pattern = re.compile(crawler["pattern"])

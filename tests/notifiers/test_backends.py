@@ -85,7 +85,7 @@ def test_a_timeout_loses_nothing(engine, use, later, backend):
     engine.script = [SILENCE]
     post("a")
     later(minutes=30)
-    assert "timed out" in command("notify")
+    assert "No answer from 127.0.0.1 in 0.1 s." in command("notify")
     engine.script = []
     use(backend)
     later()
@@ -219,6 +219,14 @@ def test_debug_keeps_requests_on_this_machine(engine, use, later, settings, monk
     use("IndexNow")
     later()
     assert rounds(engine) == [blog("a")]
+
+
+def test_an_error_page_is_shown_as_its_words(engine, later):
+    page = f"<html><style>{'p{}' * 200}</style><h1>Blocked</h1>by&nbsp;<b>policy</b></html>"
+    engine.script = [Reply(403, page, {"Content-Type": "text/html; charset=utf-8"})]
+    post("a")
+    later(hours=1)
+    assert "“403 Blocked by policy”" in command("notify")
 
 
 def test_a_huge_answer_and_a_wild_retry_after_are_cut(engine, later):

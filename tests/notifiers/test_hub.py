@@ -2,9 +2,14 @@
 
 import hmac
 from datetime import timedelta
+from urllib.parse import urlencode
 
 import pytest
+from asgiref.sync import async_to_sync
+from asgiref.testing import ApplicationCommunicator
 from django.core import checks
+from django.core.asgi import get_asgi_application
+from django.core.management import CommandError
 from django.test import Client
 from django.urls import Resolver404, resolve
 
@@ -16,6 +21,7 @@ from tests.testapp.providers import Posts
 
 pytestmark = pytest.mark.django_db
 BACKEND = "django_xmlsitemap.notifiers.Hub"
+ZERO = timedelta(0)
 INDEX = f"{SITE}/sitemap.xml"
 
 
@@ -70,6 +76,11 @@ def send():
     command("notify", "--now")
 
 
+def send_and_fail():
+    with pytest.raises(CommandError, match="Not everything was sent"):
+        send()
+
+
 def test_it_is_off_until_configured(client, configure):
     link = f'<{SITE}/sitemap.hub>; rel="hub", <{INDEX}>; rel="self"'
     assert client.get("/sitemap.xml")["Link"] == link
@@ -110,7 +121,7 @@ def test_a_large_diff_is_split_and_resumed(one, configure, clock, limit):
     one.ask()
     slugs = [post(f"n{n}").slug for n in range(10)]
     one.server.script = [200, 500]
-    send()
+    send_and_fail()
     clock.advance(minutes=2)
     command("run")
     assert all(len(r.body) <= limit.get("MAX_BYTES", 9_999) for r in one.server.requests)
@@ -143,17 +154,17 @@ def test_sites_are_kept_apart(one, two, client, configure, provide):
 
 @pytest.mark.parametrize("failure", [500, 404, SILENCE, "redirect"])
 def test_a_failing_subscriber_loses_nothing_and_troubles_nobody(one, two, allow, clock, failure):
-    allow([one.host, two.host], TIMEOUT=timedelta(seconds=0.5))
+    allow([one.host, two.host], TIMEOUT=timedelta(seconds=0.5), QUIET=ZERO, INTERVAL=ZERO)
     one.ask()
     two.ask()
     moved = Reply(307, headers={"Location": two.server.url})
     one.server.script = [moved if failure == "redirect" else failure]
     post("a")
     withdrawn = post("b")
-    send()
+    send_and_fail()
     assert (one.take(), two.take()) == ([], [blog("a", "b")])
     post("c")
-    send()
+    command("run")
     assert (one.take(), two.take()) == ([], [blog("c")])
     withdrawn.delete()
     clock.advance(minutes=2)
@@ -162,11 +173,43 @@ def test_a_failing_subscriber_loses_nothing_and_troubles_nobody(one, two, allow,
     assert not Undelivered.objects.exists()
 
 
+def test_a_failing_subscriber_is_shown_and_now_hurries_it(one):
+    one.ask()
+    one.server.script = [500]
+    post("a")
+    send_and_fail()
+    for shown in (command("notify"), command("status")):
+        assert f"Deliveries to {one.server.url} failed" in shown
+        assert "id=7" not in shown
+    send()
+    assert one.take() == [blog("a")]
+    assert "Deliveries" not in command("status")
+
+
+@pytest.mark.django_db(transaction=True)
+def test_subscribing_works_under_asgi(one):
+    form = {"hub.mode": "subscribe", "hub.topic": INDEX, "hub.callback": one.server.url}
+    headers = [(b"content-type", b"application/x-www-form-urlencoded")]
+    scope = {"type": "http", "method": "POST", "path": "/sitemap.hub", "headers": headers}
+
+    async def subscribe():
+        application = ApplicationCommunicator(get_asgi_application(), scope)
+        await application.send_input({"type": "http.request", "body": urlencode(form).encode()})
+        start = await application.receive_output(15)
+        await application.wait(15)
+        return start["status"]
+
+    assert async_to_sync(subscribe)() == 202
+    post("a")
+    send()
+    assert one.take() == [blog("a")]
+
+
 def test_retry_after_is_honoured(one, clock):
     one.ask()
     one.server.script = [Reply(429, headers={"Retry-After": 3_600})]
     post("a")
-    send()
+    send_and_fail()
     for expected in ([], [blog("a")]):
         clock.advance(minutes=40)
         command("run")
@@ -243,7 +286,7 @@ def test_a_host_that_is_taken_off_the_list_is_called_no_more(one, two, allow):
     one.ask()
     allow([two.host])
     post("a")
-    send()
+    send_and_fail()
     assert [request.method for request in one.server.requests] == ["GET"]
     assert "no longer in ALLOWED_HOSTS" in Submission.objects.get().answer
 
@@ -284,7 +327,8 @@ def test_secrets_reach_neither_logs_nor_statistics(one, caplog):
     one.ask(**fields)
     one.server.script = [leak]
     post("a")
-    shown = command("notify", "--now")
+    send_and_fail()
+    shown = command("notify") + command("status")
     assert "did not subscribe" in caplog.text
     assert Submission.objects.get().status == 500
     assert "hush" not in f"{caplog.text}{shown}{list(Submission.objects.values())}"
@@ -310,7 +354,7 @@ def test_renewing_keeps_the_queue_and_retries_at_once(one):
     one.ask()
     one.server.script = [503]
     post("a")
-    send()
+    send_and_fail()
     one.ask()
     command("run")
     assert one.take() == [blog("a")]

@@ -92,6 +92,25 @@ def test_a_round_that_outlasts_the_task_is_resumed(engine, configure, clock, mon
         assert len(sent) == count
 
 
+def test_a_backend_that_keeps_its_own_progress_can_stop_when_late(engine, configure, monkeypatch):
+    steps = []
+
+    def send(self, round):
+        for step in range(len(steps), 3):
+            steps.append(step)
+            if step == 1:
+                patch.setattr("django_xmlsitemap.catalog.locking.Budget.spent", True)
+            round.stop_if_late()
+
+    configure(NOTIFIERS={"own": own(send)})
+    post("a")
+    with monkeypatch.context() as patch:
+        assert "1 URL waiting" in command("notify", "--now")
+    assert steps == [0, 1]
+    assert "nothing waiting" in command("notify", "--now")
+    assert steps == [0, 1, 2]
+
+
 def test_a_backend_sees_each_url_once_with_its_last_action(engine, later, configure):
     seen = []
     configure(NOTIFIERS={"own": own(lambda self, round: seen.extend(round.changes()))})

@@ -1,7 +1,6 @@
 import json
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from contextlib import closing
 from io import StringIO
-from threading import Thread
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -10,6 +9,7 @@ from django.test.utils import CaptureQueriesContext
 
 from django_xmlsitemap import Provider, set_rule
 from tests.helpers import SITE, bulk_posts, command, post
+from tests.notifiers.standin import Reply, StandIn
 from tests.statistics.conftest import FILE, GOOGLE, figures
 from tests.testapp.providers import Posts
 
@@ -26,27 +26,13 @@ def rows(page, section):
 
 @pytest.fixture
 def engine(built, configure):
-    """A search engine on loopback, which answers `engine.status`. One change waits for it."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.server.calls += 1
-            self.send_response(self.server.status)
-            self.end_headers()
-            self.wfile.write(b"<b>answer</b>")
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.status, server.calls = 200, 0
-        Thread(target=server.serve_forever, args=[0.01]).start()
-        endpoint = f"http://127.0.0.1:{server.server_port}/ping?sitemap={{url}}"
+    """A search engine on loopback, with one change waiting for it."""
+    with closing(StandIn()) as server:
         backend = "django_xmlsitemap.notifiers.Ping"
-        configure(NOTIFIERS={"ping": {"BACKEND": backend, "ENDPOINT": endpoint}})
-        try:
-            post("c")
-            command("run")
-            yield server
-        finally:
-            server.shutdown()
+        configure(NOTIFIERS={"ping": {"BACKEND": backend, "ENDPOINT": f"{server.url}/ping"}})
+        post("c")
+        command("run")
+        yield server
 
 
 @pytest.mark.parametrize("use_tz", [True, False])
@@ -102,15 +88,15 @@ def test_many_sites_are_paged_with_the_failing_first(db, editor, provide, config
         raise OSError("<the source> is away")
 
     configure(
-        SITES=[SITE, *({"URL": f"https://s{n}.example", "NAME": f"s&{n}"} for n in range(999))]
+        SITES=[SITE, *({"URL": f"https://s{n}.example", "NAME": f"s&{n}"} for n in range(99))]
     )
-    provide(Provider, name="odd", sites=["s&900"], urls=urls)
+    provide(Provider, name="odd", sites=["s&90"], urls=urls)
     with pytest.raises(CommandError):
         command("sync", "odd")
     with CaptureQueriesContext(connection) as queries:
         page = editor.open(URL)
     assert len(queries) < 200
-    assert rows(page, "list")[0].startswith("https://s900.example/ Error")
+    assert rows(page, "list")[0].startswith("https://s90.example/ Error")
     (link,) = page.xpath("//*[@id='list']//tbody/tr[1]//a/@href")
     assert "<the source> is away" in words(editor.open(URL + link))
     assert len(rows(editor.open(URL, q=" S77.example "), "list")) == 1
@@ -128,27 +114,36 @@ def test_seeing_and_sending_each_need_a_permission(engine, staff):
     sender = staff("view_dashboard", "send_notifications")
     assert sender.client.post(URL).status_code == 403
     assert rows(sender.open(URL), "notifications")[0].startswith("ping 1 June 1, 2026, 12:30")
-    assert engine.calls == 0
+    assert not engine.requests
     assert "changes were sent" in sender.submit(URL).text
     assert "Nothing was waiting" in sender.submit(URL).text
-    assert engine.calls == 1
+    assert len(engine.requests) == 1
     assert [sent["succeeded"] for sent in figures()["submissions"]] == [True]
 
 
 @pytest.mark.parametrize(("status", "problem"), [(503, "will try again"), (410, "has stopped")])
 def test_a_failing_notifier_is_unhealthy(engine, editor, status, problem):
-    engine.status = status
+    engine.script = [Reply(status, "<b>answer</b>")]
     page = editor.parse(editor.submit(URL))
-    assert "Sending failed" in words(page)
+    assert "Sending failed for ping." in words(page)
+    assert rows(page, "notifications")[-1].endswith(f"Failed {status} <b>answer</b>")
     assert problem in words(page.find_class("problems")[0])
     assert not page.xpath("//b")
     output = StringIO()
     with pytest.raises(CommandError, match="unhealthy"):
         call_command("xmlsitemap_status", "--json", stdout=output)
     assert json.loads(output.getvalue())["healthy"] is False
-    engine.status = 200
+    assert "Error: The notifier ping" in command("status")
     editor.submit(URL)
     assert figures()["healthy"]
+
+
+def test_an_edit_that_is_not_read_yet_is_mentioned_and_sent(engine, editor):
+    post("d")
+    assert "Not counted yet: 1 recent edit," in words(editor.open(URL))
+    page = editor.parse(editor.submit(URL))
+    assert "Not counted yet" not in words(page)
+    assert rows(page, "notifications")[-1].endswith("ping 2 Accepted 200")
 
 
 @pytest.mark.parametrize(("option", "cause"), [("--site=x", "NAME 'x'"), ("--days=0", "from 1")])

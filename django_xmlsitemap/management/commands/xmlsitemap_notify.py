@@ -8,6 +8,7 @@ from django_xmlsitemap.conf import settings
 from django_xmlsitemap.management.base import SitemapCommand
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.notifiers import queue, sending
+from django_xmlsitemap.notifiers.manual import send_now
 from django_xmlsitemap.sites import get_sites
 
 
@@ -25,7 +26,7 @@ class Command(SitemapCommand):
             return
         sites = get_sites()
         if options["now"]:
-            for made in sending.notify(Budget(), force=True):
+            for made in send_now(sites, Budget()):
                 self.stdout.write(
                     f"{made.notifier} on {made.site.name}: "
                     f"{'sent' if made.succeeded else 'failed to send'} {_urls(made.url_count)} "

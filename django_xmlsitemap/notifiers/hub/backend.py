@@ -38,4 +38,4 @@ class Hub(Notifier):
     def send(self, round: Round) -> None:
         for batch in round.batches(_BATCH):
             delivery.enqueue(round.site, batch)
-        round.submissions += delivery.deliver(round.site, self.name, round._budget)
+        round.submissions += delivery.deliver(round.site, self.name, round.budget)

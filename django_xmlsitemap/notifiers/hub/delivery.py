@@ -2,7 +2,7 @@
 
 import hmac
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -12,9 +12,9 @@ from django_xmlsitemap.catalog.locking import Budget, Claim, connection
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.models import Submission, Subscription, Undelivered
 from django_xmlsitemap.models.base import now
-from django_xmlsitemap.notifiers import http
 from django_xmlsitemap.notifiers.errors import RefusedError, TemporaryError
 from django_xmlsitemap.notifiers.hub import callbacks, diffs
+from django_xmlsitemap.notifiers.retrying import claim_for, next_try
 from django_xmlsitemap.notifiers.rounds import Change
 from django_xmlsitemap.notifiers.sending import apply_changes
 from django_xmlsitemap.protocol import limits, locations
@@ -23,8 +23,7 @@ from django_xmlsitemap.sites import Site, get_sites
 
 logger = logging.getLogger("django_xmlsitemap")
 
-_FIRST_RETRY, _LONGEST_RETRY = timedelta(minutes=1), timedelta(hours=6)
-_LEASE = timedelta(minutes=5)
+_FIRST_RETRY = timedelta(minutes=1)
 
 
 def current() -> QuerySet[Subscription]:
@@ -53,12 +52,18 @@ def enqueue(site: Site, changes: Sequence[Change]) -> None:
         )
 
 
-def resume(budget: Budget) -> list[Submission]:
+def hurry(sites: Iterable[Site]) -> None:
+    """Make these sites' failed deliveries due at once."""
+    failed = current().exclude(retry_at=None)
+    failed.filter(site__name__in=[site.name for site in sites]).update(retry_at=None)
+
+
+def resume(budget: Budget, sites: Iterable[Site] | None = None) -> list[Submission]:
     """Take up the deliveries that failed or were cut short."""
     if (name := hubs.built_in()) is None:
         return []
     waiting = set(_due().values_list("site__name", flat=True))
-    sites = [site for site in get_sites() if site.name in waiting]
+    sites = [site for site in (get_sites() if sites is None else sites) if site.name in waiting]
     if sites:
         apply_changes(sites, budget)
     return [made for site in sites if not budget.spent for made in deliver(site, name, budget)]
@@ -76,9 +81,8 @@ def _due() -> QuerySet[Subscription]:
 
 def deliver(site: Site, name: str, budget: Budget) -> list[Submission]:
     """Send a site's subscribers what they are owed. Those who have been failing come last."""
-    timeout = settings.NOTIFIERS[name].get("TIMEOUT", http.TIMEOUT)
     made: list[Submission] = []
-    with Claim(f"hub {site.name}", (_LEASE + 4 * timeout).total_seconds()) as claim:
+    with claim_for(f"hub {site.name}", settings.NOTIFIERS[name]) as claim:
         if not claim:
             return made
         due = _due().filter(site__name=site.name)
@@ -140,8 +144,7 @@ def _post(site: Site, name: str, subscription: Subscription, diff: diffs.Diff) -
     if status == 410:
         row.delete()
     elif not ok:
-        backoff = min(_FIRST_RETRY * 2 ** min(subscription.failures, 10), _LONGEST_RETRY)
-        retry_at = now() + max(backoff, wait or backoff)
+        retry_at = next_try(_FIRST_RETRY, subscription.failures, wait)
         row.update(failures=subscription.failures + 1, retry_at=retry_at)
         logger.warning("The hub will retry a delivery for %s. %s", site.name, text)
     elif subscription.failures:

@@ -34,7 +34,13 @@ def configuration(site: Site) -> str:
             "max_urls": settings.MAX_URLS,
             "policy": settings.HINT_POLICY,
             "providers": {
-                p.name: [change_test(p), list(p.languages), p.changefreq, p.priority, p.latest]
+                p.name: [
+                    change_test(p),
+                    [*p.languages, p.x_default],
+                    p.changefreq,
+                    p.priority,
+                    p.latest,
+                ]
                 for p in registry.providers(site)
             },
         },

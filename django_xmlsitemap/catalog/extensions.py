@@ -8,103 +8,139 @@ The form is a dict with any of these keys:
 """
 
 import json
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from django.conf import settings as django_settings
+from django.conf.urls.i18n import is_language_prefix_patterns_used
+from django.db import Error as DatabaseError
 from django.utils import translation
-from django.utils.functional import Promise
 
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.protocol import languages, limits, locations, media, xml
-from django_xmlsitemap.protocol.values import Image, Url, Video
+from django_xmlsitemap.protocol.values import Url
 from django_xmlsitemap.sites import Site, Sites
 
 Parts = dict[str, Any]
+_LINKS = '{"links":'
+_NAMES = {"links": "alternates", "media": "images and videos", "news": "news item"}
+_LINK_OVERHEAD = len(xml.link("", ""))
 
 
-def build(
-    url: Url, location: str, language: str, site: Site, sites: Sites, problems: list[str]
-) -> Parts:
-    """Return what is valid of a URL's extensions, and add the rest to `problems`."""
-    language = (
-        language
-        or translation.get_language_from_path("/" + location[len(site.url) :])
-        or django_settings.LANGUAGE_CODE
-    )
-    images = _elements("An image", media.image, url.images, location, site, problems)
-    if len(images) > limits.MAX_IMAGES:
-        problems.append(f"Only its first {limits.MAX_IMAGES:,} images are listed.")
-    videos = _elements("A video", media.video, url.videos, location, site, problems)
-    parts: Parts = {
-        "links": _links(url, location, language, site, sites, problems),
-        "media": "".join(images[: limits.MAX_IMAGES] + videos),
-    }
-    if url.news:
-        try:
-            parts["news"], published = media.news(url.news, language)
-            parts["published"] = published.isoformat()
-        except InvalidValueError as error:
-            problems.append(f"Its news item is left out. {error}")
-    return {name: part for name, part in parts.items() if part}
+class Builder:
+    """Checks the extensions of one site's URLs. A bad one costs only itself."""
 
+    def __init__(self, site: Site, sites: Sites) -> None:
+        self.site, self.sites = site, sites
+        # Each page of a set names all the others.
+        self._known_target = lru_cache(maxsize=50_000)(self._target)
 
-def _elements(
-    kind: str,
-    write: Callable[[object, str, str], str],
-    values: Iterable[object],
-    location: str,
-    site: Site,
-    problems: list[str],
-) -> list[str]:
-    elements: dict[str, None] = {}
-    for value in [values] if isinstance(values, str | Promise | Image | Video) else values or ():
-        try:
-            elements[write(value, location, site.url)] = None
-        except InvalidValueError as error:
-            problems.append(f"{kind} is left out. {error}")
-    return list(elements)
+    def build(self, url: Url, location: str, language: str, problems: list[str]) -> Parts:
+        """Return what is valid of a URL's extensions, and add the rest to `problems`."""
+        images = self._elements("An image", media.image, url.images, location, problems)
+        if len(images) > limits.MAX_IMAGES:
+            problems.append(f"Only its first {limits.MAX_IMAGES:,} images are listed.")
+        videos = self._elements("A video", media.video, url.videos, location, problems)
+        parts: Parts = {
+            "links": self._links(url, location, language, problems),
+            "media": "".join(images[: limits.MAX_IMAGES] + videos),
+        }
+        if url.news:
+            with _leaving_out("Its news item", problems):
+                language = language or self._language_of(url, location)
+                parts["news"], published = media.news(url.news, language)
+                parts["published"] = published.isoformat()
+        return {name: part for name, part in parts.items() if part}
 
+    def _language_of(self, url: Url, location: str) -> str:
+        """Guess from the path, except on a site in one language, where /hr/ is not Croatian."""
+        urlconf = getattr(django_settings, "ROOT_URLCONF", None)
+        prefixed = url.alternates or (urlconf and is_language_prefix_patterns_used(urlconf)[0])
+        path = "/" + location[len(self.site.url) :]
+        found = translation.get_language_from_path(path) if prefixed else None
+        return found or django_settings.LANGUAGE_CODE
 
-def _links(
-    url: Url, location: str, language: str, site: Site, sites: Sites, problems: list[str]
-) -> list[list[Any]]:
-    links: dict[str, str] = {}
-    for code, target in (url.alternates or {}).items():
-        try:
-            links[languages.hreflang(str(code))] = locations.resolve(target, site.url)
-        except InvalidValueError as error:
-            problems.append(f"An alternate is left out. {error}")
-    if links and location not in links.values():
-        try:
-            own = languages.hreflang(language)
-        except InvalidValueError:
-            own = None
-        if own is None or own in links:
-            problems.append("Its alternates are left out. They must include the page itself.")
+    def _elements(
+        self,
+        kind: str,
+        write: Callable[[object, str, str], str],
+        values: object,
+        location: str,
+        problems: list[str],
+    ) -> list[str]:
+        elements: dict[str, None] = {}
+        for value in media.several(values) if values else ():
+            with _leaving_out(kind, problems):
+                elements[write(value, location, self.site.url)] = None
+        return list(elements)
+
+    def _target(self, given: Any) -> tuple[str, int | None]:
+        target = locations.resolve(given, self.site.url)
+        owner = self.sites.containing(target)
+        return target, owner.hash(target[len(owner.origin) :]) if owner else None
+
+    def _links(self, url: Url, location: str, language: str, problems: list[str]) -> list[Any]:
+        alternates: object = url.alternates or {}
+        if not isinstance(alternates, Mapping):
+            problems.append("Its alternates are left out. They must be a dict of locations.")
             return []
-        links[own] = location
-    if len(set(links.values())) == 1:
-        return []
-    found = []
-    for code, target in sorted(links.items()):
-        owner = sites.containing(target)
-        found.append([code, target, owner and owner.hash(target[len(owner.origin) :])])
-    return found
+        links: dict[str, tuple[str, int | None]] = {}
+        for code, given in alternates.items():
+            find = self._known_target if type(given) is str else self._target
+            try:
+                links[languages.hreflang(str(code))] = find(given)
+            except Exception as error:  # noqa: BLE001 - a lazy location may raise anything
+                _note("An alternate", error, problems)
+        named = {target for target, _ in links.values()}
+        if not named - {location}:
+            return []
+        if location not in named:
+            try:
+                own = languages.hreflang(language or self._language_of(url, location))
+            except InvalidValueError as error:
+                problems.append(f"Its alternates are left out. {error}")
+                return []
+            if own in links:
+                problems.append("Its alternates are left out. They must include the page itself.")
+                return []
+            links[own] = self._target(location)
+        return [(code, *target) for code, target in sorted(links.items())]
+
+
+@contextmanager
+def _leaving_out(kind: str, problems: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # noqa: BLE001 - lazy text may raise anything
+        _note(kind, error, problems)
+
+
+def _note(kind: str, error: Exception, problems: list[str]) -> None:
+    if isinstance(error, DatabaseError):
+        raise error  # It may have spoilt the transaction.
+    cause = error if isinstance(error, InvalidValueError) else f"{type(error).__name__}: {error}"
+    if (problem := f"{kind} is left out. {cause}") not in problems:
+        problems.append(problem)
 
 
 def fit(parts: Parts, room: int, problems: list[str]) -> int:
     """Drop the parts that no file has room for, and return the size of the rest in bytes."""
+    links = parts.get("links", ())
     sizes = {
         "media": len(parts.get("media", "").encode()),
-        "links": sum(len(xml.link(code, url)) for code, url, _ in parts.get("links", ())),
+        "links": len(xml.escape_url("".join([code + url for code, url, _ in links])))
+        + _LINK_OVERHEAD * len(links),
         "news": len(parts.get("news", "").encode()),
     }
     while sum(sizes.values()) > room:
         largest = max(sizes, key=sizes.__getitem__)
-        problems.append(f"Its {largest} would not fit in MAX_BYTES.")
+        problems.append(f"Its {_NAMES[largest]} would not fit in MAX_BYTES.")
         del sizes[largest], parts[largest]
+    if "news" not in parts:
+        parts.pop("published", None)
     return sum(sizes.values())
 
 
@@ -112,6 +148,12 @@ def targets(stored: str, own_hash: int) -> set[int]:
     """Return the hashes of our other URLs that an entry names as alternates."""
     links = json.loads(stored).get("links", ()) if stored else ()
     return {target for _, _, target in links if target not in (None, own_hash)}
+
+
+def alternates(stored: str) -> str:
+    """Return text that is the same for all entries with the same alternates, or none."""
+    # A URL's brackets are encoded, or lie around an IPv6 address.
+    return stored[: stored.index("]]")] if stored.startswith(_LINKS) else ""
 
 
 def news_period(stored: str) -> tuple[datetime, datetime] | None:

@@ -133,13 +133,13 @@ class Ledger:
                 unlinked.append(before)
             if after is not None and entry.extensions:
                 targets = extensions.targets(entry.extensions, after)
-                links += [bulk.new(Link, source=after, target=target) for target in targets]
+                links += [(after, target) for target in targets]
         Link.objects.filter(bulk.among("source", unlinked)).delete()
         if came_or_went and Link.objects.exists():
             sources = Link.objects.filter(bulk.among("target", came_or_went)).values("source")
             linking = Entry.objects.filter(url_hash__in=sources).values("file_id")
             placement.announce(SitemapFile.objects.filter(pk__in=linking), self.now)
-        bulk.insert(links)
+        bulk.insert_pairs(Link, ("source", "target"), links)
 
     def _record(self, edits: list[Edit]) -> None:
         section, tally = self.work.section, self.work.tally

@@ -9,10 +9,10 @@ from django.db.models import Prefetch, Q, QuerySet, prefetch_related_objects
 from django_xmlsitemap.catalog import locking
 from django_xmlsitemap.catalog.bulk import BATCH, among
 from django_xmlsitemap.catalog.locking import Budget
-from django_xmlsitemap.catalog.pages import Page, Row, date_digest, describe, digest
+from django_xmlsitemap.catalog.pages import RAISED, Page, Row, date_digest, describe, digest
 from django_xmlsitemap.catalog.sources import Source, evaluated
 from django_xmlsitemap.exceptions import InvalidValueError, ProviderError
-from django_xmlsitemap.models import PendingChange
+from django_xmlsitemap.models import PendingChange, State
 from django_xmlsitemap.protocol.values import Url
 from django_xmlsitemap.providers import columns, keys, relations
 from django_xmlsitemap.providers.base import ModelProvider, overrides
@@ -232,16 +232,26 @@ class ModelSource(Source):
             return [
                 self._page(obj, language, url) for url in evaluated(self.provider.urls_for(obj))
             ]
-        urls = {}
+        return self._translations(versions)
+
+    def _translations(self, versions: Versions) -> list[Page]:
+        """Return a row's pages in all languages. One that raises gives a failed page."""
+        urls, pages, errors = {}, [], {}
         for language, obj in versions.items():
-            with self.running(language):
-                urls[language] = evaluated(self.provider.urls_for(obj))
-        pages = []
+            try:
+                with self.running(language):
+                    urls[language] = evaluated(self.provider.urls_for(obj))
+            except ProviderError as error:
+                errors[language] = f"{RAISED}{error}"
         for translations in self.translate(urls):
             for language, url in translations:
-                with self.running(language):
-                    pages.append(self._page(versions[language], language, url))
-        return pages
+                try:
+                    with self.running(language):
+                        pages.append(self._page(versions[language], language, url))
+                except ProviderError as error:
+                    errors[language] = f"{RAISED}{error}"
+        failed = [Page("", code, state=State.FAILED, problem=text) for code, text in errors.items()]
+        return [page for page in pages if page.language not in errors] + failed
 
     def _page(self, obj: Any, language: str, url: Url) -> Page:
         return self.maker.make(url, language, *self._change_test(obj, url.lastmod))

@@ -18,6 +18,7 @@ from django_xmlsitemap.providers import keys
 from django_xmlsitemap.providers.base import Provider
 from django_xmlsitemap.sites import get_sites
 
+RAISED = "The provider raised "
 _MAX_PROBLEM = 1_000
 _SHORTEST_PATH = limits.MIN_LOCATION - len("http://a")
 _LISTED = State.LISTED.value
@@ -84,6 +85,7 @@ class PageMaker:
         self.provider = provider
         self.site = provider.site
         self.sites = get_sites()
+        self.extensions = extensions.Builder(self.site, self.sites)
         self.room = settings.MAX_BYTES - hubs.file_overhead(self.site) - len(self.site.origin)
         # The longest path that is surely valid and surely this site's, if it is plain.
         self.longest = 0
@@ -143,7 +145,7 @@ class PageMaker:
         if url.terms:
             page.terms = tuple(map(keys.identity, url.terms))
         if url.alternates or url.images or url.videos or url.news:
-            parts = extensions.build(url, location, language, self.site, self.sites, problems)
+            parts = self.extensions.build(url, location, language, problems)
             page.size += extensions.fit(parts, self.room - page.size, problems)
             page.extensions = json.dumps(parts, separators=(",", ":")) if parts else ""
         if problems:

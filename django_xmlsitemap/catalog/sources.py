@@ -2,7 +2,7 @@
 
 import inspect
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
@@ -68,8 +68,9 @@ class Source:
         if isinstance(default, str) and default in alternates:
             alternates[X_DEFAULT] = alternates[default]
         for language, url in distinct.values():
-            if len(distinct) > 1:
-                yield language, replace(url, alternates={**alternates, **(url.alternates or {})})
+            own: object = url.alternates or {}
+            if len(distinct) > 1 and isinstance(own, Mapping):
+                yield language, replace(url, alternates={**alternates, **own})
             else:
                 yield language, url
 

@@ -3,15 +3,14 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from django_xmlsitemap.catalog import bulk, ownership, revising
+from django_xmlsitemap.catalog import bulk, linking, ownership, revising
 from django_xmlsitemap.catalog.ledger import Edit, Ledger, reconsider
-from django_xmlsitemap.catalog.pages import Page, Row
+from django_xmlsitemap.catalog.pages import RAISED, Page, Row
 from django_xmlsitemap.catalog.rules import Rulebook
 from django_xmlsitemap.catalog.work import Work
-from django_xmlsitemap.models import Entry, State
+from django_xmlsitemap.models import Entry, Section, State
 from django_xmlsitemap.providers import keys
 
-RAISED = "The provider raised "
 _COMPARED = (
     "source_key",
     "state",
@@ -53,6 +52,9 @@ def write(
             edits += _edit(work, row, stored.get(row.key, []), rulebook, test, at, ledger.now)
         ownership.settle(work, edits)
         altered = ledger.commit(edits)
+        # A sync reads the other pages of its own provider anyway.
+        in_sync = not fence and work.section.job != Section.Job.SCAN
+        linking.call_alternates(work, edits, own_section=not in_sync)
         if work.section.whole:
             rank_latest(work, [edit.entry.source_number for edit in edits])
     if fence or altered:
@@ -112,7 +114,13 @@ def _edit(
             return [_keep(Edit.of(entry, at), row, rulebook, problem) for entry in good]
         last = entries[0] if entries else Page("")
         pages = [Page(last.path, last.language, last.url_key, State.FAILED, problem)]
-    edits = []
+    # A language that raised keeps its last good entries, as a whole row does.
+    raised = {page.language: page.problem for page in pages if page.problem.startswith(RAISED)}
+    kept = [e for e in entries if e.language in raised and e.state in ownership.OWNING]
+    edits = [_keep(Edit.of(entry, at), row, rulebook, raised[entry.language]) for entry in kept]
+    if kept:
+        pages = [page for page in pages if all(page.language != e.language for e in kept)]
+        entries = [entry for entry in entries if entry not in kept]
     for entry, page in revising.pair(entries, pages) if entries else ((None, p) for p in pages):
         if entry is None:
             number = keys.to_number(row.key)

@@ -83,10 +83,7 @@ def _values(provider: type[Provider]) -> Faults:
             suggestion(provider.changefreq, limits.CHANGEFREQS),
         ),
         (provider.priority, fields.parse_priority, "Use a number from 0.0 to 1.0, or None."),
-        *(
-            (c, languages.news_language, "Use codes such as en or pt-br.")
-            for c in provider.languages
-        ),
+        *((c, languages.split, "Use codes such as en or pt-br.") for c in provider.languages),
     ]
     for value, parse, hint in parsers:
         try:

@@ -1,15 +1,18 @@
 """XML for Google's image, video and news extensions, checked against its rules and schemas."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Mapping
 from datetime import date, datetime, timedelta
 
+from django.core.files import File
+from django.utils.functional import Promise
+
 from django_xmlsitemap.exceptions import InvalidValueError
-from django_xmlsitemap.protocol import fields, languages, locations, xml
+from django_xmlsitemap.protocol import fields, iso, languages, locations, xml
 from django_xmlsitemap.protocol.values import Image, News, Video
 
 _MAX_TITLE, _MAX_DESCRIPTION, _MAX_UPLOADER, _MAX_TAGS = 100, 2_048, 255, 32
 _MAX_DURATION, _MAX_RATING = 28_800, 5
+_PLATFORMS = ("web", "mobile", "tv")
 
 
 def image(value: object, page: str, base: str) -> str:
@@ -36,9 +39,11 @@ def video(value: object, page: str, base: str) -> str:
         raise InvalidValueError("It has both allowed_countries and denied_countries.")
     duration = value.duration
     seconds = duration.total_seconds() if isinstance(duration, timedelta) else duration
-    countries = _words("country", value.allowed_countries or value.denied_countries, "[a-z]{2}")
+    countries = _words("country", value.allowed_countries or value.denied_countries, iso.COUNTRIES)
     relationship = "allow" if value.allowed_countries else "deny"
-    tags = [tag for tag in map(_text, _listed(value.tags)) if tag][:_MAX_TAGS]
+    if hasattr(value.tags, "get_queryset"):
+        raise InvalidValueError("Its tags are a manager. Add .all().")
+    tags = [tag for tag in map(_text, several(value.tags)) if tag][:_MAX_TAGS]
     # The schema fixes this order.
     children: list[tuple[str, str | None]] = [
         ("thumbnail_loc", locations.resolve(value.thumbnail_loc, base)),
@@ -56,7 +61,7 @@ def video(value: object, page: str, base: str) -> str:
         (f'restriction relationship="{relationship}"', countries.upper()),
         ("requires_subscription", _flag(value.requires_subscription)),
         ("uploader", _shorten(_text(value.uploader), _MAX_UPLOADER)),
-        ('platform relationship="allow"', _words("platform", value.platforms, "web|mobile|tv")),
+        ('platform relationship="allow"', _words("platform", value.platforms, _PLATFORMS)),
         ("live", _flag(value.live)),
     ]
     inner = "".join(
@@ -71,6 +76,8 @@ def news(value: object, language: str) -> tuple[str, datetime]:
     """Return the element for an article, and when it was published."""
     if not isinstance(value, News):
         raise InvalidValueError(f"{value!r:.100} is not a News.")
+    if not value.publication_date:
+        raise InvalidValueError("It needs a publication_date.")
     published = fields.parse_date(value.publication_date)
     name = xml.escape(_required("publication_name", value.publication_name))
     element = (
@@ -97,12 +104,19 @@ def _shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
-def _listed(values: Sequence[object]) -> Sequence[object]:
-    return [values] if isinstance(values, str) else values or ()
+def several(values: object) -> list[object]:
+    """Take one value for a list of one, and give a set the same order in every process."""
+    if isinstance(values, set | frozenset):
+        return sorted(values, key=str)
+    if isinstance(values, str | bytes | Promise | Mapping | File) or not isinstance(
+        values, Iterable
+    ):
+        return [values] if values else []
+    return list(values)
 
 
 def _number(name: str, value: object, low: int, high: int, form: str) -> str | None:
-    if value is None:
+    if value in (None, ""):
         return None
     try:
         if low <= (number := float(str(value))) <= high:
@@ -113,16 +127,23 @@ def _number(name: str, value: object, low: int, high: int, form: str) -> str | N
 
 
 def _date(value: date | None) -> str | None:
-    return None if value is None else fields.format_date(fields.parse_date(value))
+    return fields.format_date(fields.parse_date(value)) if value else None
 
 
-def _flag(value: bool | None) -> str | None:
-    return None if value is None else "yes" if value else "no"
+def _flag(value: object) -> str | None:
+    word = _text(value).lower()
+    if word in ("true", "yes", "1"):
+        return "yes"
+    if word in ("false", "no", "0"):
+        return "no"
+    if word:
+        raise InvalidValueError(f"{value!r:.50} is neither True nor False.")
+    return None
 
 
-def _words(kind: str, values: Sequence[str], pattern: str) -> str:
-    words = " ".join(map(str, _listed(values))).lower().split()
+def _words(kind: str, values: object, known: Container[str]) -> str:
+    words = " ".join(map(str, several(values))).lower().replace(",", " ").split()
     for word in words:
-        if not re.fullmatch(pattern, word):
+        if word not in known:
             raise InvalidValueError(f"{word!r:.50} is not a {kind} that Google knows.")
     return " ".join(words)

@@ -1,7 +1,9 @@
+from collections.abc import Iterator
+
 from django.db.models import QuerySet
 
 from blog.models import Post
-from django_xmlsitemap import ModelProvider, register
+from django_xmlsitemap import ModelProvider, News, Url, register
 
 
 @register
@@ -16,3 +18,9 @@ class Posts(ModelProvider):
 
     def get_queryset(self) -> QuerySet[Post]:
         return Post.objects.public()
+
+    def urls_for(self, obj: Post) -> Iterator[Url]:
+        news = News(
+            publication_name="Plot & Trowel", title=obj.title, publication_date=obj.publish_at
+        )
+        yield Url(obj.get_absolute_url(), news=news)

@@ -10,6 +10,7 @@ from django.utils.text import slugify
 
 from blog.models import Post
 from pages.models import Page
+from recipes.content import write_recipes
 from taxonomy.models import Category, Tag
 
 CROPS = {
@@ -55,6 +56,7 @@ def write_content() -> None:
     rng = random.Random(0)
     _write_tree(rng)
     _write_blog(rng)
+    write_recipes()
 
 
 def _write_tree(rng: random.Random) -> None:

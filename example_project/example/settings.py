@@ -16,6 +16,7 @@ INSTALLED_APPS = [
     "pages",
     "blog",
     "taxonomy",
+    "recipes",
     "reference",
     "django_xmlsitemap",
     "django.contrib.admin",
@@ -43,6 +44,7 @@ ROOT_URLCONF = "example.urls"
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -67,4 +69,5 @@ TEMPLATES = [
 LOGIN_REDIRECT_URL = "home"
 STATIC_URL = "static/"
 LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("de", "Deutsch")]
 TIME_ZONE = "UTC"

@@ -1,7 +1,9 @@
+from django.conf.urls.i18n import i18n_patterns
 from django.contrib import admin
 from django.contrib.auth.views import LoginView
 from django.urls import include, path
 
+from django_xmlsitemap.views import robots_txt
 from example import views
 
 admin.site.site_header = admin.site.site_title = "Plot & Trowel"
@@ -9,9 +11,11 @@ admin.site.site_header = admin.site.site_title = "Plot & Trowel"
 urlpatterns = [
     path("", views.home, name="home"),
     path("", include("django_xmlsitemap.urls")),
+    path("robots.txt", robots_txt),
     path("admin/", admin.site.urls),
     path("accounts/login/", LoginView.as_view(), name="login"),
     path("blog/", include("blog.urls")),
+    *i18n_patterns(path("recipes/", include("recipes.urls")), prefix_default_language=False),
     path("", include("taxonomy.urls")),
     path("", include("reference.urls")),
     # Last, because a page can have any path.

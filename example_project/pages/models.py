@@ -9,7 +9,9 @@ from django.db.models.lookups import StartsWith
 from django.urls import reverse
 
 # First segments that other apps answer. Two letters are a language.
-RESERVED = re.compile(r"accounts|admin|blog|categories|reference|static|tags|[a-z]{2}(_[A-Z]{2})?")
+RESERVED = re.compile(
+    r"accounts|admin|blog|categories|recipes|reference|static|tags|[a-z]{2}(_[A-Z]{2})?"
+)
 
 
 class PageQuerySet(models.QuerySet["Page"]):

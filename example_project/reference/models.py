@@ -1,3 +1,5 @@
+from typing import Any, Self
+
 from django.core.validators import RegexValidator
 from django.db import models
 from django.urls import reverse
@@ -17,6 +19,25 @@ class Platform(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Joined(models.Func):
+    """A column's values in all rows, separated by commas."""
+
+    function = "GROUP_CONCAT"
+    output_field = models.TextField()
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        return self.as_sql(compiler, connection, template="STRING_AGG(%(expressions)s, ',')")
+
+
+class CommandQuerySet(models.QuerySet["Command"]):
+    def with_languages(self) -> Self:
+        """Add the `languages` that each command has a page in, without a query for each row."""
+        versions = Command.objects.filter(
+            name=models.OuterRef("name"), platform=models.OuterRef("platform")
+        )
+        return self.annotate(languages=versions.order_by().values(codes=Joined("language")))
 
 
 class Command(models.Model):
@@ -40,6 +61,8 @@ class Command(models.Model):
     revision = models.CharField(max_length=64, help_text="A hash of the page's text.")
     created = models.DateTimeField(default=timezone.now)
     updated = models.DateTimeField(default=timezone.now)
+
+    objects = CommandQuerySet.as_manager()
 
     class Meta:
         ordering = ["name", "platform_id", "language"]

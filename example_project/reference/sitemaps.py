@@ -1,6 +1,8 @@
+from collections.abc import Iterator
+
 from django.db.models import QuerySet
 
-from django_xmlsitemap import ModelProvider, register
+from django_xmlsitemap import ModelProvider, Url, register
 from reference.models import Command
 
 
@@ -13,4 +15,12 @@ class Commands(ModelProvider):
     terms = ["platform"]
 
     def get_queryset(self) -> QuerySet[Command]:
-        return Command.objects.select_related("platform")
+        return Command.objects.select_related("platform").with_languages()
+
+    def urls_for(self, obj: Command) -> Iterator[Url]:
+        location = obj.get_absolute_url()
+        rest = location.removeprefix(f"/{obj.language}/")
+        alternates = {code: f"/{code}/{rest}" for code in obj.languages.split(",")}
+        if "en" in alternates:
+            alternates["x-default"] = alternates["en"]
+        yield Url(location, alternates=alternates)

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from datetime import datetime
 from pathlib import Path
 from urllib.parse import unquote
@@ -67,8 +68,21 @@ def index(origin):
 
 
 @pytest.fixture(scope="module")
-def files(index):
-    return [etree.fromstring(fetch(loc.text)) for loc in index.iterfind("*/{*}loc")]
+def bodies(index):
+    return [fetch(loc.text) for loc in index.iterfind("*/{*}loc")]
+
+
+@pytest.fixture(scope="module")
+def files(bodies):
+    return [etree.fromstring(body) for body in bodies]
+
+
+@pytest.fixture(scope="module")
+def rows(origin):
+    """The source's rows, by their unencoded URL."""
+    with gzip.open(PAGES, "rt", encoding="utf-8", newline="") as file:
+        url = origin + "/{language}/{platform}/{name}/"
+        return {url.format(**row).replace("/./", "/(dot)/"): row for row in csv.DictReader(file)}
 
 
 @pytest.fixture(scope="module")
@@ -78,14 +92,8 @@ def lastmods(files):
     return dict(urls)
 
 
-def test_every_row_is_listed_with_its_date(origin, lastmods):
-    with gzip.open(PAGES, "rt", encoding="utf-8", newline="") as file:
-        expected = {
-            f"{origin}/{row['language']}/{row['platform']}/{row['name']}/".replace(
-                "/./", "/(dot)/"
-            ): datetime.fromisoformat(row["updated"])
-            for row in csv.DictReader(file)
-        }
+def test_every_row_is_listed_with_its_date(rows, lastmods):
+    expected = {url: datetime.fromisoformat(row["updated"]) for url, row in rows.items()}
     found = {unquote(url): datetime.fromisoformat(day) for url, day in lastmods.items() if day}
 
     assert len(expected) == 38_404
@@ -100,9 +108,39 @@ def test_every_file_passes_the_official_schemas(index, files):
         schema.assertValid(file)
 
 
+def test_every_file_is_within_the_default_limits(bodies, files):
+    assert max(map(len, bodies)) <= 10_000_000
+    assert max(map(len, files)) <= 1_000
+
+
+def test_every_page_names_exactly_its_translations(rows, files):
+    sets = defaultdict(dict)
+    for url, row in rows.items():
+        sets[row["platform"], row["name"]][row["language"].replace("_", "-")] = url
+    assert len({code for members in sets.values() for code in members}) == 39
+    found = {
+        url.findtext("{*}loc"): {a.get("hreflang"): a.get("href") for a in url.iterfind("{*}link")}
+        for file in files
+        for url in file
+    }
+    encoded = {unquote(url): url for url in found}
+    for members in sets.values():
+        expected = {code: encoded[url] for code, url in members.items()}
+        if "en" in expected:
+            expected["x-default"] = expected["en"]
+        for url in members.values():
+            assert found[encoded[url]] == (expected if len(members) > 1 else {})
+
+
 def test_an_outside_client_reads_the_same_urls(origin, lastmods):
-    tree = sitemap_tree_for_homepage(f"{origin}/")
-    assert {page.url for page in tree.all_pages()} == set(lastmods)
+    tree = sitemap_tree_for_homepage(f"{origin}/", use_known_paths=False)
+    pages = {page.url: page for page in tree.all_pages()}
+    assert set(pages) == set(lastmods)
+    tart = pages[f"{origin}/recipes/plum-tart/"]
+    assert ("de", f"{origin}/de/recipes/plum-tart/") in tart.alternates
+    assert fetch(tart.images[0].loc).startswith(b"<svg")
+    stories = [page.news_story for page in pages.values() if page.news_story]
+    assert {story.publication_name for story in stories} == {"Plot & Trowel"}
 
 
 def test_english_pages_with_awkward_names_open(origin, lastmods):

@@ -1,9 +1,11 @@
 from datetime import timedelta
 from io import StringIO
+from urllib.parse import urlsplit
 
 import pytest
 import time_machine
 from django.contrib import admin
+from django.contrib.staticfiles import finders
 from django.core.exceptions import ValidationError
 from django.core.management import call_command
 from django.urls import reverse
@@ -13,11 +15,16 @@ from lxml import html
 from blog.models import Post
 from django_xmlsitemap import set_rule
 from pages.models import Page
+from recipes.models import Recipe
 from taxonomy.models import Category, Tag
 
 
 def below(prefix, paths):
     return {path.removeprefix(prefix) for path in paths if path.startswith(prefix)}
+
+
+def alternates(url):
+    return {a.get("hreflang"): urlsplit(a.get("href")).path for a in url.iterfind("{*}link")}
 
 
 def test_checks_pass_and_migrations_are_complete(db):
@@ -26,25 +33,61 @@ def test_checks_pass_and_migrations_are_complete(db):
 
 
 def test_the_sitemap_is_what_an_anonymous_visitor_can_open_by_links(seeded, client, listed):
-    opened, seen, queue = set(), {"/"}, ["/"]
+    opened, seen, queue = {}, {"/"}, ["/"]
     while queue:
         url = queue.pop()
-        response = client.get(url)
+        response = client.get(url, headers={"Accept-Language": "de"})
         if response.status_code == 302:
             assert response.url.startswith("/accounts/login/")
+            queue.append(response.url)
             continue
         assert response.status_code == 200, url
         path = url.partition("?")[0]
-        opened.add(path)
-        for href in html.fromstring(response.content).xpath("//a/@href"):
+        page = html.fromstring(response.content)
+        if not page.xpath("//meta[@name='robots'][@content='noindex']"):
+            opened[url] = page.findtext(".//title")
+        for href in page.xpath("//a/@href"):
             link = path + href if href.startswith("?") else href
             if link not in seen and not link.startswith(("/admin/", "/sitemap")):
                 seen.add(link)
                 queue.append(link)
 
-    assert set(listed()) == opened
-    assert len(opened) > 300
+    assert set(listed()) == set(opened)
+    assert len(set(opened.values())) == len(opened) > 300
     assert "/tags/soil/2/" in opened
+
+
+def test_robots_txt_names_the_sitemap(seeded, client, settings):
+    lines = client.get("/robots.txt").text.splitlines()
+    assert {"Disallow: /admin/", f"Sitemap: {settings.SITE_URL}/sitemap.xml"} <= set(lines)
+
+
+def test_recipes_have_a_picture_and_two_languages_until_one_is_removed(seeded, client, listed):
+    english, german = "/recipes/plum-tart/", "/de/recipes/plum-tart/"
+    urls = listed()
+    for path in (english, german):
+        assert alternates(urls[path]) == {"en": english, "de": german, "x-default": english}
+        picture = urlsplit(urls[path].findtext("{*}image/{*}loc")).path
+        assert picture in client.get(path).text
+        assert finders.find(picture.removeprefix("/static/"))
+    assert alternates(urls["/recipes/"])["de"] == "/de/recipes/"
+    assert "Pflaumenkuchen" in client.get(german).text
+
+    recipe = Recipe.objects.get(slug="plum-tart")
+    recipe.title_de = ""
+    recipe.save()
+    urls = listed()
+    assert german not in urls
+    assert (alternates(urls[english]), client.get(german).status_code) == ({}, 404)
+
+
+def test_the_posts_of_the_last_two_days_are_news(seeded, listed):
+    recent = Post.objects.public().filter(publish_at__gt=timezone.now() - timedelta(days=2))
+    titles = {path: url.findtext("{*}news/{*}title") for path, url in listed().items()}
+    assert recent
+    assert {path: title for path, title in titles.items() if title} == {
+        post.get_absolute_url(): post.title for post in recent
+    }
 
 
 def test_the_seed_has_pages_of_every_age(seeded, listed):

@@ -1,9 +1,12 @@
 """The sitemap's routes. Include them at the root: sites at a sub-path are served from there too."""
 
+from typing import Any
+
 from django.urls import path, register_converter
 
 from django_xmlsitemap import converters, key_file, views
 from django_xmlsitemap.notifiers.hub.view import HubName, hub
+from django_xmlsitemap.publishing.responses import ARCHIVE, TEXT
 
 register_converter(converters.ProviderName, "xmlsitemap_provider")
 register_converter(converters.FileNumber, "xmlsitemap_number")
@@ -12,16 +15,25 @@ register_converter(key_file.Key, "xmlsitemap_key")
 register_converter(HubName, "xmlsitemap_hub")
 
 _FILE = "sitemap-<xmlsitemap_provider:provider>-<xmlsitemap_number:number>"
-_ROUTES = [
-    ("sitemap.xml", views.index, "index"),
-    (f"{_FILE}.xml", views.file, "file"),
-    ("<xmlsitemap_key:key>.txt", key_file.view, "key"),
-    ("<xmlsitemap_hub:name>", hub, "hub"),
+_ROUTES: list[tuple[str, Any, str, dict[str, str]]] = [
+    ("sitemap.xml", views.index, "index", {}),
+    ("sitemap.xml.gz", views.index, "index-gz", {"content_type": ARCHIVE}),
+    ("sitemap.txt", views.complete_list, "text", {}),
+    ("sitemap.html", views.index_page, "html", {}),
+    ("sitemap.css", views.stylesheet, "css", {}),
+    ("sitemap.atom", views.feed, "atom", {"name": "sitemap.atom"}),
+    ("sitemap.rss", views.feed, "rss", {"name": "sitemap.rss"}),
+    (f"{_FILE}.xml", views.file, "file", {}),
+    (f"{_FILE}.xml.gz", views.file, "file-gz", {"content_type": ARCHIVE}),
+    (f"{_FILE}.txt", views.file, "file-text", {"content_type": TEXT}),
+    (f"{_FILE}.html", views.file_page, "file-html", {}),
+    ("<xmlsitemap_key:key>.txt", key_file.view, "key", {}),
+    ("<xmlsitemap_hub:name>", hub, "hub", {}),
 ]
 
 app_name = "xmlsitemap"
 urlpatterns = [
-    path(directory + route, view, name=name)
+    path(directory + route, view, options, name=name)
     for directory in ("", "<xmlsitemap_directory:directory>")
-    for route, view, name in _ROUTES
+    for route, view, name, options in _ROUTES
 ]

@@ -10,13 +10,16 @@ from django.contrib.auth.decorators import login_not_required
 from django.db import Error as DatabaseError
 from django.db import transaction
 from django.http import HttpRequest, HttpResponseBase
+from django.template import TemplateDoesNotExist
+from django.template.loader import get_template
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
 from django_xmlsitemap import statistics
 from django_xmlsitemap.catalog.locking import Budget
 from django_xmlsitemap.exceptions import NotReadyError, SitemapError
-from django_xmlsitemap.publishing import documents, responses
+from django_xmlsitemap.publishing import documents, feeds, html, responses, robots, streaming, text
+from django_xmlsitemap.publishing.documents import Edition
 from django_xmlsitemap.sites import Site, get_sites
 
 logger = logging.getLogger("django_xmlsitemap")
@@ -44,7 +47,11 @@ def _public(view: Callable[..., HttpResponseBase | None]) -> View:
             statistics.record(request, site, response.status_code, kwargs)
         return response
 
-    wrapped: View = login_not_required(csrf_exempt(require_safe(answer)))
+    return _open(answer)
+
+
+def _open(view: Callable[..., Any]) -> View:
+    wrapped: View = login_not_required(csrf_exempt(require_safe(view)))
     for alias in django_settings.DATABASES:
         wrapped = transaction.non_atomic_requests(using=alias)(wrapped)
     return wrapped
@@ -57,18 +64,93 @@ def _site_of(request: HttpRequest) -> Site | None:
     return sites.served_at(request.get_host(), request.path[: request.path.rindex("/") + 1])
 
 
-@_public
-def index(request: HttpRequest, site: Site, **kwargs: Any) -> HttpResponseBase:
-    """Serve sitemap.xml."""
-    response = responses.respond(request, documents.index(site, Budget.for_request()))
+def _or_empty(response: HttpResponseBase | None) -> HttpResponseBase:
     if response is None:
         return responses.in_words(404, "This site has no pages to list, so it has no sitemap.")
     return response
 
 
 @_public
+def index(
+    request: HttpRequest, site: Site, content_type: str = responses.XML, **kwargs: Any
+) -> HttpResponseBase:
+    """Serve sitemap.xml, or sitemap.xml.gz."""
+    edition = documents.index(site, Budget.for_request())
+    return _or_empty(responses.respond(request, edition, content_type))
+
+
+@_public
 def file(
+    request: HttpRequest,
+    site: Site,
+    provider: str,
+    number: int,
+    content_type: str = responses.XML,
+    **kwargs: Any,
+) -> HttpResponseBase | None:
+    """Serve one file of the index as XML, packed XML or text."""
+    edition = documents.file(site, provider, number, Budget.for_request())
+    convert = text.from_xml if content_type == responses.TEXT else None
+    return responses.respond(request, edition, content_type, convert)
+
+
+@_public
+def complete_list(request: HttpRequest, site: Site, **kwargs: Any) -> HttpResponseBase:
+    """Serve sitemap.txt."""
+    budget = Budget.for_request()
+    return _or_empty(streaming.respond(request, text.complete_list(site, budget), budget))
+
+
+@_public
+def feed(request: HttpRequest, site: Site, name: str, **kwargs: Any) -> HttpResponseBase:
+    """Serve sitemap.atom or sitemap.rss."""
+    edition = feeds.feed(site, name, Budget.for_request())
+    return _or_empty(responses.respond(request, edition, feeds.CONTENT_TYPES[name]))
+
+
+@_public
+def index_page(request: HttpRequest, site: Site, **kwargs: Any) -> HttpResponseBase | None:
+    """Serve sitemap.html."""
+    page = request.GET.get("page", "")
+    response = responses.respond(
+        request, html.index(site, page, Budget.for_request()), responses.HTML
+    )
+    return response if page else _or_empty(response)
+
+
+@_public
+def file_page(
     request: HttpRequest, site: Site, provider: str, number: int, **kwargs: Any
 ) -> HttpResponseBase | None:
-    """Serve one file of the index."""
-    return responses.respond(request, documents.file(site, provider, number, Budget.for_request()))
+    """Serve one file of the index as HTML."""
+    edition = html.file(site, provider, number, request.GET.get("page", ""), Budget.for_request())
+    return responses.respond(request, edition, responses.HTML)
+
+
+@_open
+def stylesheet(request: HttpRequest, **kwargs: Any) -> HttpResponseBase | None:
+    """Serve the CSS of the HTML pages."""
+    return responses.respond(request, html.stylesheet(), responses.CSS)
+
+
+@_open
+def robots_txt(request: HttpRequest, template_name: str | None = None) -> HttpResponseBase | None:
+    """Serve the project's robots.txt template, followed by the host's `Sitemap:` lines.
+
+    Without such a template, everything is allowed. A `template_name` that is given must exist.
+    """
+    try:
+        template = get_template(template_name or "robots.txt")
+    except TemplateDoesNotExist:
+        if template_name:
+            raise
+        rules = robots.ALLOW_ALL
+    else:
+        rules = template.render(request=request)
+    sites = robots.sites_for(request)
+    edition = Edition.of(robots.extend(rules, sites).encode())
+    response = responses.respond(request, edition, responses.TEXT)
+    if sites and response:
+        outermost = min(sites, key=lambda site: len(site.url))
+        statistics.record(request, outermost, response.status_code, {})
+    return response

@@ -123,3 +123,9 @@ def _establish_targets(work: Work, entries: QuerySet[Entry], *, due: bool) -> No
 def _require(done: bool, work: Work) -> None:
     if not done:
         raise NotReadyError(f"The pages of {work.section.provider} are still being checked.")
+
+
+def establish_entries(work: Work, entries: QuerySet[Entry]) -> None:
+    """Apply every withdrawal that bears on a few of a section's entries, in whatever files."""
+    unchecked = SitemapFile.objects.filter(overdue(), pk=OuterRef("file_id"))
+    _establish(work, entries, due=entries.filter(Exists(unchecked)).exists())

@@ -10,12 +10,13 @@ from django_xmlsitemap.catalog import hubs, placement
 from django_xmlsitemap.models import NotifierState, PublishedFile, SitemapFile
 from django_xmlsitemap.models.maps import file_stem
 from django_xmlsitemap.notifiers.base import Notifier
-from django_xmlsitemap.notifiers.rounds import CutShortError, Round
+from django_xmlsitemap.notifiers.rounds import Round
+from django_xmlsitemap.publishing import feeds
 from django_xmlsitemap.publishing.rendering import indexed_files
 
 
 class WebSub(Notifier):
-    """Publishes the files whose date in the index has moved, and then the index."""
+    """Publishes the files whose date in the index has moved, then the index and the feeds."""
 
     option_names = ("HUB", "EMBED")
 
@@ -30,11 +31,12 @@ class WebSub(Notifier):
         for pk, provider, number, lastmod in _moved(state):
             self._publish(round, f"{site.sitemap_url}{file_stem(provider, number)}.xml")
             published.update_or_create(state=state, file_id=pk, defaults={"lastmod": lastmod})
-            if round._budget.spent:
-                raise CutShortError
+            round.stop_if_late()
         # A site with no files has no index to fetch.
         if indexed_files(state.site_id).exists():
             self._publish(round, site.index_url)
+            for name in feeds.CONTENT_TYPES:
+                self._publish(round, feeds.address(site, name))
 
     def _publish(self, round: Round, topic: str) -> None:
         answer = round.request(

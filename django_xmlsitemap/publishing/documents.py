@@ -67,6 +67,11 @@ class Edition:
     # The XML's Link header, on a site that has a WebSub hub.
     links: str = ""
 
+    @classmethod
+    def of(cls, body: bytes) -> "Edition":
+        """Return the edition of a body that is made for each request, and so has no date."""
+        return cls(sha1(body, usedforsecurity=False).hexdigest(), None, packed=pack(body))
+
     def complete(self) -> "Edition | None":
         """Return this edition or a later one, with its body. None if the file has just gone."""
         if self.stored is None:
@@ -80,6 +85,11 @@ class Edition:
     def xml(self) -> bytes:
         """The body of a complete edition."""
         return gzip.decompress(self.packed)
+
+
+def pack(body: bytes) -> bytes:
+    """Gzip a body, to the same bytes at any time."""
+    return gzip.compress(body, compresslevel=6, mtime=0)
 
 
 def ready_map(site: Site, budget: Budget) -> SiteMap:
@@ -101,6 +111,17 @@ def index(site: Site, budget: Budget) -> Edition | None:
     if edition is None and Section.objects.filter(site=sitemap, active=True, whole=False).exists():
         raise NotReadyError("The sitemap is being built.")
     return _advertised(edition, site, "sitemap.xml")
+
+
+def sections(site: Site, budget: Budget) -> list[Section]:
+    """Catch up, and return the sections that a site's index is made of."""
+    sitemap = ready_map(site, budget)
+    active = Section.objects.filter(site=sitemap, active=True)
+    found = sorted(active, key=lambda section: section.provider)
+    whole = [section for section in found if section.whole]
+    if len(whole) < len(found) and not rendering.indexed_files(sitemap.pk).exists():
+        raise NotReadyError("The sitemap is being built.")
+    return whole
 
 
 def file(site: Site, provider: str, number: int, budget: Budget) -> Edition | None:
@@ -167,7 +188,7 @@ def _edition(document: Document, render: Callable[[], bytes | None]) -> Edition 
         return current if document.etag else None
     body = render()
     etag = sha1(body, usedforsecurity=False).hexdigest() if body else ""
-    packed = gzip.compress(body, compresslevel=6, mtime=0) if body else b""
+    packed = pack(body) if body else b""
     values: dict[str, Any] = {"rendered": document.version, "modified_at": document.modified_at}
     if etag != document.etag:
         values.update(etag=etag, body=packed, modified_at=_next_second(document.modified_at))

@@ -1,6 +1,7 @@
 """HTTP responses for editions: validators, compression and caching."""
 
 import re
+from collections.abc import Callable
 from datetime import timedelta
 
 from django.http import HttpRequest, HttpResponse
@@ -9,31 +10,59 @@ from django.utils.http import http_date
 
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.models.base import now
-from django_xmlsitemap.publishing.documents import Edition
+from django_xmlsitemap.publishing.documents import Edition, pack
 
 XML = "application/xml; charset=utf-8"
 TEXT = "text/plain; charset=utf-8"
+HTML = "text/html; charset=utf-8"
+CSS = "text/css; charset=utf-8"
+ARCHIVE = "application/gzip"
+NOINDEX = "noindex, noarchive"
 _GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q\s*=\s*0(?:\.0*)?\s*(?:,|$))", re.IGNORECASE)
 _RETRY_AFTER = 10
 
 
-def respond(request: HttpRequest, edition: Edition | None) -> HttpResponse | None:
-    """Return the XML, or a 304 without reading it. None if the document is gone."""
-    packed = bool(_GZIP.search(request.headers.get("Accept-Encoding", "")))
-    variant = "-gzip" if packed else ""
+def respond(
+    request: HttpRequest,
+    edition: Edition | None,
+    content_type: str = XML,
+    convert: Callable[[bytes], bytes] | None = None,
+) -> HttpResponse | None:
+    """Return a document, or a 304 without reading it. None if it is gone.
+
+    `convert` makes the body from the edition's, and must always make the same one.
+    """
     if edition is None:
         return None
+    if content_type == ARCHIVE:
+        # Compressing middleware reads this header on the way out, and would pack the file again.
+        request.META.pop("HTTP_ACCEPT_ENCODING", None)
+        encoded, variant = False, "-archive"
+    else:
+        encoded = accepts_gzip(request)
+        variant = ("-text" if convert else "") + ("-gzip" if encoded else "")
     response = not_modified(request, edition, variant)
     if response is None:
         if (edition := edition.complete()) is None:
             return None
-        response = HttpResponse(edition.packed if packed else edition.xml, content_type=XML)
-        if packed:
+        if convert:
+            body = pack(convert(edition.xml)) if encoded else convert(edition.xml)
+        else:
+            body = edition.packed if encoded or content_type == ARCHIVE else edition.xml
+        response = HttpResponse(body, content_type=content_type)
+        if encoded:
             response["Content-Encoding"] = "gzip"
-    response["Vary"] = "Accept-Encoding"
-    if edition.links:
+    if content_type != ARCHIVE:
+        response["Vary"] = "Accept-Encoding"
+    # A file's WebSub topic is its XML.
+    if edition.links and not convert and content_type != ARCHIVE:
         response["Link"] = edition.links
     return finish(request, response, edition, variant)
+
+
+def accepts_gzip(request: HttpRequest) -> bool:
+    """Say whether a body may be gzipped in transit."""
+    return bool(_GZIP.search(request.META.get("HTTP_ACCEPT_ENCODING", "")))
 
 
 def _last_modified(edition: Edition) -> int | None:
@@ -55,7 +84,7 @@ def finish(
     if modified := _last_modified(edition):
         response["Last-Modified"] = http_date(modified)
     response["Cache-Control"] = cache_control()
-    response["X-Robots-Tag"] = "noindex, noarchive"
+    response["X-Robots-Tag"] = NOINDEX
     if response.content:
         response["Content-Length"] = len(response.content)
         if request.method == "HEAD":

@@ -1,0 +1,132 @@
+"""The sitemap as pages for people. Nothing of the request reaches a template."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from io import BytesIO
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings as django_settings
+from django.core.paginator import InvalidPage, Page, Paginator
+from django.db.models import Sum
+from django.template import Context, Engine, engines
+from django.template.backends.django import DjangoTemplates
+from django.utils import timezone, translation
+from lxml import etree
+
+from django_xmlsitemap.catalog.locking import Budget
+from django_xmlsitemap.models import SitemapFile
+from django_xmlsitemap.models.maps import file_stem
+from django_xmlsitemap.protocol import fields, xml
+from django_xmlsitemap.publishing import documents, labels
+from django_xmlsitemap.publishing.documents import Edition
+from django_xmlsitemap.sites import Site
+
+_FILES_PER_PAGE, _URLS_PER_PAGE = 200, 1000
+_OURS = ("django.template.loaders.filesystem.Loader", [Path(__file__).parents[1] / "templates"])
+
+
+def index(site: Site, page_number: str, budget: Budget) -> Edition | None:
+    """Return a page of the index, or None if there is no such page."""
+    files = SitemapFile.objects.filter(section__in=documents.sections(site, budget))
+    rows = files.order_by("section__provider", "-number").values_list(
+        "section__provider", "number", "url_count", "lastmod", "is_news"
+    )
+    if (page := _page(rows, _FILES_PER_PAGE, page_number)) is None:
+        return None
+    shown = [
+        {
+            "provider": provider,
+            "stem": file_stem(provider, number),
+            "url_count": count,
+            "lastmod": lastmod,
+            "is_news": is_news,
+        }
+        for provider, number, count, lastmod, is_news in page
+    ]
+    total = files.aggregate(urls=Sum("url_count"))["urls"] or 0
+    return _render("index.html", site, page=page, files=shown, url_count=f"{total:,}")
+
+
+def file(
+    site: Site, provider: str, number: int, page_number: str, budget: Budget
+) -> Edition | None:
+    """Return a page of one file's URLs, or None if there is no such file or page."""
+    edition = documents.file(site, provider, number, budget)
+    if (edition := edition and edition.complete()) is None:
+        return None
+    body = edition.xml
+    count = body.count(b"<url>")
+    if (page := _page(range(count), _URLS_PER_PAGE, page_number)) is None:
+        return None
+    shown = islice(_elements(body), page.start_index() - 1, page.end_index())
+    urls = [_describe(site, element) for element in shown]
+    return _render(
+        "file.html",
+        site,
+        page=page,
+        provider=provider,
+        stem=file_stem(provider, number),
+        urls=urls,
+        url_count=f"{count:,}",
+        has={key: any(url[key] for url in urls) for key in ("lastmod", "changefreq", "priority")},
+    )
+
+
+def stylesheet() -> Edition:
+    """Return the pages' CSS, which needs neither static files nor an inline style."""
+    return _render("sitemap.css", None)
+
+
+def _page(items: Any, size: int, number: str) -> "Page[Any] | None":
+    try:
+        return Paginator(items, size, allow_empty_first_page=False).page(number or 1)
+    except InvalidPage:
+        return None
+
+
+def _elements(body: bytes) -> Iterator[Any]:
+    for _, element in etree.iterparse(BytesIO(body), tag=f"{{{xml.NAMESPACE}}}url"):
+        yield element
+        element.clear()
+
+
+def _describe(site: Site, element: Any) -> dict[str, Any]:
+    names = [child.tag.rpartition("}")[2] for child in element]
+    text, count = dict(zip(names, (c.text for c in element), strict=True)), Counter(names)
+    lastmod = fields.parse_date(text["lastmod"]) if "lastmod" in text else None
+    return {
+        "loc": text["loc"],
+        "label": labels.readable(text["loc"].removeprefix(site.origin)),
+        "lastmod": lastmod.astimezone(UTC) if isinstance(lastmod, datetime) else lastmod,
+        "changefreq": text.get("changefreq", ""),
+        "priority": text.get("priority", ""),
+        "alternates": [
+            {"language": link.get("hreflang"), "loc": link.get("href")}
+            for link in element.iterfind(f"{{{xml.PREFIXES['xhtml']}}}link")
+        ],
+        "image_count": count["image"],
+        "video_count": count["video"],
+        "is_news": "news" in count,
+    }
+
+
+def _render(name: str, site: Site | None, **context: Any) -> Edition:
+    if site:
+        context.update(site=site, site_name=labels.site_name(site))
+    with translation.override(django_settings.LANGUAGE_CODE), timezone.override(UTC):
+        template = _engine().get_template(f"xmlsitemap/{name}")
+        return Edition.of(template.render(Context(context, use_l10n=False)).encode())
+
+
+def _engine() -> Engine:
+    """Return an engine that looks where the project's do, and then among our templates."""
+    theirs = [each.engine for each in engines.all() if isinstance(each, DjangoTemplates)]
+    return Engine(
+        dirs=[directory for engine in theirs for directory in engine.dirs],
+        loaders=[*(loader for engine in theirs for loader in engine.loaders), _OURS],
+        libraries={name: path for engine in theirs for name, path in engine.libraries.items()},
+        builtins=[path for engine in theirs for path in engine.builtins],
+    )

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
@@ -75,7 +75,12 @@ class DashboardAdmin(_Base):
         return TemplateResponse(request, f"xmlsitemap/dashboard/{template}.html", context)
 
     def _send(self, request: HttpRequest, site: Site) -> None:
-        made = send_now([site], Budget.for_request())
+        try:
+            made = send_now([site], Budget.for_request())
+        except OperationalError:
+            text = _("The database is busy. Nothing is lost: try again shortly.")
+            self.message_user(request, text, "warning")
+            return
         queues = waiting(site)
         if failed := [queue.notifier for queue in queues if queue.problem]:
             text = _("Sending failed for %(names)s. The changes are kept.")

@@ -15,7 +15,10 @@ def notifier_problems(notifiers: Iterable[Waiting]) -> Iterator[Problem]:
     for notifier in notifiers:
         values = {"name": notifier.notifier, "problem": notifier.problem}
         if notifier.stopped:
-            text = _("The notifier %(name)s has stopped: %(problem)s")
+            text = _(
+                "The notifier %(name)s has stopped: %(problem)s To start it again, "
+                "change its options, press Send now or run xmlsitemap_notify --now."
+            )
             yield Problem(text % values, is_error=True)
         elif notifier.failures:
             text = _("The notifier %(name)s failed, and will try again: %(problem)s")

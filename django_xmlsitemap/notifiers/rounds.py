@@ -43,7 +43,7 @@ class Round:
         self.failures = state.failures
         self.submissions: list[Submission] = []
         # For the package's own backends. Others have `stop_if_late`.
-        self.budget = self._budget = budget
+        self.budget = budget
         self._notifier, self._state, self._claim = notifier, state, claim
         unsent = UrlChange.objects.filter(site_id=state.site_id, pk__gt=state.cursor)
         self.end: int = unsent.aggregate(id=Max("pk"))["id"] or state.cursor

@@ -43,7 +43,8 @@ def notify(
     states = states.exclude(waiting_since=None).select_related("site").defer("site__body")
     notifiers: dict[str, Notifier] = {}
     made: list[Submission] = []
-    for state in states.order_by("waiting_since", "pk"):
+    # Those that fail come last: one timeout can take a request's whole budget.
+    for state in states.order_by("failures", "waiting_since", "pk"):
         site = chosen.get(state.site.name)
         if site and (force or _is_due(state)) and not budget.spent:
             made += _attempt(site, state, notifiers, budget, force=force)
@@ -101,10 +102,10 @@ def _send(notifier: Notifier, round: Round, state: NotifierState, budget: Budget
     try:
         notifier.send(round)
     except CutShortError:
-        _save(state, stopped=False, problem="")
+        _save(state, failures=0, stopped=False, problem="")
     except DebugError as error:
         digest = queue.digest(state.notifier)
-        _save(state, problem=str(error), options=digest, stopped=False, retry_at=None)
+        _save(state, problem=str(error), options=digest, failures=0, stopped=False, retry_at=None)
     except DatabaseError:
         raise
     except Exception as error:  # noqa: BLE001 - one backend's bug must not stop the others.

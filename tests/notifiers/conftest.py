@@ -33,11 +33,11 @@ def later(clock):
 
 
 @pytest.fixture
-def engine(standin, configure, provide, later):
+def engine(standin, configure, provide, clock):
     """An IndexNow stand-in, for a site whose first map, of the post "old", is whole."""
     server = standin(engines.indexnow)
     configure(NOTIFIERS={"engine": engines.options(server)})
     server.provider = provide(Posts)
     server.old = post("old")
-    later()
+    command("run")
     return server

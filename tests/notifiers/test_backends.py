@@ -9,6 +9,7 @@ from urllib.parse import unquote
 import pytest
 from django.core.management import CommandError
 
+from django_xmlsitemap import tasks
 from django_xmlsitemap.catalog import url_changes
 from django_xmlsitemap.models import SiteMap, Submission
 from django_xmlsitemap.models.base import now
@@ -30,6 +31,17 @@ def key_pair():
     key = rsa.generate_private_key(65537, 1024)
     private = key.private_bytes(s.Encoding.PEM, s.PrivateFormat.PKCS8, s.NoEncryption())
     return private.decode(), key.public_key().public_bytes(s.Encoding.PEM, s.PublicFormat.PKCS1)
+
+
+@pytest.fixture
+def later(clock):
+    """Let time pass, then run only the task that sends: the rest of cron's work is slow."""
+
+    def run(**duration):
+        clock.advance(**duration)
+        tasks.notify()
+
+    return run
 
 
 @pytest.fixture
@@ -158,7 +170,7 @@ def test_indexnow_sends_batches_keeps_progress_and_shrinks_them(engine, later):
 
 def test_the_key_file_of_a_site_at_a_sub_path(engine, configure, provide, later, client):
     configure(SITES=[f"{SITE}/blog/"])
-    later()
+    command("run")
     post("café")
     later(hours=1)
     message = engine.requests[0].json

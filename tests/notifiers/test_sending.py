@@ -8,7 +8,7 @@ from django.db import connections
 
 from django_xmlsitemap import tasks
 from django_xmlsitemap.catalog.locking import Claim
-from django_xmlsitemap.notifiers import Notifier
+from django_xmlsitemap.notifiers import Notifier, TemporaryError
 from tests.helpers import SITE, blog, command, edit, post
 from tests.notifiers.engines import indexnow, options, rounds
 
@@ -92,20 +92,25 @@ def test_a_round_that_outlasts_the_task_is_resumed(engine, configure, clock, mon
         assert len(sent) == count
 
 
-def test_a_backend_that_keeps_its_own_progress_can_stop_when_late(engine, configure, monkeypatch):
+def test_a_backend_with_its_own_progress_can_stop_when_late(engine, later, configure, monkeypatch):
     steps = []
 
     def send(self, round):
         for step in range(len(steps), 3):
             steps.append(step)
+            if step == 0:
+                raise TemporaryError("Away.")
             if step == 1:
                 patch.setattr("django_xmlsitemap.catalog.locking.Budget.spent", True)
             round.stop_if_late()
 
     configure(NOTIFIERS={"own": own(send)})
     post("a")
+    later(hours=1)
+    assert "notifier own failed" in command("status")
     with monkeypatch.context() as patch:
         assert "1 URL waiting" in command("notify", "--now")
+    assert "notifier own" not in command("status")
     assert steps == [0, 1]
     assert "nothing waiting" in command("notify", "--now")
     assert steps == [0, 1, 2]

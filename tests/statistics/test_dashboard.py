@@ -1,15 +1,16 @@
 import json
 from contextlib import closing
+from datetime import timedelta
 from io import StringIO
 
 import pytest
 from django.core.management import CommandError, call_command
-from django.db import connection
+from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 
 from django_xmlsitemap import Provider, set_rule
 from tests.helpers import SITE, bulk_posts, command, post
-from tests.notifiers.standin import Reply, StandIn
+from tests.notifiers.standin import SILENCE, Reply, StandIn
 from tests.statistics.conftest import FILE, GOOGLE, figures
 from tests.testapp.providers import Posts
 
@@ -121,7 +122,7 @@ def test_seeing_and_sending_each_need_a_permission(engine, staff):
     assert [sent["succeeded"] for sent in figures()["submissions"]] == [True]
 
 
-@pytest.mark.parametrize(("status", "problem"), [(503, "will try again"), (410, "has stopped")])
+@pytest.mark.parametrize(("status", "problem"), [(503, "will try again"), (410, "press Send now")])
 def test_a_failing_notifier_is_unhealthy(engine, editor, status, problem):
     engine.script = [Reply(status, "<b>answer</b>")]
     page = editor.parse(editor.submit(URL))
@@ -136,6 +137,35 @@ def test_a_failing_notifier_is_unhealthy(engine, editor, status, problem):
     assert "Error: The notifier ping" in command("status")
     editor.submit(URL)
     assert figures()["healthy"]
+
+
+def test_a_silent_notifier_does_not_keep_send_now_from_the_others(engine, editor, configure):
+    backend, brief = "django_xmlsitemap.notifiers.Ping", timedelta(seconds=0.5)
+    configure(
+        REQUEST_BUDGET=brief,
+        NOTIFIERS={
+            "ping": {"BACKEND": backend, "ENDPOINT": f"{engine.url}/silent", "TIMEOUT": brief},
+            "second": {"BACKEND": backend, "ENDPOINT": f"{engine.url}/second"},
+        },
+    )
+    engine.handler = lambda request: SILENCE if request.path == "/silent" else 200
+    post("d")
+    command("notify")
+    editor.submit(URL)
+    editor.submit(URL)
+    assert "/second" in [request.path for request in engine.requests]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_send_now_says_when_the_database_is_busy(engine, editor):
+    def busy(execute, sql, *args):
+        if sql.startswith("UPDATE") and "xmlsitemap_lease" in sql:
+            raise OperationalError("lock timeout")
+        return execute(sql, *args)
+
+    with connection.execute_wrapper(busy):
+        assert "The database is busy" in editor.submit(URL).text
+    assert "changes were sent" in editor.submit(URL).text
 
 
 def test_an_edit_that_is_not_read_yet_is_mentioned_and_sent(engine, editor):

@@ -139,7 +139,7 @@ def _post(site: Site, name: str, subscription: Subscription, diff: diffs.Diff) -
         text = f"Nothing reached {who}. {error}"
     else:
         status, ok, wait = answer.status, answer.ok, answer.retry_after
-        text = f"{who} ended its subscription." if status == 410 else f"{who} answered {status}."
+        text = f"from {who}, which ends its subscription" if status == 410 else f"from {who}"
     row = Subscription.objects.filter(pk=subscription.pk)
     if status == 410:
         row.delete()

@@ -2,7 +2,6 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
-from urllib.parse import quote
 
 from django.conf import settings as django_settings
 from django.db import Error as DatabaseError
@@ -39,7 +38,7 @@ class Directory(StringConverter):
     def to_python(self, value: str) -> str:
         prefix = (django_settings.FORCE_SCRIPT_NAME or "").rstrip("/")
         try:
-            if f"{prefix}/{quote(value, safe='/:@!$&()*+,;=')}" in _directories():
+            if f"{prefix}/{value}" in _directories():
                 return value
         except (ConfigurationError, DatabaseError) as error:
             raise ValueError(value) from error

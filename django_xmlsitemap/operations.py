@@ -1,15 +1,21 @@
 """Everything that is due, once. `xmlsitemap_run` and the Celery tasks both come here."""
 
+import time
+
 from django_xmlsitemap import statistics
 from django_xmlsitemap.catalog import housekeeping
 from django_xmlsitemap.catalog.catching_up import Duty, busy_sites, catch_up, check_files
 from django_xmlsitemap.catalog.locking import Budget
+from django_xmlsitemap.conf import settings
 from django_xmlsitemap.health import note_run
 from django_xmlsitemap.models import Section
 from django_xmlsitemap.notifiers import queue, sending
 from django_xmlsitemap.notifiers.hub import delivery
-from django_xmlsitemap.publishing.export import to_storage
+from django_xmlsitemap.publishing.export import Result, to_storage
 from django_xmlsitemap.sites import get_sites
+
+# In seconds. Beat starts the export and notify tasks at the same moment.
+_WAIT_FOR_EXPORT = 30
 
 
 def update(duties: Duty, budget: Budget) -> None:
@@ -24,15 +30,24 @@ def update(duties: Duty, budget: Budget) -> None:
     note_run()
 
 
-def export() -> list[str]:
-    """Bring EXPORT_STORAGE in step, and return what failed."""
-    return to_storage().failures
+def export() -> None:
+    """Bring EXPORT_STORAGE in step."""
+    to_storage()
 
 
 def notify(budget: Budget) -> None:
-    """Send the notifications that are due."""
-    sending.notify(budget)
-    delivery.resume(budget)
+    """Send the notifications that are due, after exporting what they announce."""
+    began = time.monotonic()
+    exported = to_storage(wait=_WAIT_FOR_EXPORT) if settings.NOTIFIERS else Result()
+    budget.deadline += time.monotonic() - began
+    _announce(exported, budget)
+
+
+def _announce(exported: Result, budget: Budget) -> None:
+    """An engine that is told of a change must find it, so a site waits for its export."""
+    sites = [site for site in get_sites() if site.name not in exported.behind]
+    sending.notify(budget, sites=sites)
+    delivery.resume(budget, sites=sites)
 
 
 def tidy(budget: Budget) -> None:
@@ -47,12 +62,11 @@ def run() -> list[str]:
     """Do all that is due, and return what failed."""
     budget = Budget()
     update(Duty.ALL, budget)
-    # An engine that is told of a change must find it.
-    failures = export()
-    notify(budget)
+    exported = to_storage()
+    _announce(exported, budget)
     tidy(budget)
     failed = Section.objects.filter(active=True).exclude(error="")
-    return failures + [
+    return exported.failures + [
         f"{provider} on {site}: {error}"
         for site, provider, error in failed.values_list("site__name", "provider", "error")
     ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha1
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from django.utils.module_loading import import_string
 
@@ -61,7 +61,7 @@ class Sites:
                     raise ConfigurationError(f"Two sites use the directory {url}.")
                 taken.add(url)
                 parts = urlsplit(url)
-                self._by_address.setdefault((parts.netloc, parts.path), site)
+                self._by_address.setdefault((parts.netloc, unquote(parts.path)), site)
         for group in self._by_origin.values():
             group.sort(key=lambda site: -len(site.url))
         self.directories = frozenset(path for _, path in self._by_address)
@@ -88,7 +88,7 @@ class Sites:
         return site.url == f"{site.origin}/" and self._by_origin.get(site.origin) == [site]
 
     def served_at(self, host: str, directory: str) -> Site | None:
-        """Return the site whose files lie in this directory. A proxy may change the port."""
+        """Return the site whose files lie in this decoded path. A proxy may change the port."""
         host = host.lower()
         name = host if host.endswith("]") else host.rsplit(":", 1)[0]
         return self._by_address.get((host, directory)) or self._by_address.get(
@@ -133,7 +133,8 @@ def get_sites() -> Sites:
         raise ConfigurationError(f"SITES must give a list of base URLs, not {items!r:.100}.")
     if last := _last.get("sites"):
         source, copy, sites = last
-        if items is source and isinstance(items, tuple):
+        # Neither a tuple nor a setting changes in place, so there is nothing to compare.
+        if items is source and (isinstance(items, tuple) or items is settings.SITES):
             return sites
         if list(items) == copy:
             _last["sites"] = (items, copy, sites)

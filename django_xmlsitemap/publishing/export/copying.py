@@ -39,12 +39,18 @@ def copy(site: Site, destination: Destination, folder: Folder, *, thorough: bool
         index = index and index.complete()
         names = list(_named_by(index)) if index else []
         current = set() if thorough else _current(site, folder)
-        whole = _copy_files(site, destination, folder, [n for n in names if n not in current])
+        stale = [name for name in names if name not in current]
+        whole, failure = _copy_files(site, destination, folder, stale)
+        # A failing provider keeps its old files, and the others' withdrawals still go out.
+        if failure and whole and not all(map(folder.has, names)):
+            raise failure
         before, stamp = stamp, stamps(site)[site.name]
         if whole and (stamp == before or (index and not left)):
             if index:
                 folder.put(INDEX, index)
             folder.keep_only([INDEX, *names] if index else [])
+            if failure:
+                raise failure
             return before
         thorough = False
     raise NotReadyError("Files kept vanishing while they were copied.")
@@ -65,8 +71,10 @@ def _current(site: Site, folder: Folder) -> set[str]:
     return {name for name, etag in etags.items() if folder.holds(name, etag)}
 
 
-def _copy_files(site: Site, destination: Destination, folder: Folder, names: list[str]) -> bool:
-    """Return whether all of them still exist. One provider's failure holds up no other's files."""
+def _copy_files(
+    site: Site, destination: Destination, folder: Folder, names: list[str]
+) -> tuple[bool, SitemapError | None]:
+    """Return whether all of them still exist, and the first failure of a provider."""
     folder.expect([INDEX, *names])
     whole = True
     failed: dict[str, SitemapError] = {}
@@ -81,6 +89,4 @@ def _copy_files(site: Site, destination: Destination, folder: Folder, names: lis
         else:
             name = f"{file_stem(provider, int(number))}.xml"
             whole &= edition is not None and folder.put(name, edition)
-    for failure in failed.values():
-        raise failure
-    return whole
+    return whole, next(iter(failed.values()), None)

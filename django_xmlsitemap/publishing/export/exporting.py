@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 
-from django.core.files.storage import FileSystemStorage, storages
+from django.core.files.storage import FileSystemStorage, Storage, storages
 from django.db import Error as DatabaseError
 from django.db.models import QuerySet
 
@@ -33,15 +33,15 @@ _FORGET_AFTER = timedelta(days=400)
 _POLL = 0.2
 
 
-def to_storage() -> Result:
-    """Bring EXPORT_STORAGE in step, if it is set and no other export is doing so."""
-    result = Result()
+def to_storage(*, wait: float = 0) -> Result:
+    """Bring EXPORT_STORAGE in step, unless another export holds it for over `wait` seconds."""
     if not settings.EXPORT_STORAGE:
-        return result
+        return Result()
     sites = get_sites()
+    result = Result(behind={site.name for site in sites})
     rows = Export.objects.filter(place=Export.STORAGE)
     with suppress(OvertakenError), _reporting("The export", rows, result):
-        destination = Destination(storages[settings.EXPORT_STORAGE])
+        destination = _turn_at(storages[settings.EXPORT_STORAGE], Budget(wait))
         with destination.claim as held:
             if held:
                 _export(sites, destination, Export.STORAGE, result, thorough=False)
@@ -51,16 +51,22 @@ def to_storage() -> Result:
 
 def to_directory(path: Path) -> Result:
     """Catch up, wait for any other export to this directory, and compare every file."""
-    result, sites = Result(), get_sites()
+    sites = get_sites()
+    result = Result(behind={site.name for site in sites})
     for site in busy_sites(sites, Duty.ALL):
         catch_up(site, Budget())
     storage = FileSystemStorage(path, file_permissions_mode=0o644, directory_permissions_mode=0o755)
-    while not (destination := Destination(storage)).claim:
-        time.sleep(_POLL)
+    destination = _turn_at(storage, Budget())
     with destination.claim:
         _export(sites, destination, digest(bytes(path.resolve())), result, thorough=True)
     Export.objects.filter(exported_at__lt=now() - _FORGET_AFTER).delete()
     return result
+
+
+def _turn_at(storage: Storage, patience: Budget) -> Destination:
+    while not (destination := Destination(storage)).claim and not patience.spent:
+        time.sleep(_POLL)
+    return destination
 
 
 def _export(
@@ -74,6 +80,8 @@ def _export(
     # A site that has moved is in its new directory before it leaves the old one.
     for row in sorted(rows, key=lambda row: row.directory not in wanted):
         site = wanted.get(row.directory)
+        if site is None and row.site in result.behind:
+            continue
         idle = (
             site
             and (row.site, row.mark, row.stamp) == (site.name, mark, stamps.get(site.name))
@@ -82,6 +90,7 @@ def _export(
             and row.exported_at > long_ago
         )
         if idle and not thorough:
+            result.behind.discard(row.site)
             continue
         stored = Export.objects.filter(pk=row.pk)
         with _reporting(f"The export of {site.name if site else row.site}", stored, result):
@@ -95,6 +104,7 @@ def _export(
                 folder.distrust()
             stamp = copying.copy(site, destination, folder, thorough=thorough)
             stored.update(site=site.name, mark=mark, stamp=stamp, exported_at=now(), error="")
+            result.behind.discard(site.name)
 
 
 def _rows(place: str, wanted: dict[str, Site]) -> list[Export]:

@@ -20,6 +20,8 @@ class Result:
     written: int = 0
     removed: int = 0
     failures: list[str] = field(default_factory=list)
+    # The names of the sites that it did not bring in step.
+    behind: set[str] = field(default_factory=set)
 
 
 class Folder:
@@ -35,6 +37,10 @@ class Folder:
     def holds(self, name: str, etag: str) -> bool:
         """Say whether a file is known to have this content."""
         return bool(etag) and self._digests.get(name) == etag
+
+    def has(self, name: str) -> bool:
+        """Say whether a file is there, whatever its content."""
+        return name in self._present
 
     def expect(self, names: Iterable[str]) -> None:
         """Name the files that `put` may be given, so that one manifest covers all their writes."""

@@ -16,6 +16,7 @@ from blog.models import Post
 from django_xmlsitemap import set_rule
 from pages.models import Page
 from recipes.models import Recipe
+from reference.models import Command, Platform
 from taxonomy.models import Category, Tag
 
 
@@ -79,6 +80,16 @@ def test_recipes_have_a_picture_and_two_languages_until_one_is_removed(seeded, c
     urls = listed()
     assert german not in urls
     assert (alternates(urls[english]), client.get(german).status_code) == ({}, 404)
+
+
+def test_a_new_translation_of_a_command_joins_the_older_pages(transactional_db, listed):
+    common = {"platform": Platform.objects.create(name="linux"), "name": "ls", "revision": "a"}
+    Command.objects.create(language="de", **common)
+    assert alternates(listed()["/de/linux/ls/"]) == {}
+    Command.objects.create(language="pt_BR", **common)
+    urls = listed()
+    assert alternates(urls["/de/linux/ls/"]) == {"de": "/de/linux/ls/", "pt-BR": "/pt_BR/linux/ls/"}
+    assert "/reference/" in urls
 
 
 def test_the_posts_of_the_last_two_days_are_news(seeded, listed):

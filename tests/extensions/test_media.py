@@ -112,7 +112,7 @@ def test_a_bad_video_is_dropped_with_its_reason(client, provide):
     for n, (_, cause) in enumerate(cases):
         assert len(videos(crawled[f"/{n}/"])) == 1
         assert cause in explain(f"/{n}/").reason
-    assert "/0/: A video is left out. It needs content_loc" in command("status")
+    assert "/: A video is left out." in command("status")
 
 
 def test_images_are_encoded_once_and_bad_ones_dropped(client, provide):

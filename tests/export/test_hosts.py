@@ -38,7 +38,9 @@ def check_host(live_server, transactional_db, configure, provide, monkeypatch):
 
     def check(sitemap_url, export):
         configure(SITES=[{"URL": site, "SITEMAP_URL": sitemap_url}], MAX_URLS=10)
-        news = News("The Post", "Rain & shine", timezone.now())
+        news = News(
+            publication_name="The Post", title="Rain & shine", publication_date=timezone.now()
+        )
         story = Url("/story/", images=[Image("/rain.jpg")], news=news)
         provide(Pages, pages=[story])
         provide(Posts)

@@ -23,7 +23,7 @@ def _name(user_agent: str) -> str:
 def _known() -> list[tuple[re.Pattern[str], str]]:
     """The list has no names, so each is what its pattern matches in the list's own example."""
     # Here, so that processes which serve no sitemap do not load the list.
-    from crawleruseragents import CRAWLER_USER_AGENTS_DATA  # type: ignore[import-untyped]
+    from crawleruseragents import CRAWLER_USER_AGENTS_DATA
 
     known = []
     for crawler in CRAWLER_USER_AGENTS_DATA:

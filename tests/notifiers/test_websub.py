@@ -11,6 +11,7 @@ pytestmark = pytest.mark.django_db
 BACKEND = "django_xmlsitemap.notifiers.WebSub"
 HUB = "https://hub.example/?a=1&b=2"
 INDEX = f"{SITE}/sitemap.xml"
+FEEDS = [f"{SITE}/sitemap.atom", f"{SITE}/sitemap.rss"]
 ATOM = "{http://www.w3.org/2005/Atom}link"
 
 
@@ -98,7 +99,7 @@ def test_exactly_the_topics_whose_date_moved_are_published(client, hub, clock):
         clock.advance(seconds=1)
         change()
         moved = [f.loc for f in crawl(client).files if (f.loc, f.modified) not in before]
-        assert told(hub, clock) == [*moved, INDEX]
+        assert told(hub, clock) == [*moved, INDEX, *FEEDS]
     assert told(hub, clock) == []
 
 
@@ -110,7 +111,7 @@ def test_a_round_that_fails_goes_on_where_it_stopped(client, hub, clock):
     pages[2].delete()
     hub.script = [204, 503]
     assert told(hub, clock) == files[:1]
-    assert told(hub, clock) == [files[1], INDEX]
+    assert told(hub, clock) == [files[1], INDEX, *FEEDS]
 
 
 def test_an_index_that_has_gone_is_not_published(client, hub, clock):

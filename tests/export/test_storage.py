@@ -231,6 +231,17 @@ def test_a_storage_with_a_relative_location(export_to, provide, tmp_path, monkey
     assert in_directory(tmp_path / "public/maps") == blog("a", "b")
 
 
+@pytest.mark.parametrize(("base_url", "name"), [("/media/", "maps"), ("/else/", "media/maps")])
+def test_the_storages_own_url_is_not_repeated(
+    export_to, configure, provide, tmp_path, base_url, name
+):
+    export_to("django.core.files.storage.FileSystemStorage", location=tmp_path, base_url=base_url)
+    configure(SITES=[{"URL": "https://a.example", "SITEMAP_URL": "https://a.example/media/maps/"}])
+    provide(Pages, pages=["/"])
+    command("run")
+    assert (tmp_path / name / "sitemap.xml").exists()
+
+
 def test_checks(export_to, configure):
     def ids():
         return [message.id for message in checks.run_checks(tags=["xmlsitemap"])]

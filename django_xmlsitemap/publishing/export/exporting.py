@@ -20,7 +20,7 @@ from django_xmlsitemap.models.base import now
 from django_xmlsitemap.publishing.export import copying, layout
 from django_xmlsitemap.publishing.export.destination import Destination, OvertakenError, digest
 from django_xmlsitemap.publishing.export.folder import Folder, Result
-from django_xmlsitemap.sites import Site, Sites, get_sites
+from django_xmlsitemap.sites import Site, get_sites
 
 __all__ = ["LAST_EXPORT", "Result", "to_directory", "to_storage"]
 
@@ -41,10 +41,12 @@ def to_storage(*, wait: float = 0) -> Result:
     result = Result(behind={site.name for site in sites})
     rows = Export.objects.filter(place=Export.STORAGE)
     with suppress(OvertakenError), _reporting("The export", rows, result):
-        destination = _turn_at(storages[settings.EXPORT_STORAGE], Budget(wait))
+        storage = storages[settings.EXPORT_STORAGE]
+        wanted = layout.directories(sites, layout.root_of(storage))
+        destination = _turn_at(storage, Budget(wait))
         with destination.claim as held:
             if held:
-                _export(sites, destination, Export.STORAGE, result, thorough=False)
+                _export(wanted, destination, Export.STORAGE, result, thorough=False)
                 Lease.objects.update_or_create(name=LAST_EXPORT, defaults={"until": now()})
     return result
 
@@ -56,9 +58,10 @@ def to_directory(path: Path) -> Result:
     for site in busy_sites(sites, Duty.ALL):
         catch_up(site, Budget())
     storage = FileSystemStorage(path, file_permissions_mode=0o644, directory_permissions_mode=0o755)
+    wanted = layout.directories(sites)
     destination = _turn_at(storage, Budget())
     with destination.claim:
-        _export(sites, destination, digest(bytes(path.resolve())), result, thorough=True)
+        _export(wanted, destination, digest(bytes(path.resolve())), result, thorough=True)
     Export.objects.filter(exported_at__lt=now() - _FORGET_AFTER).delete()
     return result
 
@@ -70,12 +73,11 @@ def _turn_at(storage: Storage, patience: Budget) -> Destination:
 
 
 def _export(
-    sites: Sites, destination: Destination, place: str, result: Result, *, thorough: bool
+    wanted: dict[str, Site], destination: Destination, place: str, result: Result, *, thorough: bool
 ) -> None:
-    wanted = layout.directories(sites)
     rows = _rows(place, wanted)
     mark = destination.mark()
-    busy = {site.name for site in busy_sites(sites, Duty.CHANGES)}
+    busy = {site.name for site in busy_sites(get_sites(), Duty.CHANGES)}
     stamps, long_ago = copying.stamps(), now() - _LOOK_EVERY
     # A site that has moved is in its new directory before it leaves the old one.
     for row in sorted(rows, key=lambda row: row.directory not in wanted):

@@ -2,12 +2,23 @@
 
 from urllib.parse import unquote, urlsplit
 
+from django.core.files.storage import Storage
+
 from django_xmlsitemap.exceptions import ConfigurationError
 from django_xmlsitemap.sites import Site, Sites
 
 
-def directories(sites: Sites) -> dict[str, Site]:
-    """Return the sites by directory. The root is their host's, or holds one directory a host."""
+def root_of(storage: Storage) -> str:
+    """Return the directory at which a storage says that it is served, as in "media/"."""
+    try:
+        path = unquote(urlsplit(storage.url("sitemap.xml")).path)
+    except (NotImplementedError, ValueError):
+        return ""
+    return path[: path.rfind("/") + 1].lstrip("/")
+
+
+def directories(sites: Sites, root: str = "") -> dict[str, Site]:
+    """Return the sites by directory: below `root`, their one host's root, or one for each host."""
     addresses = [(site, urlsplit(site.sitemap_url)) for site in sites]
     several = len({address.netloc for _, address in addresses}) > 1
     found: dict[str, Site] = {}
@@ -19,4 +30,6 @@ def directories(sites: Sites) -> dict[str, Site]:
             raise ConfigurationError(
                 f"{other.index_url} and {site.index_url} would be exported to the same file."
             )
-    return found
+    if several or not all(directory.startswith(root) for directory in found):
+        return found
+    return {directory.removeprefix(root): site for directory, site in found.items()}

@@ -32,7 +32,7 @@ def from_database(*, scheme: str = "https", sitemap_url: str = "") -> _Items:
         return last[1]
     if not apps.is_installed("django.contrib.sites"):
         raise ConfigurationError("SITES reads django.contrib.sites, which is not installed.")
-    model = apps.get_model("sites", "Site")
+    model: Any = apps.get_app_config("sites").get_model("Site")
     for signal in (post_save, post_delete):
         signal.connect(_forget, sender=model)
     rows = model.objects.using(router.db_for_write(model)).order_by("pk")

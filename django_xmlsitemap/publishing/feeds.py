@@ -65,7 +65,7 @@ def feed(site: Site, name: str, budget: Budget) -> Edition | None:
     """Return the feed of this file name, or None if the site has nothing to list."""
     sections = documents.sections(site, budget)
     changes = _certain_changes(site, sections, budget)
-    dates = [fields.instant(fields.parse_date(c.lastmod)).astimezone(UTC) for c in changes]
+    dates = [fields.instant(fields.parse_date(change.lastmod)) for change in changes]
     files = SitemapFile.objects.filter(section__in=sections)
     updated = max(dates) if dates else files.aggregate(at=Max("lastmod"))["at"]
     if updated is None:

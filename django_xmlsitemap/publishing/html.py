@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import UTC
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
@@ -96,11 +96,10 @@ def _elements(body: bytes) -> Iterator[Any]:
 def _describe(site: Site, element: Any) -> dict[str, Any]:
     names = [child.tag.rpartition("}")[2] for child in element]
     text, count = dict(zip(names, (c.text for c in element), strict=True)), Counter(names)
-    lastmod = fields.parse_date(text["lastmod"]) if "lastmod" in text else None
     return {
         "loc": text["loc"],
         "label": labels.readable(text["loc"].removeprefix(site.origin)),
-        "lastmod": lastmod.astimezone(UTC) if isinstance(lastmod, datetime) else lastmod,
+        "lastmod": fields.parse_date(text["lastmod"]) if "lastmod" in text else None,
         "changefreq": text.get("changefreq", ""),
         "priority": text.get("priority", ""),
         "alternates": [

@@ -687,6 +687,10 @@ class Migration(migrations.Migration):
             model_name="entry",
             index=models.Index(fields=["section", "review_at"], name="xmlsitemap_entry_review"),
         ),
+        migrations.AddIndex(
+            model_name="entry",
+            index=models.Index(fields=["section", "lastmod"], name="xmlsitemap_entry_lastmod"),
+        ),
         migrations.AddConstraint(
             model_name="undelivered",
             constraint=models.UniqueConstraint(

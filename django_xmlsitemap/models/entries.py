@@ -76,6 +76,7 @@ class Entry(Table):
         indexes = (
             models.Index(fields=["section", "source_number"], name="xmlsitemap_entry_source"),
             models.Index(fields=["section", "review_at"], name="xmlsitemap_entry_review"),
+            models.Index(fields=["section", "lastmod"], name="xmlsitemap_entry_lastmod"),
         )
 
     def __str__(self) -> str:

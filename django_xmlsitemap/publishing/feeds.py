@@ -12,21 +12,19 @@ from django_xmlsitemap.catalog.locking import Budget
 from django_xmlsitemap.catalog.work import Work, load_section
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.exceptions import NotReadyError
-from django_xmlsitemap.models import Entry, Section, SitemapFile
+from django_xmlsitemap.models import Entry, Section, SitemapFile, State
 from django_xmlsitemap.protocol import fields
 from django_xmlsitemap.publishing import documents, labels
 from django_xmlsitemap.publishing.documents import Edition
 from django_xmlsitemap.sites import Site
 
 LENGTH = 100
-# Changed pages gather in a provider's newest files. This many of their pages are looked at.
-_SEARCHED = 2000
 
 
 class _Change(NamedTuple):
-    at: datetime
-    path: str
     lastmod: str
+    changed_at: datetime
+    path: str
     section_id: int
     pk: int
 
@@ -117,12 +115,10 @@ def _certain_changes(site: Site, sections: list[Section], budget: Budget) -> lis
 
 
 def _latest(section: Section) -> list[_Change]:
-    newest = SitemapFile.objects.filter(section=section).order_by("-number")
-    ids, searched = [], {False: 0, True: 0}
-    for pk, is_news, count in newest.values_list("pk", "is_news", "url_count")[: LENGTH * 2]:
-        if searched[is_news] < _SEARCHED:
-            ids.append(pk)
-            searched[is_news] += count
-    dated = Entry.objects.filter(file_id__in=ids).exclude(lastmod="").order_by("-changed_at", "-pk")
-    rows = dated.values_list("changed_at", "path", "lastmod", "section_id", "pk")
+    """Dates are stored in UTC, so they sort as text."""
+    dated = Entry.objects.filter(section=section, state=State.LISTED, lastmod__gt="")
+    # First the oldest date, which the index gives: MySQL would sort all rows to break the ties.
+    for oldest in dated.order_by("-lastmod").values_list("lastmod", flat=True)[LENGTH - 1 : LENGTH]:
+        dated = dated.filter(lastmod__gte=oldest)
+    rows = dated.order_by("-lastmod", "-changed_at", "-pk").values_list(*_Change._fields)
     return [_Change(*row) for row in rows[:LENGTH]]

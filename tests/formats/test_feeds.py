@@ -35,6 +35,20 @@ def test_the_latest_hundred_come_newest_first(client, provide, configure, clock,
     assert len(set(listed)) == len(listed) == 100
 
 
+@both
+def test_the_latest_pages_are_found_in_any_file(client, provide, configure, clock, path):
+    configure(MAX_URLS=500)
+    provide(Pages, pages=[Url(f"/{n}/", lastmod=clock.ago(hours=n)) for n in range(2600)])
+    crawl(client)
+    assert locs(client, path) == [f"{SITE}/{n}/" for n in range(100)]
+
+
+def test_dates_in_other_zones_keep_their_order(client, provide, clock):
+    dates = ["2026-03-09T20:00-08:00", "2026-03-10T11:00+09:00", "2026-03-10", "2026-03-09T23:00Z"]
+    provide(Pages, pages=[Url(f"/{n}/", lastmod=at) for n, at in enumerate(dates)])
+    assert locs(client, "/sitemap.atom") == [f"{SITE}/{n}/" for n in range(4)]
+
+
 def test_those_that_replace_withdrawn_pages_are_checked_too(
     client, provide, configure, clock, monkeypatch
 ):

@@ -39,6 +39,7 @@ def index(site: Site, page_number: str, budget: Budget) -> Edition | None:
     shown = [
         {
             "provider": provider,
+            "heading": labels.provider_name(provider),
             "stem": file_stem(provider, number),
             "url_count": count,
             "lastmod": lastmod,
@@ -68,6 +69,7 @@ def file(
         site,
         page=page,
         provider=provider,
+        heading=labels.provider_name(provider),
         stem=file_stem(provider, number),
         urls=urls,
         url_count=f"{count:,}",

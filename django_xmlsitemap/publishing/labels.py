@@ -1,10 +1,12 @@
 """Addresses as people read them."""
 
+import re
 from contextlib import suppress
 from urllib.parse import quote, urlsplit
 
 import idna
 from django.utils.encoding import uri_to_iri
+from django.utils.text import capfirst
 
 from django_xmlsitemap.sites import Site
 
@@ -13,6 +15,11 @@ def readable(path: str) -> str:
     """Decode a path, but for characters that cannot be seen or that XML forbids."""
     text = uri_to_iri(path)
     return text if text.isprintable() else "".join(c if c.isprintable() else quote(c) for c in text)
+
+
+def provider_name(name: str) -> str:
+    """Return `Blog posts` for `blog_posts`."""
+    return str(capfirst(re.sub(r"[-_.]+", " ", name).strip() or name))
 
 
 def site_name(site: Site) -> str:

@@ -43,6 +43,12 @@ def test_text_stays_text_and_is_readable(client, provide, configure):
     assert "bücher.example" in page.findtext(".//title")
 
 
+def test_headings_are_words(client, provide):
+    provide(Pages, name="blog_posts", pages=["/"])
+    assert "<h2>Blog posts</h2>" in client.get("/sitemap.html").text
+    assert "<h1>Blog posts</h1>" in client.get("/sitemap-blog_posts-1.html").text
+
+
 def test_alternates_are_shown_while_they_are_listed(client, provide):
     both = {"en": "/en/", "de": "/de/"}
     provide(Pages, pages=[Url(loc, alternates=both) for loc in both.values()])

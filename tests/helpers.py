@@ -9,7 +9,8 @@ from io import StringIO
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from django.core.management import call_command
+import pytest
+from django.core.management import CommandError, call_command
 from lxml import etree
 
 from tests.testapp.models import Post
@@ -138,6 +139,14 @@ def command(name, *args):
     """Run `xmlsitemap_<name>` and return all that it printed."""
     output = StringIO()
     call_command(f"xmlsitemap_{name}", *args, stdout=output, stderr=output)
+    return output.getvalue()
+
+
+def unhealthy_status():
+    """Run `xmlsitemap_status`, which must exit with 1, and return what it printed."""
+    output = StringIO()
+    with pytest.raises(CommandError, match="unhealthy"):
+        call_command("xmlsitemap_status", stdout=output)
     return output.getvalue()
 
 

@@ -11,7 +11,7 @@ from django_xmlsitemap import tasks
 from django_xmlsitemap.exceptions import RegistrationError
 from django_xmlsitemap.models import Entry, State
 from django_xmlsitemap.schedule import BEAT_SCHEDULE
-from tests.helpers import blog, bulk_posts, command, crawl, post
+from tests.helpers import blog, bulk_posts, command, crawl, post, unhealthy_status
 from tests.testapp.models import Post
 from tests.testapp.providers import Pages, Posts
 
@@ -125,7 +125,7 @@ def test_no_background_work_is_an_error_when_exports_wait_for_it(provide, config
     provide(Posts)
     assert "Warning: No background work has run" in command("status")
     configure(EXPORT_STORAGE="default")
-    assert "Error: No background work has run" in command("status")
+    assert "Error: No background work has run" in unhealthy_status()
 
 
 def test_a_failing_provider_is_reported_and_tried_again_by_the_next_run(provide, caplog):
@@ -135,7 +135,7 @@ def test_a_failing_provider_is_reported_and_tried_again_by_the_next_run(provide,
     pages = provide(Pages, pages=["/back/"], urls=urls)
     tasks.sync()
     assert "The archive is offline." in caplog.text
-    assert "The archive is offline." in command("status")
+    assert "The archive is offline." in unhealthy_status()
     del pages.urls
     tasks.sync()
     assert stored() == {"/back/"}

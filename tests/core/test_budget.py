@@ -7,7 +7,17 @@ import pytest
 from django.db import connection
 
 from django_xmlsitemap import Url, invalidate
-from tests.helpers import blog, bulk_posts, command, crawl, edit, fetch, items, post
+from tests.helpers import (
+    blog,
+    bulk_posts,
+    command,
+    crawl,
+    edit,
+    fetch,
+    items,
+    post,
+    unhealthy_status,
+)
 from tests.testapp.models import Category, Post
 from tests.testapp.providers import Pages, Posts
 
@@ -71,7 +81,7 @@ def test_a_plain_provider_too_slow_for_the_budget_needs_the_command(client, prov
     configure(REQUEST_BUDGET=SHORT)
     provide(Pages, urls=slow_urls)
     assert client.get("/sitemap.xml").status_code == 503
-    assert "xmlsitemap_run" in command("status")
+    assert "xmlsitemap_run" in unhealthy_status()
     command("run")
     assert len(crawl(client).urls) == 30
 

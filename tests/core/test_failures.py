@@ -7,7 +7,7 @@ from django.core.management import CommandError
 from django.db import connection
 
 from django_xmlsitemap import Url, explain, invalidate
-from tests.helpers import blog, bulk_posts, command, crawl, edit, post, sync
+from tests.helpers import blog, bulk_posts, command, crawl, edit, post, sync, unhealthy_status
 from tests.testapp.models import Post
 from tests.testapp.providers import Pages, Posts
 
@@ -155,7 +155,7 @@ def test_a_plain_provider_that_fails_midway_deletes_nothing(client, provide):
     provider.urls = urls
     with pytest.raises(CommandError):
         sync()
-    assert "the source is away" in command("status")
+    assert "the source is away" in unhealthy_status()
     assert crawl(client).paths == {"/a/", "/b/"}
 
 
@@ -181,4 +181,4 @@ def test_a_provider_broken_from_the_start_is_a_503_with_the_cause_in_the_status(
 ):
     provide(base, **{method: broken})
     assert client.get("/sitemap.xml").status_code == 503
-    assert "the source is away" in command("status")
+    assert "the source is away" in unhealthy_status()

@@ -7,7 +7,7 @@ from django.core.management import CommandError
 
 from django_xmlsitemap import Url, invalidate, set_rule, tasks
 from tests.export.storages import in_directory, listed, refuse
-from tests.helpers import blog, command, crawl, edit, post
+from tests.helpers import blog, command, crawl, edit, post, unhealthy_status
 from tests.notifiers import engines
 from tests.notifiers.standin import StandIn
 from tests.testapp.models import Post
@@ -112,7 +112,7 @@ def test_a_failing_storage_keeps_the_previous_set_and_is_reported(bucket):
     with pytest.raises(CommandError, match="The bucket is full"):
         command("run")
     assert bucket.files == before
-    assert "The export failed" in command("status")
+    assert "The export failed" in unhealthy_status()
     bucket.before = None
     command("run")
     assert bucket.paths() == left
@@ -189,7 +189,7 @@ def test_the_status_says_when_no_export_comes_by(bucket, clock):
     post("new")
     clock.advance(minutes=20)
     tasks.apply_changes()
-    assert "The export is stale" in command("status")
+    assert "The export is stale" in unhealthy_status()
 
 
 @pytest.mark.parametrize("send", [tasks.run, tasks.notify])

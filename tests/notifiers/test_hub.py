@@ -15,7 +15,18 @@ from django.urls import Resolver404, resolve
 
 from django_xmlsitemap.catalog.locking import Claim
 from django_xmlsitemap.models import Submission, Subscription, Undelivered
-from tests.helpers import NS, SITE, blog, bulk_posts, command, crawl, edit, parse, post
+from tests.helpers import (
+    NS,
+    SITE,
+    blog,
+    bulk_posts,
+    command,
+    crawl,
+    edit,
+    parse,
+    post,
+    unhealthy_status,
+)
 from tests.notifiers.standin import SILENCE, Reply
 from tests.testapp.providers import Posts
 
@@ -178,12 +189,12 @@ def test_a_failing_subscriber_is_shown_and_now_hurries_it(one):
     one.server.script = [500]
     post("a")
     send_and_fail()
-    for shown in (command("notify"), command("status")):
+    for shown in (command("notify"), unhealthy_status()):
         assert f"Deliveries to {one.server.url} failed" in shown
         assert "id=7" not in shown
     send()
     assert one.take() == [blog("a")]
-    assert "Deliveries" not in command("status")
+    assert "Deliveries" not in unhealthy_status()
 
 
 @pytest.mark.django_db(transaction=True)
@@ -328,7 +339,7 @@ def test_secrets_reach_neither_logs_nor_statistics(one, caplog):
     one.server.script = [leak]
     post("a")
     send_and_fail()
-    shown = command("notify") + command("status")
+    shown = command("notify") + unhealthy_status()
     assert "did not subscribe" in caplog.text
     assert Submission.objects.get().status == 500
     assert "hush" not in f"{caplog.text}{shown}{list(Submission.objects.values())}"

@@ -9,7 +9,7 @@ from django.db import connections
 from django_xmlsitemap import tasks
 from django_xmlsitemap.catalog.locking import Claim
 from django_xmlsitemap.notifiers import Notifier, TemporaryError
-from tests.helpers import SITE, blog, command, edit, post
+from tests.helpers import SITE, blog, command, edit, post, unhealthy_status
 from tests.notifiers.engines import indexnow, options, rounds
 
 pytestmark = pytest.mark.django_db
@@ -107,7 +107,7 @@ def test_a_backend_with_its_own_progress_can_stop_when_late(engine, later, confi
     configure(NOTIFIERS={"own": own(send)})
     post("a")
     later(hours=1)
-    assert "notifier own failed" in command("status")
+    assert "notifier own failed" in unhealthy_status()
     with monkeypatch.context() as patch:
         assert "1 URL waiting" in command("notify", "--now")
     assert "notifier own" not in command("status")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from django_xmlsitemap import Url, set_rule
 from django_xmlsitemap.hints import Hints, adaptive
 from django_xmlsitemap.models import Entry
-from tests.helpers import blog, command, crawl, edit, items, post, sync
+from tests.helpers import blog, command, crawl, edit, items, post, sync, unhealthy_status
 from tests.testapp.providers import Pages, Posts
 
 pytestmark = pytest.mark.django_db
@@ -205,6 +205,6 @@ def test_a_broken_policy_is_reported_and_loses_nothing(client, provide, configur
     set_rule(page=row, include=False)
     assert client.get("/sitemap.xml").status_code in (200, 503)
     assert client.get(file.path).status_code == 503
-    assert "HINT_POLICY failed" in command("status")
+    assert "HINT_POLICY failed" in unhealthy_status()
     configure(HINT_POLICY="django_xmlsitemap.hints.adaptive")
     assert crawl(client).paths == blog("b")

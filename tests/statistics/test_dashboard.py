@@ -9,7 +9,7 @@ from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 
 from django_xmlsitemap import Provider, set_rule
-from tests.helpers import SITE, bulk_posts, command, post
+from tests.helpers import SITE, bulk_posts, command, post, unhealthy_status
 from tests.notifiers.standin import SILENCE, Reply, StandIn
 from tests.statistics.conftest import FILE, GOOGLE, figures
 from tests.testapp.providers import Posts
@@ -134,7 +134,7 @@ def test_a_failing_notifier_is_unhealthy(engine, editor, status, problem):
     with pytest.raises(CommandError, match="unhealthy"):
         call_command("xmlsitemap_status", "--json", stdout=output)
     assert json.loads(output.getvalue())["healthy"] is False
-    assert "Error: The notifier ping" in command("status")
+    assert "Error: The notifier ping" in unhealthy_status()
     editor.submit(URL)
     assert figures()["healthy"]
 

@@ -14,13 +14,11 @@ _MOST_DAYS = 3660
 
 
 class Command(SitemapCommand):
-    help = "Shows the sitemap's counts and problems."
+    help = "Shows the sitemap's counts and problems, and exits with 1 if any is an error."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
-            "--json",
-            action="store_true",
-            help="Print all of the dashboard's figures, and exit with 1 when unhealthy.",
+            "--json", action="store_true", help="Print all of the dashboard's figures."
         )
         parser.add_argument("--site", metavar="NAME", help="Show only this site.")
         parser.add_argument(
@@ -34,10 +32,10 @@ class Command(SitemapCommand):
         if not 1 <= options["days"] <= _MOST_DAYS:
             raise CommandError(f"--days must be from 1 to {_MOST_DAYS}.")
         status = health.status(sites)
-        if not options["json"]:
+        if options["json"]:
+            self.stdout.write(json.dumps(report(sites, status, options["days"]), default=as_json))
+        else:
             self._in_words(status)
-            return
-        self.stdout.write(json.dumps(report(sites, status, options["days"]), default=as_json))
         if not status.healthy:
             raise CommandError("The sitemap is unhealthy.")
 

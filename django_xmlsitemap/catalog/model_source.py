@@ -187,7 +187,7 @@ class ModelSource(Source):
                 alias = rows.db if rows.db != self.alias else router.db_for_write(manager.model)
                 related = manager.using(alias)
             prefetch_related_objects(objects, Prefetch(lookup, queryset=related))
-        return objects
+        return self.provider.prepare(objects) if objects else objects
 
     def _rows(self, found: list[tuple[str, Versions]], budget: Budget) -> list[Row]:
         try:

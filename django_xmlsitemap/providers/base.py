@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
+from itertools import islice
 from typing import Any
 
 from django.db.models import Model, QuerySet
@@ -24,6 +25,7 @@ class Provider:
     languages: Sequence[str] = ()
     x_default: str | bool = True
     latest: int = 0
+    replaces: Sequence[str] = ()
 
     site: Site
 
@@ -45,6 +47,10 @@ class ModelProvider(Provider):
     def get_queryset(self) -> QuerySet[Any]:
         """Return the rows that an anonymous visitor may see now, without a slice or a union."""
         return self.model._default_manager.all()
+
+    def prepare(self, objects: list[Any]) -> list[Any]:
+        """Return a batch of loaded rows, in order, with whatever else their URLs need."""
+        return objects
 
     def location(self, obj: Any) -> str:
         """Return a row's path or absolute URL."""
@@ -68,8 +74,10 @@ class ModelProvider(Provider):
 
     def urls(self) -> Iterable[Url]:
         """Yield the URLs of every visible row."""
-        for obj in self.get_queryset().iterator(chunk_size=1000):
-            yield from self.urls_for(obj)
+        rows = self.get_queryset().iterator(chunk_size=1000)
+        while batch := list(islice(rows, 1000)):
+            for obj in self.prepare(batch):
+                yield from self.urls_for(obj)
 
 
 def overrides(provider: type[Provider], method: str) -> bool:

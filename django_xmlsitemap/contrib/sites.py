@@ -1,12 +1,14 @@
 """A SITES function that reads django.contrib.sites."""
 
 import logging
+from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any
 
 from django.apps import apps
 from django.db import router, transaction
+from django.db.models import Model, QuerySet
 from django.db.models.signals import post_delete, post_save
 
 from django_xmlsitemap.exceptions import ConfigurationError, InvalidValueError
@@ -19,7 +21,7 @@ logger = logging.getLogger("django_xmlsitemap")
 
 _KEEP = timedelta(seconds=10)
 _Items = tuple[dict[str, str], ...]
-_read: dict[tuple[str, str], tuple[datetime, _Items]] = {}
+_read: dict[tuple[type[Model], str, str], tuple[datetime, _Items]] = {}
 
 
 def from_database(*, scheme: str = "https", sitemap_url: str = "") -> _Items:
@@ -27,17 +29,29 @@ def from_database(*, scheme: str = "https", sitemap_url: str = "") -> _Items:
 
     `sitemap_url` is a pattern for SITEMAP_URL, with `{id}` or `{domain}` in it.
     """
-    last, at = _read.get((scheme, sitemap_url)), now()
-    if last and last[0] <= at < last[0] + _KEEP:
-        return last[1]
     if not apps.is_installed("django.contrib.sites"):
         raise ConfigurationError("SITES reads django.contrib.sites, which is not installed.")
-    model: Any = apps.get_app_config("sites").get_model("Site")
+    model = apps.get_app_config("sites").get_model("Site")
+    return from_rows(
+        model, lambda rows: rows.order_by("pk").values_list("pk", "domain"), scheme, sitemap_url
+    )
+
+
+def from_rows(
+    model: type[Model],
+    domains: Callable[[QuerySet[Any]], Iterable[tuple[int, str]]],
+    scheme: str,
+    sitemap_url: str,
+) -> _Items:
+    """Return a site for each id and domain that `domains` finds among a model's rows."""
+    last, at = _read.get((model, scheme, sitemap_url)), now()
+    if last and last[0] <= at < last[0] + _KEEP:
+        return last[1]
     for signal in (post_save, post_delete):
         signal.connect(_forget, sender=model)
-    rows = model.objects.using(router.db_for_write(model)).order_by("pk")
-    items = _items(tuple(rows.values_list("pk", "domain")), scheme, sitemap_url)
-    _read[scheme, sitemap_url] = (at, items)
+    rows = model._default_manager.using(router.db_for_write(model))
+    items = _items(tuple(domains(rows)), scheme, sitemap_url)
+    _read[model, scheme, sitemap_url] = (at, items)
     return items
 
 

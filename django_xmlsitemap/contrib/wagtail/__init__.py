@@ -1,0 +1,1 @@
+"""Lists the pages of Wagtail. docs/wagtail.md is its guide."""

@@ -1,0 +1,68 @@
+"""Puts the settings and the report into Wagtail's admin."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.contrib.auth.models import Permission
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.urls import include, path, reverse
+from django.utils.translation import gettext_lazy as _
+from wagtail import hooks
+from wagtail.admin.menu import MenuItem
+from wagtail.admin.ui.menus.pages import PageMenuItem
+
+from django_xmlsitemap.contrib.wagtail.editing import LOG_ACTION, PageSettingsView, may_open
+from django_xmlsitemap.contrib.wagtail.report import SitemapReportView, may_see_report
+
+
+class SettingsItem(PageMenuItem):
+    label = _("Sitemap settings")
+    icon_name = "site"
+    url_name = "xmlsitemap_wagtail:settings"
+    priority = 55
+
+    def is_shown(self, user: Any) -> bool:
+        return may_open(user, self.page)
+
+
+class ReportItem(MenuItem):
+    def is_shown(self, request: HttpRequest) -> bool:
+        return may_see_report(request)
+
+
+def _urls() -> list[Any]:
+    routes = [
+        path("", SitemapReportView.as_view(), name="report"),
+        path("results/", SitemapReportView.as_view(results_only=True), name="report_results"),
+        path("pages/<int:page_id>/", PageSettingsView.as_view(), name="settings"),
+    ]
+    return [path("xmlsitemap/", include((routes, "xmlsitemap_wagtail")))]
+
+
+def _buttons(page: Any, next_url: str | None = None, **kwargs: Any) -> Iterator[SettingsItem]:
+    yield SettingsItem(page=page, next_url=next_url)
+
+
+def _report_item() -> ReportItem:
+    url = reverse("xmlsitemap_wagtail:report")
+    return ReportItem(_("Sitemap"), url, name="xmlsitemap", icon_name="site", order=1300)
+
+
+def _permissions() -> QuerySet[Permission]:
+    ours = Permission.objects.filter(content_type__app_label="xmlsitemap")
+    return ours.filter(codename__in=["change_rule", "view_entry"])
+
+
+def _log_actions(actions: Any) -> None:
+    actions.register_action(LOG_ACTION, _("Sitemap settings"), _("Changed the sitemap settings"))
+
+
+def register() -> None:
+    """Register the hooks."""
+    hooks.register("register_admin_urls", _urls)
+    hooks.register("register_page_header_buttons", _buttons)
+    hooks.register("register_page_listing_more_buttons", _buttons)
+    hooks.register("register_reports_menu_item", _report_item)
+    hooks.register("register_permissions", _permissions)
+    hooks.register("register_log_actions", _log_actions)

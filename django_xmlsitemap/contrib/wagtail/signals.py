@@ -1,0 +1,62 @@
+"""Reports the changes that reach beyond the saved page. The page itself is tracked as any row."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from django.apps import apps
+from django.db.models.signals import post_delete, post_save, pre_delete, pre_save
+from wagtail.models import PageViewRestriction
+
+from django_xmlsitemap import invalidate
+from django_xmlsitemap.contrib.wagtail import tree
+from django_xmlsitemap.contrib.wagtail.sitemaps import WagtailPages
+from django_xmlsitemap.providers import registry
+
+# The columns that decide the URLs or the privacy of a page's descendants.
+_INHERITED = ("slug", "url_path", "alias_of_id")
+
+
+def _report(ids: Iterable[Any]) -> None:
+    if scope := ",".join(map(str, ids)):
+        for provider in registry.providers():
+            if issubclass(provider, WagtailPages):
+                invalidate(provider, scope=scope)
+
+
+def _saving(
+    instance: Any, using: str, update_fields: Collection[str] | None, **kwargs: Any
+) -> None:
+    """Wagtail's own signals come after the commit, and miss some changes. This is inside it."""
+    names = [
+        name
+        for name in (*_INHERITED, "live")
+        if update_fields is None or {name, name.removesuffix("_id")} & set(update_fields)
+    ]
+    if instance.pk is None or not names:
+        return  # A draft's save names none of them.
+    stored = tree.Page._base_manager.using(using).filter(pk=instance.pk, numchild__gt=0)
+    for before in stored.values(*names):
+        changed = {name for name in names if before[name] != getattr(instance, name)}
+        # A translated tree is served only while its home page is live.
+        if changed - {"live"} or (changed and instance.is_site_root()):
+            _report([instance.pk])
+
+
+def _deleting(instance: Any, using: str, **kwargs: Any) -> None:
+    """The page's aliases become ordinary pages, which have their own privacy."""
+    aliases = tree.Page._base_manager.using(using).filter(alias_of=instance.pk)
+    _report(aliases.values_list("pk", flat=True))
+
+
+def _restricted(instance: Any, **kwargs: Any) -> None:
+    _report([instance.page_id])
+
+
+def connect() -> None:
+    """Listen to pages of every type, and to their privacy."""
+    for model in apps.get_models():
+        if issubclass(model, tree.Page):
+            pre_save.connect(_saving, sender=model)
+    pre_delete.connect(_deleting, sender=tree.Page)
+    post_save.connect(_restricted, sender=PageViewRestriction)
+    post_delete.connect(_restricted, sender=PageViewRestriction)

@@ -1,0 +1,108 @@
+"""The provider of Wagtail's pages."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.utils import translation
+
+from django_xmlsitemap import ModelProvider, Url, register
+from django_xmlsitemap.contrib.wagtail import tree
+from django_xmlsitemap.contrib.wagtail.routing import Routes
+
+__all__ = ["WagtailPages"]
+
+
+@register
+class WagtailPages(ModelProvider):
+    """Every live page that an anonymous visitor can open, on each site and in each locale."""
+
+    name = "wagtail"
+    model = tree.Page
+    sites = "__all__"
+    lastmod_field = "last_published_at"
+    watch = ["wagtailcore.Site", "wagtailcore.Locale"]
+
+    def get_queryset(self) -> QuerySet[Any]:
+        self._routes = Routes(self.site)
+        return self._routes.public()
+
+    def rows_in(self, scope: str) -> QuerySet[Any]:
+        """A scope is some pages' ids, with commas. It covers their aliases and all descendants."""
+        tops = tree.pages().filter(pk__in=scope.split(","))
+        return tree.pages().filter(tree.with_aliases(tops))
+
+    def prepare(self, objects: list[Any]) -> list[Any]:
+        """Load the pages as their own types, and their public translations with them."""
+        routes, others = self._routes, []
+        if routes.i18n:
+            found = routes.public(anywhere=True).select_related("locale")
+            others = list(found.filter(translation_key__in={o.translation_key for o in objects}))
+        loaded = tree.specific(list({page.pk: page for page in [*objects, *others]}.values()))
+        by_id = {page.pk: page for page in loaded}
+        for page in loaded:
+            routes.adopt(page)
+        self._versions: dict[Any, dict[str, Any]] = {}
+        for other in others:
+            versions = self._versions.setdefault(other.translation_key, {})
+            versions[other.locale.language_code] = by_id[other.pk]
+        self._alternates: dict[Any, dict[str, str]] = {}
+        return [by_id[page.pk] for page in objects]
+
+    def location(self, obj: Any) -> str:
+        """Return a page's own URL, or nothing if it has none."""
+        with self._language_of(obj):
+            return self._routes.rebased(obj.get_full_url(self._routes.request) or "")
+
+    def urls_for(self, obj: Any) -> Iterator[Url]:
+        """Yield what the page's `get_sitemap_urls()` gives."""
+        with self._language_of(obj):
+            items = list(obj.get_sitemap_urls(self._routes.request) or ())
+            urls = [(self._routes.rebased(i["location"]), i) for i in items if i["location"]]
+        own = self.location(obj)
+        for location, item in urls:
+            alternates = {
+                link["lang_code"]: self._routes.rebased(link["location"])
+                for link in item.get("alternates") or ()
+            }
+            if location == own and "alternates" not in item:
+                alternates = self._translations(obj)
+            yield Url(
+                location,
+                key="page" if location == own else None,
+                lastmod=_lastmod(obj, item),
+                changefreq=item.get("changefreq"),
+                priority=item.get("priority"),
+                alternates=alternates,
+                **{name: item[name] for name in ("images", "videos", "news") if name in item},
+            )
+
+    def _language_of(self, page: Any) -> translation.override:
+        root = self._routes.root_of(page)
+        return translation.override(root.language if root else settings.LANGUAGE_CODE)
+
+    def _translations(self, page: Any) -> dict[str, str]:
+        """Return the URLs of a page in all its locales. They are made once for the whole set."""
+        key = page.translation_key
+        if len(versions := self._versions.get(key, {})) < 2:
+            return {}
+        if key not in self._alternates:
+            links = self._alternates[key] = {}
+            for code, version in versions.items():
+                # A translation that raises is reported in its own entry.
+                with suppress(Exception):
+                    if location := self.location(version):
+                        links[code] = location
+            default = settings.LANGUAGE_CODE if self.x_default is True else self.x_default
+            if default and (url := links.get(default) or links.get(default.split("-")[0])):
+                links["x-default"] = url
+        return self._alternates[key]
+
+
+def _lastmod(page: Any, item: Mapping[str, Any]) -> Any:
+    """For a page made live by a script, Wagtail gives the date of the newest draft."""
+    lastmod = item.get("lastmod")
+    drafted = page.last_published_at is None and lastmod == page.latest_revision_created_at
+    return None if drafted else lastmod

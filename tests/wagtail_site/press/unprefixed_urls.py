@@ -1,0 +1,7 @@
+from django.conf.urls.i18n import i18n_patterns
+from django.urls import include, path
+
+urlpatterns = [
+    path("", include("django_xmlsitemap.urls")),
+    *i18n_patterns(path("", include("wagtail.urls")), prefix_default_language=False),
+]

@@ -1,0 +1,8 @@
+from django.conf.urls.i18n import i18n_patterns
+from django.urls import include, path
+
+urlpatterns = [
+    path("cms/", include("wagtail.admin.urls")),
+    path("", include("django_xmlsitemap.urls")),
+    *i18n_patterns(path("", include("wagtail.urls"))),
+]

@@ -13,7 +13,7 @@ from wagtail.actions.convert_alias import ConvertAliasPageAction
 from wagtail.models import Page, PageViewRestriction
 
 from django_xmlsitemap import explain, register, set_rule, unregister
-from django_xmlsitemap.contrib.wagtail.apps import check_apps
+from django_xmlsitemap.contrib.wagtail.checks import check_apps
 from django_xmlsitemap.contrib.wagtail.sitemaps import WagtailPages
 from tests.helpers import fetch, sync
 

@@ -1,20 +1,8 @@
 """Start-up: connect the signals and the check."""
 
-from typing import Any
-
-from django.apps import AppConfig, apps
-from django.core import checks
+from django.apps import AppConfig
+from django.core.checks import register
 from django.utils.translation import gettext_lazy as _
-
-from django_xmlsitemap.checks.messages import message
-
-
-def check_apps(**kwargs: Any) -> list[checks.CheckMessage]:
-    """The editors' screens share their forms and their log with Django's admin."""
-    if apps.is_installed("wagtail.admin") and not apps.is_installed("django.contrib.admin"):
-        text = "Wagtail's admin has no sitemap screens without django.contrib.admin."
-        return [message("W301", text, "Add it to INSTALLED_APPS. Its URLs are not needed.")]
-    return []
 
 
 class WagtailSitemapConfig(AppConfig):
@@ -23,7 +11,7 @@ class WagtailSitemapConfig(AppConfig):
     verbose_name = _("Sitemap for Wagtail")
 
     def ready(self) -> None:
-        from django_xmlsitemap.contrib.wagtail import signals
+        from django_xmlsitemap.contrib.wagtail import checks, signals
 
         signals.connect()
-        checks.register(check_apps, "xmlsitemap")
+        register(checks.check_apps, "xmlsitemap")

@@ -13,10 +13,12 @@ from contextlib import contextmanager
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from django.conf import settings as django_settings
 from django.conf.urls.i18n import is_language_prefix_patterns_used
 from django.db import Error as DatabaseError
+from django.urls import is_valid_path
 from django.utils import translation
 
 from django_xmlsitemap.exceptions import InvalidValueError
@@ -107,7 +109,19 @@ class Builder:
                 problems.append("Its alternates are left out. They must include the page itself.")
                 return []
             links[own] = self._target(location)
+        self._tie_default(links)
         return [(code, *target) for code, target in sorted(links.items())]
+
+    def _tie_default(self, links: dict[str, tuple[str, int | None]]) -> None:
+        """An x-default that only LocaleMiddleware answers lasts as long as the page behind it."""
+        if languages.X_DEFAULT not in links:
+            return
+        default = links[languages.X_DEFAULT][0]
+        rest = default.removeprefix(self.site.url)
+        prefixed = f"{self.site.url}{django_settings.LANGUAGE_CODE}/{rest}"
+        for target, number in list(links.values()):
+            if target == prefixed and not is_valid_path(unquote(urlsplit(f"/{rest}").path)):
+                links[languages.X_DEFAULT] = (default, number)
 
 
 @contextmanager
@@ -167,10 +181,11 @@ def news_period(stored: str) -> tuple[datetime, datetime] | None:
 def render(stored: str, location: str, listed: Container[int], *, news: bool) -> str:
     """Return an entry's extensions as XML, without alternates that are ours but not `listed`."""
     parts = json.loads(stored)
+    own = [target for _, url, target in parts.get("links", ()) if url == location]
     links = [
         (code, url)
         for code, url, target in parts.get("links", ())
-        if target is None or url == location or target in listed
+        if target is None or target in own or target in listed
     ]
     text = "".join(xml.link(*link) for link in links) if len({u for _, u in links}) > 1 else ""
     return f"{text}{parts.get('media', '')}{parts.get('news', '') if news else ''}"

@@ -4,7 +4,7 @@ import pytest
 from django.urls import reverse_lazy
 from django.utils.translation import get_language
 
-from django_xmlsitemap import Url, explain
+from django_xmlsitemap import Url, explain, set_rule
 from tests.extensions.reading import assert_mutual, links
 from tests.helpers import command, crawl, edit, fetch, items, post, sync
 from tests.testapp.models import Post
@@ -91,6 +91,14 @@ def test_a_plain_provider_pairs_lazy_locations(client, provide):
     assert links(crawled["/de/blog/b/"]) == {"de": "/de/blog/b/", "en": "/en/blog/b/"}
     assert links(crawled["/shared/"]) == {}
     assert len(crawled.urls) == 5
+
+
+def test_an_x_default_without_a_prefix_lasts_as_long_as_the_page_behind_it(client, provide):
+    alternates = {"en": "/en/blog/a/", "de": "/de/blog/a/", "x-default": "/blog/a/"}
+    provide(Pages, pages=[Url(alternates[code], alternates=alternates) for code in ("en", "de")])
+    assert [links(url) for url in crawl(client).urls] == [alternates] * 2
+    set_rule(path="/en/*", include=False)
+    assert [links(url) for url in crawl(client).urls] == [{}]
 
 
 def test_a_new_x_default_is_applied_at_once(client, provide):

@@ -109,6 +109,13 @@ def test_imports_rebuilds_hints_and_deploys_send_nothing(engine, later, provide,
     assert not engine.requests
 
 
+def test_excluding_a_provider_sends_its_urls(engine, later):
+    set_rule(provider=engine.provider.name, include=False)
+    later(minutes=1)
+    later(hours=1)
+    assert rounds(engine) == [blog("old")]
+
+
 def test_a_notifier_added_later_gets_no_back_catalogue(engine, later, configure, standin):
     post("before")
     later(minutes=1)

@@ -64,7 +64,7 @@ ACTIONS = {
         lambda p: fresh(p.news).move(p.about, "last-child"),
         {path.replace("news", "about/news") for path in NEWS},
     ),
-    "move out of the site": (lambda p: fresh(p.news).move(p.root, "last-child"), set()),
+    "move out of the site": (lambda p: fresh(p.news).move(fresh(p.root), "last-child"), set()),
     "move under a private page": (move_under_a_private_page, set()),
     "reorder": (lambda p: fresh(p.news).move(p.about, "right"), NEWS),
     "login": (lambda p: p.restrict(p.news, "login"), set()),

@@ -31,7 +31,7 @@ def submit(client, page, query="", **values):
 def rows(client, **query):
     response = client.get(REPORT, query)
     assert response.status_code == 200
-    table = html.fromstring(response.content).xpath("//tbody/tr")
+    table = html.fromstring(response.content).xpath("//main//table[contains(@class, 'listing')]/tbody/tr")
     cells = [[cell.text_content().strip() for cell in row] for row in table]
     return {title: rest for title, *rest in cells}
 
@@ -64,8 +64,10 @@ def test_an_editor_sets_a_page_without_publishing(press, editor):
     submit(client, press.story, include="on")
     submit(client, press.story)
     assert "/en/news/story/" in press.check()
+    submit(client, press.story, changefreq="", priority="")
+    assert press.crawl()["/en/news/story/"].changefreq == "daily"
     assert press.story.revisions.count() == revisions
-    assert PageLogEntry.objects.filter(action="xmlsitemap.change").count() == 3
+    assert PageLogEntry.objects.filter(action="xmlsitemap.change").count() == 4
     history = client.get(f"/cms/pages/{press.story.pk}/history/")
     assert "Changed the sitemap settings" in history.text
 
@@ -98,7 +100,7 @@ def test_other_sections_are_closed(press, editor):
     client = editor("change_rule")
     assert client.get(settings_of(press.about)).url == "/cms/"
     assert client.post(settings_of(press.about), {"sitemap_priority": "0"}).url == "/cms/"
-    assert client.get(f"{REPORT}pages/999999/").status_code == 404
+    assert client.get(f"{REPORT}pages/999999/", follow=True).status_code == 404
     assert list(rows(client)) == ["News", "Story", "Photo"]
 
 

@@ -65,7 +65,10 @@ class PageSettingsView(WagtailAdminTemplateMixin, FormView):  # type: ignore[typ
 
     def get_context_data(self, **kwargs: Any) -> Any:
         summary = self.section.summary(self.request, read_only=not self.editable)
-        return super().get_context_data(summary=summary, editable=self.editable, **kwargs)
+        context = super().get_context_data(summary=summary, editable=self.editable, **kwargs)
+        # Wagtail's field template leaves out the hidden values that tell what was changed.
+        context["initials"] = [field.as_hidden(only_initial=True) for field in context["form"]]
+        return context
 
     def form_valid(self, form: forms.Form) -> HttpResponse:
         if form.has_changed():

@@ -1,0 +1,1 @@
+"""Lists the pages of django CMS. Add this package to INSTALLED_APPS."""

@@ -1,0 +1,8 @@
+from django.conf.urls.i18n import i18n_patterns
+from django.contrib import admin
+from django.urls import include, path
+
+urlpatterns = [
+    path("", include("django_xmlsitemap.urls")),
+    *i18n_patterns(path("admin/", admin.site.urls), path("", include("cms.urls"))),
+]

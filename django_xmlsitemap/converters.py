@@ -24,6 +24,17 @@ class ProviderName(StringConverter):
         return value
 
 
+class OldSection(StringConverter):
+    """The name of a section of django.contrib.sitemaps that a provider replaces."""
+
+    regex = ".+"
+
+    def to_python(self, value: str) -> str:
+        if not registry.is_replaced(value):
+            raise ValueError(value)
+        return value
+
+
 class FileNumber(IntConverter):
     """A number that fits the database's column, in its one spelling."""
 

@@ -9,6 +9,7 @@ from django_xmlsitemap.notifiers.hub.view import HubName, hub
 from django_xmlsitemap.publishing.responses import ARCHIVE, TEXT
 
 register_converter(converters.ProviderName, "xmlsitemap_provider")
+register_converter(converters.OldSection, "xmlsitemap_section")
 register_converter(converters.FileNumber, "xmlsitemap_number")
 register_converter(converters.Directory, "xmlsitemap_directory")
 register_converter(key_file.Key, "xmlsitemap_key")
@@ -27,6 +28,7 @@ _ROUTES: list[tuple[str, Any, str, dict[str, str]]] = [
     (f"{_FILE}.xml.gz", views.file, "file-gz", {"content_type": ARCHIVE}),
     (f"{_FILE}.txt", views.file, "file-text", {"content_type": TEXT}),
     (f"{_FILE}.html", views.file_page, "file-html", {}),
+    ("sitemap-<xmlsitemap_section:section>.xml", views.old_section, "old-section", {}),
     ("<xmlsitemap_key:key>.txt", key_file.view, "key", {}),
     ("<xmlsitemap_hub:name>", hub, "hub", {}),
 ]

@@ -9,7 +9,7 @@ from django.conf import settings as django_settings
 from django.contrib.auth.decorators import login_not_required
 from django.db import Error as DatabaseError
 from django.db import transaction
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase, HttpResponsePermanentRedirect
 from django.template import TemplateDoesNotExist
 from django.template.loader import get_template
 from django.views.decorators.csrf import csrf_exempt
@@ -18,6 +18,7 @@ from django.views.decorators.http import require_safe
 from django_xmlsitemap import statistics
 from django_xmlsitemap.catalog.locking import Budget
 from django_xmlsitemap.exceptions import NotReadyError, SitemapError
+from django_xmlsitemap.providers import registry
 from django_xmlsitemap.publishing import documents, feeds, html, responses, robots, streaming, text
 from django_xmlsitemap.publishing.documents import Edition
 from django_xmlsitemap.sites import Site, get_sites
@@ -75,6 +76,8 @@ def index(
     request: HttpRequest, site: Site, content_type: str = responses.XML, **kwargs: Any
 ) -> HttpResponseBase:
     """Serve sitemap.xml, or sitemap.xml.gz."""
+    if "p" in request.GET:  # A page of django.contrib.sitemaps.
+        return HttpResponsePermanentRedirect(site.index_url)
     edition = documents.index(site, Budget.for_request())
     return _or_empty(responses.respond(request, edition, content_type))
 
@@ -90,8 +93,16 @@ def file(
 ) -> HttpResponseBase | None:
     """Serve one file of the index as XML, packed XML or text."""
     edition = documents.file(site, provider, number, Budget.for_request())
+    if edition is None and registry.is_replaced(f"{provider}-{number}"):
+        return HttpResponsePermanentRedirect(site.index_url)
     convert = text.from_xml if content_type == responses.TEXT else None
     return responses.respond(request, edition, content_type, convert)
+
+
+@_public
+def old_section(request: HttpRequest, site: Site, **kwargs: Any) -> HttpResponseBase:
+    """Send a crawler from a file of django.contrib.sitemaps to the index."""
+    return HttpResponsePermanentRedirect(site.index_url)
 
 
 @_public

@@ -31,17 +31,19 @@ _HABITS = {"items": "get_queryset", "queryset": "get_queryset", "lastmod": "last
 
 def check_providers(**kwargs: Any) -> list[CheckMessage]:
     """Report every mistake in a provider that can be seen without running it."""
-    return [
+    found = [
         message(code, f"The provider {provider.name!r}: {text}", hint, provider)
         for provider in registry.providers()
         for code, text, hint in _faults(provider)
     ]
+    return found + [own for provider in registry.providers() for own in provider.check()]
 
 
 def _faults(provider: type[Provider]) -> Faults:
     yield from _names(provider)
     by_row = issubclass(provider, ModelProvider)
-    lists = ["watch", "languages", *(["content_fields", "related", "terms"] if by_row else [])]
+    lists = ["watch", "languages", "replaces"]
+    lists += ["content_fields", "related", "terms"] if by_row else []
     for name in lists:
         value = getattr(provider, name)
         # A set's order differs between processes, each of which would have all pages read again.

@@ -5,6 +5,7 @@ from datetime import timedelta
 from itertools import islice
 from typing import Any
 
+from django.core.checks import CheckMessage
 from django.db.models import Model, QuerySet
 
 from django_xmlsitemap.protocol.values import Url
@@ -28,6 +29,11 @@ class Provider:
     replaces: Sequence[str] = ()
 
     site: Site
+
+    @classmethod
+    def check(cls) -> Iterable[CheckMessage]:
+        """Yield messages for `manage.py check`, without using the database."""
+        return ()
 
     def urls(self) -> Iterable[Url]:
         """Yield every URL that an anonymous visitor may open now."""

@@ -61,6 +61,11 @@ def get(name: str) -> type[Provider] | None:
     return _providers.get(name)
 
 
+def is_replaced(section: str) -> bool:
+    """Say whether a provider took over this section of django.contrib.sitemaps."""
+    return any(section in provider.replaces for provider in _providers.values())
+
+
 def providers(site: Site | None = None) -> list[type[Provider]]:
     """Return all providers, or those of one site, in the order of their names."""
     return [p for _, p in sorted(_providers.items()) if site is None or serves(p, site)]

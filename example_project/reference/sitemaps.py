@@ -1,8 +1,9 @@
 from collections.abc import Iterator
 
 from django.db.models import QuerySet
+from django.urls import reverse
 
-from django_xmlsitemap import ModelProvider, Url, register
+from django_xmlsitemap import ModelProvider, Provider, Url, register
 from reference.models import Command
 
 
@@ -24,3 +25,15 @@ class Commands(ModelProvider):
         if "en" in alternates:
             alternates["x-default"] = alternates["en"]
         yield Url(location, alternates=alternates)
+
+
+@register
+class Reference(Provider):
+    """The list of platforms, once there is something to list."""
+
+    name = "reference"
+    watch = [Command]
+
+    def urls(self) -> Iterator[Url]:
+        if Command.objects.exists():
+            yield Url(reverse("reference:index"))

@@ -1,27 +1,35 @@
-from collections.abc import Iterator
 from datetime import timedelta
 
+from django.db.models import QuerySet
+from django.db.models.functions import Greatest
+
 from blog.models import Post
-from django_xmlsitemap import Provider, Url, register
-from taxonomy.listings import listing
-from taxonomy.models import Category, Tag
+from django_xmlsitemap import register
+from django_xmlsitemap.contrib.taxonomy import TermProvider
+from taxonomy.listings import PAGE_SIZE
+from taxonomy.models import Term
 
 
 @register
-class Listings(Provider):
-    """Each page of each term's listing. These pages are no model's rows."""
-
-    name = "listings"
-    watch = [Category, Post, Tag]
-    # A scheduled post comes out without a signal, and may add a page to a listing.
+class Tags(TermProvider):
+    name = "tags"
+    item_model = Post
+    term_field = "tags"
+    item_related = ["category"]
+    # A scheduled post is edited before it is out.
+    item_lastmod = Greatest("publish_at", "updated_at")
+    per_page = PAGE_SIZE
+    # It also comes out without a signal, and may add a page to a listing.
     sync_every = timedelta(minutes=10)
 
-    def urls(self) -> Iterator[Url]:
-        for term in [*Category.objects.all(), *Tag.objects.all()]:
-            for page in listing(term):
-                yield Url(
-                    term.listing_url(page.number),
-                    key=f"{term._meta.model_name}:{term.pk}:{page.number}",
-                    lastmod=max(post.changed_at for post in page),
-                    terms=[term],
-                )
+    def get_items(self) -> QuerySet[Post]:
+        return Post.objects.public()
+
+    def page_location(self, term: Term, number: int) -> str:
+        return term.listing_url(number)
+
+
+@register
+class Categories(Tags):
+    name = "categories"
+    term_field = "category"

@@ -1,0 +1,126 @@
+"""Finds out at start-up, without a query, which models a Sitemap's items come from."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from traceback import walk_tb
+from typing import Any, NamedTuple, NoReturn
+
+from django.apps import apps
+from django.db import connections
+from django.db.models import Model, QuerySet
+from django.db.models.query import ModelIterable
+from django.db.models.sql import Query
+from django.urls import NoReverseMatch, get_urlconf, set_urlconf
+
+
+class Finding(NamedTuple):
+    """A Sitemap's class, and the queryset that `items()` returned or, if `hidden`, tried to run."""
+
+    kind: type
+    rows: QuerySet[Any] | None = None
+    hidden: bool = False
+
+
+class _NoUrls:
+    urlpatterns = ()
+
+
+def _refuse() -> NoReturn:
+    raise LookupError("The database is not used at start-up.")
+
+
+@contextmanager
+def _isolated() -> Iterator[None]:
+    """Keep code from the database, and from loading the URLconf before the admin is complete."""
+    urlconf = get_urlconf()
+    set_urlconf(_NoUrls)  # type: ignore[arg-type]
+    for connection in connections.all():
+        vars(connection)["ensure_connection"] = _refuse
+    try:
+        yield
+    finally:
+        set_urlconf(urlconf)
+        for connection in connections.all():
+            del vars(connection)["ensure_connection"]
+
+
+def probe(sitemap: Any) -> Finding:
+    """Call `items()` on a Sitemap, or on an instance of a Sitemap class."""
+    kind = sitemap if isinstance(sitemap, type) else type(sitemap)
+    try:
+        with _isolated():
+            instance = sitemap() if callable(sitemap) else sitemap
+            kind = type(instance)
+            items = instance.items()
+    except NoReverseMatch:
+        return Finding(kind)
+    except Exception as error:  # noqa: BLE001 - if it also raises later, the status reports it
+        owners = (frame.f_locals.get("self") for frame, _ in walk_tb(error.__traceback__))
+        return Finding(kind, next((o for o in owners if issubclass(type(o), QuerySet)), None), True)
+    return Finding(kind, items if isinstance(items, QuerySet) else None)
+
+
+def is_filterable(rows: QuerySet[Any]) -> bool:
+    """Say whether a queryset gives instances, and means the same when it is filtered by key."""
+    query = rows.query
+    chooses = query.is_sliced or query.distinct_fields or query.where.contains_over_clause
+    return issubclass(rows._iterable_class, ModelIterable) and not (chooses or query.combinator)
+
+
+def related_paths(rows: QuerySet[Any]) -> list[str]:
+    """Return the relations that a queryset joins or selects, and that a location may follow."""
+    query = rows.query
+    joined = _joined(query, rows.model, list(query.alias_map)[:1], "")
+    named, are_deferred = query.deferred_loading
+    keys = [
+        field.name
+        for field in rows.model._meta.concrete_fields
+        if field.remote_field
+        and not field.remote_field.parent_link
+        and bool({field.name, field.attname} & set(named)) != are_deferred
+    ]
+    return sorted({*joined, *keys, *_selected(query.select_related, "")})
+
+
+def _joined(query: Query, model: type[Model], start: list[str], prefix: str) -> Iterator[str]:
+    field: Any
+    for field in model._meta.get_fields(include_parents=False):
+        aliases, used = start, False
+        for step in getattr(field, "path_infos", ()):
+            aliases = [
+                alias
+                for alias, join in query.alias_map.items()
+                if join.parent_alias in aliases
+                and getattr(join, "join_field", None) == step.join_field
+            ]
+            used = used or bool(aliases)
+        if used and field in model._meta.parents.values():
+            yield from _joined(query, field.related_model, aliases, prefix)
+        elif used:
+            yield prefix + field.name
+            yield from _joined(query, field.related_model, aliases, f"{prefix}{field.name}__")
+
+
+def _selected(tree: object, prefix: str) -> Iterator[str]:
+    for name, below in tree.items() if isinstance(tree, dict) else ():
+        yield prefix + name
+        yield from _selected(below, f"{prefix}{name}__")
+
+
+def models_read(rows: QuerySet[Any], *, subqueries_only: bool = False) -> list[type[Model]]:
+    """Return the models whose tables a queryset reads."""
+    tables = set()
+    for query in list(_queries(rows.query))[subqueries_only:]:
+        tables |= {join.table_name for join in query.alias_map.values()}
+        tables |= {query.model._meta.db_table} if query.model else set()
+    return [m for m in apps.get_models(True) if m._meta.db_table in tables and not m._meta.proxy]
+
+
+def _queries(node: Any) -> Iterator[Query]:
+    if isinstance(node, Query):
+        yield node
+        parts = [node.where, *node.annotations.values(), *node.combined_queries]
+    else:
+        parts = node.get_source_expressions() if hasattr(node, "get_source_expressions") else []
+    for part in parts:
+        yield from _queries(part)

@@ -1,0 +1,196 @@
+"""Providers that get their URLs from a Sitemap's `get_urls()`, which subclasses may override."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
+from dataclasses import replace
+from datetime import timedelta
+from functools import cached_property
+from types import SimpleNamespace
+from typing import Any, NoReturn
+from urllib.parse import urlsplit
+
+from django.apps import apps
+from django.conf import settings
+from django.contrib.sitemaps import Sitemap
+from django.core import checks
+from django.db import Error as DatabaseError
+from django.db import router
+from django.db.models import Model, QuerySet
+from django.utils.functional import lazy
+
+from django_xmlsitemap import ModelProvider, Provider, Url
+
+# Without rows to compare, only reading it again reveals a silent change.
+_WHOLE_SYNC = timedelta(minutes=10)
+
+
+def overrides(sitemap: Any, *names: str) -> bool:
+    """Say whether a Sitemap, or its class, replaces any of these attributes of Django's."""
+    kind = sitemap if isinstance(sitemap, type) else type(sitemap)
+    return any(getattr(kind, name, None) is not getattr(Sitemap, name) for name in names)
+
+
+def builds_urls(sitemap: Any) -> bool:
+    """Say whether a Sitemap makes its list of URLs in its own way."""
+    return overrides(sitemap, "get_urls", "_urls")
+
+
+class Adapter(Provider):
+    """What the three kinds share. `sitemap` is a value of the project's dict."""
+
+    sitemap: Any
+    # For the system checks.
+    registered_late = False
+    hides_its_model = False
+
+    @classmethod
+    def check(cls) -> Iterator[checks.CheckMessage]:
+        """Report a section whose changes could go unnoticed."""
+        if cls.registered_late:
+            yield checks.Warning(
+                f"The section {cls.name!r} was registered after start-up, so processes that "
+                "never import that module do not report their changes.",
+                hint="Call register_sitemaps() in an installed app's sitemaps.py, not in urls.py.",
+                id="xmlsitemap.W110",
+            )
+        if cls.hides_its_model:
+            yield checks.Warning(
+                f"The section {cls.name!r}: items() needs the database, or raises, so what "
+                "it lists cannot be seen at start-up.",
+                hint='In the options of register_sitemaps(), give it {"model": Post} if it '
+                'returns a queryset, or else {"watch": [Post]}.',
+                id="xmlsitemap.W111",
+            )
+
+    def _fresh(self) -> Any:
+        """Return a Sitemap that may be changed, with one page, under the site's scheme."""
+        given = type(self).sitemap
+        sitemap = copy(given() if callable(given) else given)
+        vars(sitemap).update(limit=sys.maxsize, protocol=urlsplit(self.site.url).scheme)
+        return sitemap
+
+    @cached_property
+    def _sitemap(self) -> Any:
+        return self._fresh()
+
+    @cached_property
+    def _django_site(self) -> Any:
+        """What Django's view would pass as `site`."""
+        domain = urlsplit(self.site.url).netloc
+        if apps.is_installed("django.contrib.sites"):
+            model: Any = apps.get_app_config("sites").get_model("Site")
+            if row := model.objects.filter(domain=domain).first():
+                return row
+        return SimpleNamespace(domain=domain, name=domain)
+
+    def _read(self, sitemap: Any, page: int = 1) -> Iterator[tuple[Any, Url]]:
+        """Yield each item with its URL, whose key is its language."""
+        scheme = urlsplit(self.site.url).scheme
+        for info in sitemap.get_urls(page=page, site=self._django_site, protocol=scheme):
+            item, language = info.get("item"), None
+            if getattr(sitemap, "i18n", False) and isinstance(item, tuple):
+                item, language = item
+            url = Url(
+                _location(info["location"]),
+                key=language,
+                lastmod=info.get("lastmod"),
+                changefreq=info.get("changefreq") or None,
+                priority=None if info.get("priority") in ("", "None") else info.get("priority"),
+                alternates=_alternates(info.get("alternates") or (), self.site.url),
+            )
+            yield item, url
+
+    def _read_only(self, sitemap: Any, items: Iterable[Any]) -> list[tuple[Any, Url]]:
+        """Return what a Sitemap would list if these were all of its items."""
+        narrowed = copy(sitemap)
+        narrowed.items = lambda: items
+        return list(self._read(narrowed))
+
+
+class Rows(Adapter, ModelProvider):
+    """A Sitemap whose items are a queryset."""
+
+    def get_queryset(self) -> QuerySet[Any]:
+        rows: QuerySet[Any] = self._fresh().items()
+        return rows
+
+    def urls_for(self, obj: Any) -> Iterable[Url]:
+        items: Any = [obj]
+        if builds_urls(self._sitemap):
+            # It may treat its items as a queryset. This one is already loaded.
+            items = self._all.filter(pk=obj.pk)
+            items._result_cache, items._prefetch_done = [obj], True
+        urls = {url.loc: url for _, url in reversed(self._read_only(self._sitemap, items))}
+        return [url for loc, url in reversed(urls.items()) if loc not in self._extras]
+
+    @cached_property
+    def _all(self) -> QuerySet[Any]:
+        return self.get_queryset().order_by("pk")
+
+    @cached_property
+    def _extras(self) -> set[object]:
+        if not builds_urls(self._sitemap):
+            return set()
+        return {url.loc for _, url in self._read_only(self._sitemap, self._all.none())}
+
+
+class Extras(Adapter):
+    """The URLs that an overridden `get_urls()` adds to those of the rows."""
+
+    sync_every = _WHOLE_SYNC
+
+    def urls(self) -> Iterable[Url]:
+        sitemap = self._fresh()
+        return [url for _, url in self._read_only(sitemap, sitemap.items().none())]
+
+
+class Items(Adapter):
+    """Any other Sitemap. It is read whole."""
+
+    sync_every = _WHOLE_SYNC
+
+    def urls(self) -> Iterator[Url]:
+        sitemap = self._fresh()
+        if builds_urls(sitemap) or overrides(sitemap, "paginator", "_items"):
+            for page in range(1, sitemap.paginator.num_pages + 1):
+                yield from (_keyed(*found) for found in self._read(sitemap, page))
+            return
+        items = sitemap.items()
+        if isinstance(items, QuerySet):
+            items = items.using(items._db or router.db_for_write(items.model))  # type: ignore[attr-defined]
+        for item in items:
+            try:
+                yield from (_keyed(*found) for found in self._read_only(sitemap, [item]))
+            except DatabaseError:
+                raise
+            except Exception as error:  # noqa: BLE001 - a location that raises costs one page
+                yield Url(lazy(_raise, str)(error))
+
+
+def _raise(error: Exception) -> NoReturn:
+    raise error
+
+
+def _keyed(item: Any, url: Url) -> Url:
+    """Let a row's URL keep its history when it is renamed, and obey the rules on that row."""
+    if isinstance(item, Model) and item.pk is not None:
+        return replace(url, key=f"{item._meta.label_lower} {item.pk} {url.key or ''}", terms=[item])
+    return replace(url, key=None)
+
+
+def _location(given: object) -> str:
+    """Django puts the domain before a location even if that is absolute."""
+    return re.sub(r"^https?://[^/]+?(?=https?://)", "", str(given))
+
+
+def _alternates(given: Iterable[Mapping[str, Any]], base: str) -> dict[str, str]:
+    links = {link["lang_code"]: _location(link["location"]) for link in given}
+    # Django makes x-default by cutting the language out, even where it is no prefix.
+    folder = f"/{settings.LANGUAGE_CODE}/"
+    default = links.get(settings.LANGUAGE_CODE, "")
+    is_cut = links.get("x-default") == default.replace(folder, "/", 1)
+    if is_cut and not default.startswith(base.rstrip("/") + folder):
+        links["x-default"] = default
+    return links

@@ -39,7 +39,8 @@ def invalidate(target: Any, pks: Iterable[Any] | None = None, *, scope: str | No
     """Report a change that sent no signal.
 
     `target` is an instance, a model or a queryset, or a provider's class or name. `pks` narrows a
-    model or a ModelProvider to some rows. `scope` narrows a provider to its `rows_in(scope)`.
+    model or a ModelProvider to some rows. `scope` narrows a provider, or each provider of a model,
+    to its `rows_in(scope)`.
     """
     if isinstance(pks, str | bytes) or not isinstance(pks, Iterable | None):
         pks = [pks]
@@ -67,7 +68,18 @@ def invalidate(target: Any, pks: Iterable[Any] | None = None, *, scope: str | No
         )
     if events is None and pks is not None:
         events = [_stand_in(model, pk) for pk in pks]
-    record(_hints_for(model, events), using or router.db_for_write(model))
+    found = _hints_for(model, events) if scope is None else _scoped(model, scope)
+    record(found, using or router.db_for_write(model))
+
+
+def _scoped(model: type[Model], scope: str) -> Iterator[Hint]:
+    """A scope means something to those who list the model's rows. The others read everything."""
+    for name in dict.fromkeys(hint.provider for hint in _hints_for(model, None)):
+        provider = registry.require(name)
+        if issubclass(provider, ModelProvider) and _tables(provider.model) & _tables(model):
+            yield Hint(name, PendingChange.SCOPE, xml.legal(scope))
+        else:
+            yield Hint(name)
 
 
 def _stand_in(model: type[Model], key: Any) -> Model:

@@ -69,11 +69,15 @@ class Press:
         listed = self.crawl()
         cache.clear()
         with translation.override("en"):
-            own = {page.full_url: page.pk for page in Page.objects.specific() if page.full_url}
+            own = {page.full_url: page for page in Page.objects.all() if page.full_url}
         assert [url for url in listed.locs if not self.opens(url)] == []
-        opening = {url for url, pk in own.items() if getattr(self.opens(url), "pk", None) == pk}
+        opening = {url for url, page in own.items() if getattr(self.opens(url), "pk", 0) == page.pk}
         assert listed.locs == opening
-        assert all(set(links(url).values()) <= listed.locs for url in listed.urls)
+        for item in listed.urls:
+            key = own[item.loc].translation_key
+            versions = {url.split("/")[3]: url for url in opening if own[url].translation_key == key}
+            versions |= {"x-default": versions["en"]} if "en" in versions else {}
+            assert links(item) == (versions if len(set(versions.values())) > 1 else {})
         return listed.paths
 
 

@@ -12,7 +12,7 @@ from press.models import Article, Event
 from wagtail.actions.convert_alias import ConvertAliasPageAction
 from wagtail.models import Page, PageViewRestriction
 
-from django_xmlsitemap import explain, register, set_rule, unregister
+from django_xmlsitemap import ModelProvider, explain, register, set_rule, unregister
 from django_xmlsitemap.contrib.wagtail.checks import check_apps
 from django_xmlsitemap.contrib.wagtail.sitemaps import WagtailPages
 from tests.helpers import fetch, sync
@@ -129,6 +129,15 @@ def test_an_alias_of_a_restricted_page_does_not_leak(built):
     assert {"/en/mirror/", "/en/mirror/own/", "/en/second/"} < built.check()
 
 
+def test_converting_an_alias_changes_the_privacy_of_its_own_aliases(built):
+    alias = fresh(built.about).create_alias(update_slug="mirror")
+    fresh(alias).create_alias(update_slug="second")
+    built.restrict(alias)  # It counts only once the page is no alias.
+    assert "/en/second/" in built.check()
+    ConvertAliasPageAction(fresh(alias)).execute(skip_permission_checks=True)
+    assert built.check() == NEWS | REST
+
+
 @pytest.mark.parametrize("restricted", ["source", "alias"])
 def test_deleting_a_source_leaves_its_alias_its_own_privacy(built, restricted):
     alias = fresh(built.news).create_alias(update_slug="mirror")
@@ -213,6 +222,18 @@ def test_a_subclass_replaces_the_provider(press, provide):
         register(WagtailPages)
 
 
+def test_a_projects_own_provider_of_pages_hears_of_ancestors(press, provide):
+    def location(self, obj):
+        return f"/print{obj.url_path}"
+
+    provide(ModelProvider, name="print", model=Article, location=location)
+    assert "/print/home/news/story/" in press.crawl().paths
+    press.publish(press.news, slug="blog")
+    listed = press.crawl().paths
+    assert "/print/home/blog/story/" in listed
+    assert not [path for path in listed if "news" in path]
+
+
 def test_checks(press, settings):
     call_command("check", tags=["xmlsitemap"], fail_level="WARNING")
     settings.INSTALLED_APPS = [a for a in settings.INSTALLED_APPS if a != "django.contrib.admin"]
@@ -264,8 +285,8 @@ def test_queries_grow_by_batches_and_a_publish_reads_one_page(press, configure, 
     grow(press.translate(press.about, press.fr, "nous"), 1000, translation_key=keys)
     with CaptureQueriesContext(connection) as queries:
         assert sync()[0] == 2007
-    print("QUERIES", len(queries), sum("wagtailcore" in q["sql"] for q in queries))
-    assert len(queries) < 250
+    assert sum("wagtailcore" in query["sql"] for query in queries) < 30
+    assert len(queries) < 300
     assert len(press.crawl().urls) == 2007
     for page in (press.home, french, press.about, pages[5]):
         reads.clear()

@@ -5,7 +5,7 @@ from typing import Any
 
 import django_filters
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
+from django.db.models import QuerySet, prefetch_related_objects
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.http import urlencode
@@ -103,6 +103,7 @@ class SitemapReportView(ReportView):
         pages = list(object_list)
         subjects = Subjects(tree.Page)
         entries = subjects.entries(map(subjects.target, pages))
+        prefetch_related_objects([e for each in entries.values() for e in each], "section__site")
         shown = tree.pages().filter(tree.private(), pk__in=[page.pk for page in pages])
         private = set(shown.values_list("pk", flat=True))
         for page in pages:

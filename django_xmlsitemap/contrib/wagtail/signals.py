@@ -9,8 +9,6 @@ from wagtail.models import PageViewRestriction
 
 from django_xmlsitemap import invalidate
 from django_xmlsitemap.contrib.wagtail import tree
-from django_xmlsitemap.contrib.wagtail.sitemaps import WagtailPages
-from django_xmlsitemap.providers import registry
 
 # The columns that decide the URLs or the privacy of a page's descendants.
 _INHERITED = ("slug", "url_path", "alias_of_id")
@@ -18,9 +16,7 @@ _INHERITED = ("slug", "url_path", "alias_of_id")
 
 def _report(ids: Iterable[Any]) -> None:
     if scope := ",".join(map(str, ids)):
-        for provider in registry.providers():
-            if issubclass(provider, WagtailPages):
-                invalidate(provider, scope=scope)
+        invalidate(tree.Page, scope=scope)
 
 
 def _saving(
@@ -34,9 +30,11 @@ def _saving(
     ]
     if instance.pk is None or not names:
         return  # A draft's save names none of them.
-    stored = tree.Page._base_manager.using(using).filter(pk=instance.pk, numchild__gt=0)
-    for before in stored.values(*names):
+    stored = tree.Page._base_manager.using(using).filter(pk=instance.pk)
+    for before in stored.values("numchild", *names):
         changed = {name for name in names if before[name] != getattr(instance, name)}
+        if not before["numchild"]:
+            changed &= {"alias_of_id"}  # Its own aliases take their privacy through it.
         # A translated tree is served only while its home page is live.
         if changed - {"live"} or (changed and instance.is_site_root()):
             _report([instance.pk])

@@ -75,7 +75,9 @@ class Press:
         assert listed.locs == opening
         for item in listed.urls:
             key = own[item.loc].translation_key
-            versions = {url.split("/")[3]: url for url in opening if own[url].translation_key == key}
+            versions = {
+                url.split("/")[3]: url for url in opening if own[url].translation_key == key
+            }
             versions |= {"x-default": versions["en"]} if "en" in versions else {}
             assert links(item) == (versions if len(set(versions.values())) > 1 else {})
         return listed.paths

@@ -75,7 +75,10 @@ ACTIONS = {
         lambda p: fresh(p.news).copy(recursive=True, update_attrs={"slug": "blog"}),
         NEWS | BLOG,
     ),
-    "alias": (lambda p: fresh(p.news).create_alias(recursive=True, update_slug="blog"), NEWS | BLOG),
+    "alias": (
+        lambda p: fresh(p.news).create_alias(recursive=True, update_slug="blog"),
+        NEWS | BLOG,
+    ),
 }
 
 

@@ -15,6 +15,7 @@ from wagtail.models import GroupPagePermission, PageLogEntry
 from django_xmlsitemap import set_rule
 
 REPORT = "/cms/xmlsitemap/"
+ARTICLES = f"{REPORT}types/press.article/"
 
 
 def settings_of(page):
@@ -23,15 +24,18 @@ def settings_of(page):
 
 def submit(client, page, query="", **values):
     """Send the form as a browser would."""
-    (form,) = html.fromstring(client.get(settings_of(page)).content).xpath("//main//form")
+    url = page if isinstance(page, str) else settings_of(page)
+    (form,) = html.fromstring(client.get(url).content).xpath("//main//form")
     data = dict(form.form_values()) | {f"sitemap_{k}": v for k, v in values.items()}
-    return client.post(settings_of(page) + query, {k: v for k, v in data.items() if v is not None})
+    return client.post(url + query, {k: v for k, v in data.items() if v is not None})
 
 
 def rows(client, **query):
     response = client.get(REPORT, query)
     assert response.status_code == 200
-    table = html.fromstring(response.content).xpath("//main//table[contains(@class, 'listing')]/tbody/tr")
+    table = html.fromstring(response.content).xpath(
+        "//main//table[contains(@class, 'listing')]/tbody/tr"
+    )
     cells = [[cell.text_content().strip() for cell in row] for row in table]
     return {title: rest for title, *rest in cells}
 
@@ -79,6 +83,20 @@ def test_a_page_can_be_an_exception_to_its_type(press, admin_client):
     assert press.crawl().paths == {"/en/about/"}
 
 
+def test_an_editor_sets_a_type(press, editor):
+    client = editor("add_rule", "change_rule")
+    press.add(press.home, "gig", Event)
+    assert ARTICLES in client.get(settings_of(press.news)).text
+    submit(client, ARTICLES, include=None, priority="0.2")
+    assert press.crawl().paths == {"/en/gig/", "/en/gig/tickets/"}
+    submit(client, ARTICLES, include="on")
+    listed = press.crawl()
+    assert listed["/en/about/"].priority == "0.2" != listed["/en/gig/"].priority
+    submit(client, ARTICLES, priority="")
+    assert press.crawl()["/en/about/"].priority == listed["/en/gig/"].priority
+    assert client.get(f"{REPORT}types/auth.user/", follow=True).status_code == 404
+
+
 def test_a_bad_value_is_named_and_nothing_is_stored(press, admin_client):
     response = submit(admin_client, press.about, priority="7", include=None)
     assert "less than or equal to 1" in response.text
@@ -101,6 +119,8 @@ def test_other_sections_are_closed(press, editor):
     assert client.get(settings_of(press.about)).url == "/cms/"
     assert client.post(settings_of(press.about), {"sitemap_priority": "0"}).url == "/cms/"
     assert client.get(f"{REPORT}pages/999999/", follow=True).status_code == 404
+    assert client.post(ARTICLES, {"sitemap_priority": "0"}).url == "/cms/"
+    assert ARTICLES not in client.get(settings_of(press.news)).text
     assert list(rows(client)) == ["News", "Story", "Photo"]
 
 
@@ -203,8 +223,17 @@ def test_in_a_browser(live_server, press, admin_client, tmp_path):
         page.get_by_role("button", name="Save").click()
         expect(page.get_by_role("row", name="News")).to_contain_text("Excluded by a rule")
         page.screenshot(path=tmp_path / "report.png")
+        page.get_by_role("link", name="About").click()
+        page.get_by_role("link", name="all pages of the type Article").click()
+        page.get_by_label("Frequency").select_option("yearly")
+        page.screenshot(path=tmp_path / "type.png")
+        page.get_by_role("button", name="Save").click()
+        expect(page.get_by_text("are saved")).to_be_visible()
+        page.emulate_media(color_scheme="light")
+        page.goto(live_server.url + REPORT)
+        page.screenshot(path=tmp_path / "light.png")
         browser.close()
     assert errors == []
     listed = press.crawl()
     assert listed.paths == {"/en/", "/en/about/"}
-    assert listed["/en/about/"].priority == "0.9"
+    assert (listed["/en/about/"].priority, listed["/en/about/"].changefreq) == ("0.9", "yearly")

@@ -117,7 +117,7 @@ class Work(KeyedPage):
     """Has subclasses that are pages, terms, and rows with a key of their own."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    sequels = models.ManyToManyField("self", symmetrical=False, blank=True)
+    sequels = models.ManyToManyField("self", symmetrical=False, blank=True, related_name="prequels")
 
 
 class Series(Work):

@@ -26,7 +26,10 @@ KINDS = {
     "instance": s.InCategory("news"),
     "factory": lambda: s.InCategory("news"),
     "generic": GenericSitemap(
-        {"queryset": Post.objects.filter(published=True).order_by("pk"), "date_field": "updated_at"},
+        {
+            "queryset": Post.objects.filter(published=True).order_by("pk"),
+            "date_field": "updated_at",
+        },
         priority=0.6,
         changefreq="weekly",
     ),

@@ -4,6 +4,7 @@ from django.conf.urls.i18n import i18n_patterns
 from django.contrib import admin
 from django.db.models import Q
 from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
 from django.urls import include, path
 from django.views.generic import ListView
 
@@ -32,6 +33,10 @@ class Listing(ListView):
         return HttpResponse("A listing.")
 
 
+def article(request, slug):
+    return HttpResponse(get_object_or_404(public_posts(), slug=slug).title)
+
+
 def listing(name, items, field):
     return path(f"{name}/<str:slug>/", Listing.as_view(items=items, field=field), name=name)
 
@@ -42,6 +47,7 @@ urlpatterns = [
     path("", page, name="home"),
     path("about/", page, name="about"),
     path("blog/<str:slug>/", page, name="post"),
+    path("article/<str:slug>/", article, name="article"),
     listing("taggit", public_products, "tags"),
     listing("label", public_products, "labels"),
     listing("tag", public_posts, "tags"),

@@ -37,5 +37,5 @@ def tree(editor, visitor):
     pages["docs"] = editor.add("docs", de="doku")
     pages["guide"] = editor.add("guide", pages["docs"], de="anleitung")
     pages["step"] = editor.add("step", pages["guide"])
-    assert len(visitor.check()) == 7
+    assert len(visitor.arrive()) == 7
     return pages

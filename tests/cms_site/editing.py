@@ -104,9 +104,17 @@ class Editor:
 
 class Visitor:
     def __init__(self):
-        self.client = Client()
+        # django CMS itself fails on some paths of an unpublished language. Those do not open.
+        self.client = Client(raise_request_exception=False)
         self.known = set()
         self.files = []
+
+    def arrive(self):
+        """Crawl, and remember the files and addresses of this moment for later checks."""
+        self.learn_addresses()
+        crawled = self.crawl()
+        self.files = crawled.files
+        return crawled.paths
 
     def get(self, url, follow=False):
         parts = urlsplit(url)
@@ -116,11 +124,14 @@ class Visitor:
         # LocaleMiddleware redirects a 404 to the same path under a language, which is a 404 too.
         return crawl(self.client, follow=True, secure=True, HTTP_HOST=host)
 
-    def open_pages(self):
-        """Request every address that a page has or had, in every language."""
+    def learn_addresses(self):
         for site, path in PageUrl.objects.exclude(path=None).values_list("site__domain", "path"):
             for code, _ in settings.LANGUAGES:
                 self.known.add(f"https://{site}/{code}/{path}/".removesuffix("/" * (not path)))
+
+    def open_pages(self):
+        """Request every address that a page has or had, in every language."""
+        self.learn_addresses()
         return {url for url in self.known if self.get(url).status_code == 200}
 
     def check(self):

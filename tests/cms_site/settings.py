@@ -9,6 +9,7 @@ VERSIONED = os.environ.get("CMS_VERSIONING") != "0"
 
 DATABASES = {"default": base.database("cms" if VERSIONED else "cms_plain")}
 ROOT_URLCONF = "tests.cms_site.urls"
+SITE_ID = 1
 X_FRAME_OPTIONS = "SAMEORIGIN"
 LANGUAGES = [("en", "English"), ("de", "German"), ("fr", "French")]
 
@@ -26,6 +27,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "tests.cms_site.middleware.site_by_host",
     *base.MIDDLEWARE,
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "cms.middleware.user.CurrentUserMiddleware",

@@ -144,9 +144,8 @@ def test_a_view_restriction(tree, editor, visitor, scope, hidden):
     assert visitor.check() == before
 
 
-def test_the_cms_own_sitemap_lists_a_restricted_page_and_this_one_does_not(tree, editor, settings):
+def test_the_cms_own_sitemap_lists_a_restricted_page_and_this_one_does_not(tree, editor):
     editor.restrict(tree["about"])
-    settings.SITE_ID = 1
     own = CMSSitemap()
     assert "/en/about/" in {own.location(item) for item in own.items()}
     assert not explain("https://site.example/en/about/").listed

@@ -22,9 +22,8 @@ def test_an_old_django_cms_is_reported(monkeypatch):
     assert our_checks() == ["xmlsitemap.E502"]
 
 
-def test_site_id_stands_for_a_domain_that_differs(editor, visitor, settings, configure):
+def test_site_id_stands_for_a_domain_that_differs(editor, visitor, configure):
     editor.add("about")
-    settings.SITE_ID = 1
     configure(SITES=["https://www.site.example"])
     assert visitor.crawl().locs == {"https://www.site.example/en/about/"}
 

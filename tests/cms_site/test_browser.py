@@ -1,0 +1,77 @@
+"""The toolbar and its dialog in a real browser."""
+
+import os
+import shutil
+
+import pytest
+from cms.toolbar.utils import get_object_edit_url
+from playwright.sync_api import expect, sync_playwright
+
+FLAGS = ["--disable-background-networking", "--disable-component-update", "--no-first-run"]
+
+pytestmark = pytest.mark.skipif(
+    not (shutil.which("chromium") or os.environ.get("XMLSITEMAP_REQUIRE_BROWSER")),
+    reason="Chromium is not installed.",
+)
+
+
+@pytest.fixture
+def tab(live_server, editor, monkeypatch):
+    """The editor's tab. A script error, or a request to another host, fails the test."""
+    # Playwright runs an event loop in this thread, which Django takes for async code.
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+        tab = browser.new_page(base_url=live_server.url)
+        tab.set_default_timeout(15_000)
+        session = editor.client.cookies["sessionid"].value
+        tab.context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
+        errors = []
+
+        def refuse(route):
+            errors.append(route.request.url)
+            route.abort()
+
+        tab.on("pageerror", errors.append)
+        tab.route(lambda url: not url.startswith(live_server.url), refuse)
+        yield tab
+        browser.close()
+    assert not errors
+
+
+def open_dialog(tab):
+    toolbar = tab.locator(".cms-toolbar")
+    tab.locator("html.cms-ready").wait_for()
+    toolbar.get_by_text("Page", exact=True).first.click()
+    tab.screenshot(path="/tmp/cms-menu.png")  # SHOT
+    toolbar.get_by_text("Sitemap settings").click()
+    dialog = tab.frame_locator(".cms-modal iframe")
+    dialog.locator("[name=sitemap_include]").wait_for()
+    return dialog
+
+
+def save(tab):
+    with tab.expect_navigation():
+        tab.locator(".cms-modal-buttons").get_by_text("Save", exact=True).click()
+
+
+def test_an_editor_leaves_a_page_out_and_puts_it_back(tab, editor, visitor):
+    editor.add("other")
+    page = editor.add("about")
+    tab.goto(get_object_edit_url(editor.draft(page), "en"))
+
+    dialog = open_dialog(tab)
+    expect(dialog.locator("form")).to_contain_text("https://site.example/en/about/")
+    tab.wait_for_timeout(700); tab.screenshot(path="/tmp/cms-light.png")  # SHOT
+    dialog.locator("[name=sitemap_include]").uncheck()
+    save(tab)
+    assert visitor.crawl().paths == {"/en/other/"}
+
+    tab.emulate_media(color_scheme="dark")
+    dialog = open_dialog(tab)
+    expect(dialog.locator("[name=sitemap_include]")).not_to_be_checked()
+    tab.wait_for_timeout(700); tab.screenshot(path="/tmp/cms-dark.png")  # SHOT
+    dialog.locator("[name=sitemap_include]").check()
+    dialog.locator("[name=sitemap_changefreq]").select_option("hourly")
+    save(tab)
+    assert visitor.crawl()["/en/about/"].changefreq == "hourly"

@@ -43,7 +43,6 @@ def open_dialog(tab):
     toolbar = tab.locator(".cms-toolbar")
     tab.locator("html.cms-ready").wait_for()
     toolbar.get_by_text("Page", exact=True).first.click()
-    tab.screenshot(path="/tmp/cms-menu.png")  # SHOT
     toolbar.get_by_text("Sitemap settings").click()
     dialog = tab.frame_locator(".cms-modal iframe")
     dialog.locator("[name=sitemap_include]").wait_for()
@@ -58,11 +57,11 @@ def save(tab):
 def test_an_editor_leaves_a_page_out_and_puts_it_back(tab, editor, visitor):
     editor.add("other")
     page = editor.add("about")
+    assert visitor.crawl().paths == {"/en/other/", "/en/about/"}
     tab.goto(get_object_edit_url(editor.draft(page), "en"))
 
     dialog = open_dialog(tab)
     expect(dialog.locator("form")).to_contain_text("https://site.example/en/about/")
-    tab.wait_for_timeout(700); tab.screenshot(path="/tmp/cms-light.png")  # SHOT
     dialog.locator("[name=sitemap_include]").uncheck()
     save(tab)
     assert visitor.crawl().paths == {"/en/other/"}
@@ -70,7 +69,6 @@ def test_an_editor_leaves_a_page_out_and_puts_it_back(tab, editor, visitor):
     tab.emulate_media(color_scheme="dark")
     dialog = open_dialog(tab)
     expect(dialog.locator("[name=sitemap_include]")).not_to_be_checked()
-    tab.wait_for_timeout(700); tab.screenshot(path="/tmp/cms-dark.png")  # SHOT
     dialog.locator("[name=sitemap_include]").check()
     dialog.locator("[name=sitemap_changefreq]").select_option("hourly")
     save(tab)

@@ -32,6 +32,10 @@ def add_children(parent, numbers, user):
             version(content_type=kind, object_id=pk, created_by=user, state="published", number=1)
             for pk in PageContent.admin_manager.filter(versions=None).values_list("pk", flat=True)
         )
+    if connection.vendor == "postgresql":
+        # Autovacuum cannot see a test's rows, and the planner would take the tables for empty.
+        with connection.cursor() as cursor:
+            cursor.execute("ANALYZE")
 
 
 def queries_of_a_sync():

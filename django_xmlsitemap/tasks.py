@@ -35,10 +35,17 @@ def _task(function: Callable[..., None]) -> Any:
     return shared_task(name=name, ignore_result=True)(function)
 
 
+def _shared_by(task: Any) -> Budget:
+    """Return a budget that lets other workers help, if a worker is running the task."""
+    request = getattr(task, "request", None)
+    alone = request is None or request.called_directly or request.is_eager
+    return Budget(hand_on=None if alone else sync_range.delay)
+
+
 @_task
 def apply_changes() -> None:
     """Apply the changes that saves, deletions and rules have recorded."""
-    operations.update(Duty.CHANGES, Budget())
+    operations.update(Duty.CHANGES, _shared_by(apply_changes))
 
 
 @_task
@@ -51,9 +58,15 @@ def check_keys() -> None:
 def sync(*providers: str) -> None:
     """Read the providers whose sync is due. Given names, read those now, due or not."""
     if providers:
-        list(syncing.sync(providers, on_progress=lambda count: None))
+        list(syncing.sync(providers, _shared_by(sync)))
     else:
-        operations.update(Duty.SYNC, Budget())
+        operations.update(Duty.SYNC, _shared_by(sync))
+
+
+@_task
+def sync_range(stretch: int) -> None:
+    """Read one range of a large sync's keys. Only the other tasks send this."""
+    syncing.take_up(stretch, _shared_by(sync_range))
 
 
 @_task

@@ -4,6 +4,9 @@ A sync reads every visible row. A scan compares keys alone, to find rows that en
 Either ends with a sweep of the entries, for rows that left, unless a sync's counts show that none
 did. A step counts only if no other process took it first, so any number may try, and a dead one
 leaves nothing to clean up.
+
+A Celery worker cuts a large sync after a range of keys, hands the rest on, and reads the range. The
+next worker does the same, so one message at most is waiting, and any idle worker can join.
 """
 
 from contextlib import suppress
@@ -24,6 +27,8 @@ from django_xmlsitemap.providers import keys
 Job = Section.Job
 Kind = Stretch.Kind
 _STEP_SECONDS = 0.12
+# The rows that a worker keeps when it hands a sync on: a few seconds' work.
+_RANGE = 20_000
 
 
 class Step(NamedTuple):
@@ -35,15 +40,11 @@ class Step(NamedTuple):
     skimmed: int = 0
 
 
-def start(work: Work, job: Job, bounds: tuple[str, ...] = ()) -> list[Stretch]:
-    """Begin a job, under the lock, in place of any other. `bounds` cut it into stretches."""
+def start(work: Work, job: Job) -> None:
+    """Begin a job, under the lock, in place of any other."""
     Stretch.objects.filter(section=work.section).delete()
     work.save(job=job, job_doubt=work.section.doubt, job_started_at=now())
-    kind = Kind.READ if job == Job.SYNC else Kind.FIND
-    return [
-        Stretch.objects.create(section=work.section, kind=kind, after=after, until=until)
-        for after, until in zip((None, *bounds), (*bounds, None), strict=True)
-    ]
+    Stretch.objects.create(section=work.section, kind=Kind.READ if job == Job.SYNC else Kind.FIND)
 
 
 def advance(work: Work, *, insist: bool = False) -> bool:
@@ -52,27 +53,64 @@ def advance(work: Work, *, insist: bool = False) -> bool:
     Stretches that another process is advancing are left to it, unless we `insist`.
     """
     taken: list[int] = []
-    stretches = Stretch.objects.filter(section=work.section).order_by("pk")
+    # By kind, a sweep comes last.
+    stretches = Stretch.objects.filter(section=work.section).order_by("kind", "pk")
     while stretch := stretches.exclude(pk__in=taken).first():
-        if not follow(work, stretch) and not insist:
+        handed_on = _hand_on(work, stretch)
+        if not _follow(work, stretch) and not insist:
             taken.append(stretch.pk)
-        if work.budget.spent:
+        if handed_on or work.budget.spent:
             break
     return not work.reload().job
 
 
-def follow(work: Work, stretch: Stretch) -> bool:
+def take_up(work: Work, stretch: Stretch) -> bool:
+    """Work on a stretch that was handed on, and return whether the job ended.
+
+    Once nothing is left to hand on, do what remains: the ranges of lost workers, and the sweep.
+    """
+    _hand_on(work, stretch)
+    _follow(work, stretch)
+    rest = Stretch.objects.filter(section=work.section, kind=Kind.READ, until__isnull=True)
+    return not rest.exists() and advance(work)
+
+
+def _hand_on(work: Work, stretch: Stretch) -> bool:
+    """Shorten a long stretch to one range, if another worker can be asked to take the rest."""
+    if not work.budget.hand_on or stretch.kind != Kind.READ or stretch.until is not None:
+        return False
+    _, bound = work.rows.keys_after(stretch.after, None, skip=_RANGE - BATCH)
+    if bound is None:
+        return False
+    with work.locked():
+        # A request may have moved the cursor. Should it be past the bound, rows are read twice.
+        current = Stretch.objects.filter(pk=stretch.pk, until__isnull=True).first()
+        if current is None:
+            return False
+        stretch.steps = current.steps
+        _step(stretch, after=current.after, until=bound)
+        rest = Stretch.objects.create(section=work.section, kind=Kind.READ, after=bound)
+    work.budget.hand_on(rest.pk)
+    return True
+
+
+def _step(stretch: Stretch, **values: Any) -> bool:
+    """Change a stretch, under the lock, unless another process has done so since it was read."""
+    values["steps"] = stretch.steps + 1
+    if not Stretch.objects.filter(pk=stretch.pk, steps=stretch.steps).update(**values):
+        return False
+    vars(stretch).update(values)
+    return True
+
+
+def _follow(work: Work, stretch: Stretch) -> bool:
     """Work to the end of a stretch. Return False if time ran out or another process overtook."""
     read = {Kind.READ: _read, Kind.FIND: _find, Kind.SWEEP: _sweep}[Kind(stretch.kind)]
     while True:
         with work.reading(lambda: read(work, stretch)) as (rows, cursor, skimmed):
-            mine = Stretch.objects.filter(pk=stretch.pk, steps=stretch.steps)
-            stretch.steps += 1
-            if not mine.update(
-                steps=stretch.steps, after=stretch.after if cursor is None else cursor
-            ):
+            after = stretch.after
+            if not _step(stretch, after=after if cursor is None else cursor):
                 return False
-            after, stretch.after = stretch.after, cursor
             write(work, rows, fence=False)
             work.tally.read += skimmed
             if stretch.kind == Kind.READ:

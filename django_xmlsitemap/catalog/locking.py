@@ -6,7 +6,7 @@ held for one short batch, so it dies with its holder, and no editor's save ever 
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import timedelta
 from hashlib import sha1
@@ -27,11 +27,21 @@ _SHORTEST_WAIT = 1.0
 
 
 class Budget:
-    """How long some work may take. A request's is REQUEST_BUDGET."""
+    """How long some work may take. A request's is REQUEST_BUDGET.
 
-    def __init__(self, seconds: float = math.inf, *, is_request: bool = False) -> None:
+    `hand_on` asks another worker to take up a stretch of a large sync, given its primary key.
+    """
+
+    def __init__(
+        self,
+        seconds: float = math.inf,
+        *,
+        is_request: bool = False,
+        hand_on: Callable[[int], object] | None = None,
+    ) -> None:
         self.seconds = seconds
         self.is_request = is_request
+        self.hand_on = hand_on
         self.deadline = time.monotonic() + seconds
 
     @classmethod

@@ -1,4 +1,4 @@
-"""Reads a ModelProvider by key. Nothing here counts rows or uses an offset."""
+"""Reads a ModelProvider by key. Nothing here counts rows or pages by offset."""
 
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -92,15 +92,15 @@ class ModelSource(Source):
             )
 
     def keys_after(
-        self, after: str | None, until: str | None, size: int = BATCH
+        self, after: str | None, until: str | None, skip: int = 0
     ) -> tuple[list[str], str | None]:
         """Like `read_after`, for keys alone. With several languages, some may not be visible."""
         with self.running(self.languages[0]):
             rows = self._visible()
             if len(self.languages) > 1:
                 rows = self.model._base_manager.using(rows.db)
-            found = _keys(self._between(rows, after, until)[:size])
-        return found, found[-1] if len(found) == size else None
+            found = _keys(self._between(rows, after, until)[skip : skip + BATCH])
+        return found, found[-1] if len(found) == BATCH else None
 
     def visible(self, wanted: Collection[str]) -> set[tuple[str, str]]:
         """Return the (key, language) pairs that are in the queryset now."""

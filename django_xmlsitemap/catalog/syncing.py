@@ -7,15 +7,16 @@ from django_xmlsitemap.catalog.catching_up import Duty, catch_up, reporting
 from django_xmlsitemap.catalog.configuring import configure
 from django_xmlsitemap.catalog.locking import Budget
 from django_xmlsitemap.catalog.work import Work
-from django_xmlsitemap.models import Section
+from django_xmlsitemap.models import Section, Stretch
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.sites import get_sites
 
 
-def sync(names: Sequence[str], on_progress: Callable[[int], object]) -> Iterator[Work]:
-    """Sync these providers, or all, and yield the finished work on each site's section."""
+def sync(
+    names: Sequence[str], budget: Budget, on_progress: Callable[[int], object] = lambda rows: None
+) -> Iterator[Work]:
+    """Sync these providers, or all, and yield the work done on each site's section."""
     wanted = [registry.require(name).name for name in names]
-    budget = Budget()
     for site in get_sites():
         sections = Section.objects.filter(site=configure(site, budget), active=True)
         if wanted:
@@ -27,6 +28,18 @@ def sync(names: Sequence[str], on_progress: Callable[[int], object]) -> Iterator
                 _sync(work)
             yield work
         catch_up(site, budget, Duty.CHANGES)
+
+
+def take_up(stretch_id: int, budget: Budget) -> None:
+    """Go on with a sync that another worker handed on, unless that part is done already."""
+    stretches = Stretch.objects.select_related("section__site")
+    stretch = stretches.defer("section__site__body").filter(pk=stretch_id).first()
+    if stretch and (site := get_sites().get(stretch.section.site.name)):
+        work = Work(site, stretch.section, budget)
+        with reporting(work, set()):
+            if work.by_row and work.section.active and jobs.take_up(work, stretch):
+                work.save(error="")
+                catch_up(site, budget, Duty.CHANGES)
 
 
 def _sync(work: Work) -> None:

@@ -127,8 +127,9 @@ class Deployment:
         self.wait_until(lambda: is_listening(self.redis_port))
         return process
 
-    def start_worker(self):
-        return self._celery("worker", "--concurrency=2", "--without-mingle", "--without-gossip")
+    def start_worker(self, concurrency=2):
+        options = [f"--concurrency={concurrency}", f"--hostname=worker{len(self.processes)}"]
+        return self._celery("worker", *options, "--without-mingle", "--without-gossip")
 
     def start_beat(self):
         return self._celery("beat")

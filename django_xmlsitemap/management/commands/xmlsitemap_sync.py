@@ -3,6 +3,7 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 from tqdm import tqdm
 
+from django_xmlsitemap.catalog.locking import Budget
 from django_xmlsitemap.catalog.syncing import sync
 from django_xmlsitemap.catalog.work import Tally, Work
 from django_xmlsitemap.health.status import page_problems
@@ -22,7 +23,7 @@ class Command(SitemapCommand):
         pages = providers = 0
         # There is no total, as counting a large table is slow.
         with tqdm(desc="Reading", unit=" pages", disable=not shown, leave=False) as bar:
-            for work in sync(options["provider"], bar.update):
+            for work in sync(options["provider"], Budget(), bar.update):
                 bar.clear()
                 unused = work.section.provider == BUILT_IN and work.tally == Tally()
                 if options["verbosity"] and (options["provider"] or not unused):

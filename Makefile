@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 TOX = .venv/bin/tox
 
-.PHONY: test demo lint docs
+.PHONY: test demo lint docs benchmark
 
 test: $(TOX)
 	$(TOX) run -e py
@@ -12,6 +12,9 @@ demo: $(TOX)
 
 lint docs: $(TOX)
 	$(TOX) run -e $@
+
+benchmark: $(TOX)
+	$(TOX) run -e $@ -- $(ARGS)
 
 $(TOX):
 	$(PYTHON) -m venv .venv

@@ -1,0 +1,1 @@
+"""Measures django-xmlsitemap beside its peers. docs/performance.md has the method."""

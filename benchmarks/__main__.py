@@ -1,0 +1,75 @@
+"""Runs every tool through every kind of work, and prints the figures and the ratios."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from tempfile import TemporaryDirectory
+from urllib.parse import urlsplit
+
+import psycopg2
+
+from benchmarks import report
+
+# "pattern" is django-xmlsitemap with a location_pattern. Work that edits rows comes last.
+PLAN = {
+    "contrib": ["crawl"],
+    "icv": ["empty", "first_build", "settle", "rebuild", "crawl", "not_modified"],
+    "pattern": ["empty", "first_build", "settle", "rebuild"],
+    "ours": [
+        *("empty", "one_worker", "empty", "two_workers"),
+        *("empty", "first_build", "settle", "rebuild", "crawl", "checked_crawl", "not_modified"),
+        *("unpublish", "save", "editors"),
+    ],
+}
+
+
+@contextmanager
+def scratch_database(server: str) -> Iterator[str]:
+    """Make a database beside the one that a URL names, and drop it afterwards."""
+    name = f"xmlsitemap_benchmark_{os.getpid()}"
+    with closing(psycopg2.connect(server)) as connection:
+        connection.autocommit = True
+        connection.cursor().execute(f"CREATE DATABASE {name}")
+        try:
+            yield urlsplit(server)._replace(path=name).geturl()
+        finally:
+            connection.cursor().execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def measure(tool: str, work: str, *arguments: str) -> dict[str, float]:
+    command = [sys.executable, "-m", "benchmarks.measure", work, *arguments]
+    environment = {**os.environ, "BENCHMARK_TOOL": tool}
+    output = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout
+    figures = json.loads(output)
+    print(tool, work, {name: round(value, 5) for name, value in figures.items()}, file=sys.stderr)
+    return figures
+
+
+def compare(rows: int) -> report.Results:
+    measure("contrib", "load", str(rows))
+    return {(tool, work): measure(tool, work) for tool, works in PLAN.items() for work in works}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("rows", nargs="*", type=int, default=[100_000, 1_000_000])
+    parser.add_argument("--history", help="the tldr history.csv.gz, for the daily crawler")
+    options = parser.parse_args()
+    if not (server := os.environ.get("DATABASE_URL", "")).startswith("postgres"):
+        parser.error("DATABASE_URL must name a PostgreSQL server on which you may add a database.")
+    with scratch_database(server) as url, TemporaryDirectory() as directory:
+        os.environ.update(DATABASE_URL=url, BENCHMARK_DIRECTORY=directory)
+        results = {rows: compare(rows) for rows in sorted(options.rows)}
+        print(report.figures(results), report.ratios(results), sep="\n\n", flush=True)
+        if options.history:
+            measure("ours", "load", "0")
+            measure("ours", "empty")
+            print("", report.downloads(measure("ours", "daily_crawls", options.history)), sep="\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""One table of articles, with the sitemap of the tool that BENCHMARK_TOOL names."""

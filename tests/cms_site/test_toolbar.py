@@ -67,8 +67,9 @@ def test_a_title_stays_text(editor):
     assert b"<i>About" not in editor.client.get(admin_url(DIALOG, page.pk)).content
 
 
-def test_an_editor_who_may_not_change_rules_only_reads(editor, staff):
+def test_an_editor_who_may_not_change_rules_only_reads(editor, staff, visitor):
     url, reader = admin_url(DIALOG, editor.add("about").pk), staff("change_page").client
+    visitor.crawl()
     shown = reader.get(url).content.decode()
     assert "https://site.example/en/about/" in shown
     assert "sitemap_include" not in shown

@@ -207,7 +207,7 @@ def test_in_a_browser(live_server, press, admin_client, tmp_path):
         )
         page = browser.new_page()
         page.context.add_cookies([{**session, "url": live_server.url}])
-        page.on("pageerror", lambda error: errors.append(error))
+        page.on("pageerror", errors.append)
         page.goto(f"{live_server.url}/cms/pages/{press.about.pk}/edit/")
         page.get_by_role("button", name="Actions", exact=True).click()
         page.get_by_role("link", name="Sitemap settings").click()

@@ -14,6 +14,7 @@ from wagtail.admin.filters import ContentTypeFilter, WagtailFilterSet
 from wagtail.admin.ui.tables import Column, DateColumn, TitleColumn
 from wagtail.admin.views.reports import ReportView
 from wagtail.models import get_page_content_types
+from wagtail.permissions import page_permission_policy
 
 from django_xmlsitemap.admin import inclusion
 from django_xmlsitemap.admin.editing import may_change_rules
@@ -96,7 +97,7 @@ class SitemapReportView(ReportView):
         return f"{url}?{urlencode({'next': self.index_url})}"
 
     def get_base_queryset(self) -> Any:
-        editable = self.permission_policy.instances_user_has_permission_for
+        editable = page_permission_policy.instances_user_has_permission_for
         return editable(self.request.user, "change").filter(depth__gt=1)
 
     def get_table(self, object_list: Any) -> Any:

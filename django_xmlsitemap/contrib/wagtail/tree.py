@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 from typing import Any
 
-import swapper
+from django.apps import apps
+from django.conf import settings
 from django.db import router
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Left
 from django.db.models.lookups import In
 from wagtail.models import PageViewRestriction
 
-Page: Any = swapper.load_model("wagtailcore", "Page")
+Page: Any = apps.get_model(getattr(settings, "WAGTAIL_PAGE_MODEL", "wagtailcore.Page"))
 
 _CLOSING = (PageViewRestriction.PASSWORD, PageViewRestriction.LOGIN, PageViewRestriction.GROUPS)
 

@@ -1,6 +1,7 @@
 """A django CMS project with two sites. CMS_VERSIONING=0 leaves djangocms-versioning out."""
 
 import os
+from datetime import timedelta
 
 from tests import settings as base
 from tests.settings import *  # noqa: F403
@@ -63,4 +64,7 @@ CMS_LANGUAGES = {
 }
 DJANGOCMS_VERSIONING_ALLOW_DELETING_VERSIONS = True
 
-XMLSITEMAP = {"SITES": ["https://site.example", "https://other.example"]}
+XMLSITEMAP = {
+    "SITES": ["https://site.example", "https://other.example"],
+    "REQUEST_BUDGET": timedelta(minutes=1),
+}

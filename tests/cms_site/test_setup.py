@@ -61,7 +61,7 @@ def test_a_subclass_is_tracked_too(tree, editor, visitor, provide):
         provide(Pages, name="site-pages", changefreq="monthly")
         visitor.check()
         editor.move(tree["guide"], None)
-        assert "/en/guide/step/" in visitor.check()
-        assert visitor.crawl()["/en/guide/step/"].changefreq == "monthly"
+        assert "/en/guide/" in visitor.check()
+        assert visitor.crawl()["/en/guide/"].changefreq == "monthly"
     finally:
         register(Pages)

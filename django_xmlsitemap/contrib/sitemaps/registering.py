@@ -59,7 +59,7 @@ def _providers(sitemap: Any, given: dict[str, Any]) -> Iterator[type[Provider]]:
     kind, rows, hidden = probing.probe(sitemap)
     model = None
     if hidden and _lists_flatpages(kind):
-        model, rows = apps.get_model("flatpages.FlatPage"), None
+        model, rows = apps.get_app_config("flatpages").get_model("FlatPage"), None
     elif rows is not None and not hidden and probing.is_filterable(rows):
         model = None if overrides(kind, "paginator", "_items") else rows.model
     told = "model" in given or "watch" in given
@@ -78,7 +78,7 @@ def _providers(sitemap: Any, given: dict[str, Any]) -> Iterator[type[Provider]]:
     found["watch"] = probing.models_read(rows, subqueries_only=True)
     yield _subclass(Rows, kind, {**found, "model": model}, given)
     if builds_urls(kind):
-        shared = {key: given[key] for key in ("sites", "sync_every", "watch") if key in given}
+        shared = {key: given[key] for key in given.keys() & {"sites", "sync_every", "watch"}}
         name = _name(f"{given['name']}.extra", set())
         yield _subclass(Extras, kind, {"sitemap": sitemap, "name": name}, shared)
 

@@ -1,5 +1,6 @@
 """The work grows by batches, and an edit reads only what it touches."""
 
+import pytest
 from cms.models import Page, PageContent, PageUrl
 from django.apps import apps
 from django.conf import settings
@@ -33,7 +34,7 @@ def add_children(parent, numbers, user):
             for pk in PageContent.admin_manager.filter(versions=None).values_list("pk", flat=True)
         )
     if connection.vendor == "postgresql":
-        # Autovacuum cannot see a test's rows, and the planner would take the tables for empty.
+        # Until autovacuum comes by, the planner would take the tables for empty.
         with connection.cursor() as cursor:
             cursor.execute("ANALYZE")
 
@@ -44,13 +45,15 @@ def queries_of_a_sync():
     return len(queries)
 
 
+# Outside a transaction, as a real sync is. Inside one, each translation takes a savepoint.
+@pytest.mark.django_db(transaction=True)
 def test_queries_for_2000_pages_grow_by_batches(editor, visitor):
     big = editor.add("big")
     add_children(big, range(1, 20), editor.user)
     few = queries_of_a_sync()
     add_children(big, range(20, 2000), editor.user)
     many = queries_of_a_sync()
-    print("QUERIES", few, many, queries_of_a_sync())
+    print("QUERIES", few, many)
     assert many - few < 100
     crawled = visitor.crawl()
     assert len(crawled.urls) == 2000

@@ -50,8 +50,12 @@ def _part_changed(instance: Any, **kwargs: Any) -> None:
     _report_page(instance.page_id)
 
 
-def _permission_changed(instance: Any, created: bool = False, **kwargs: Any) -> None:
-    if instance.page_id and (instance.can_view or not created):
+def _permission_changed(instance: Any, **kwargs: Any) -> None:
+    if kwargs.get("created") is False:
+        # An edited permission may have covered another page, and nothing says which.
+        for provider in _providers():
+            invalidate(provider)
+    elif instance.page_id and instance.can_view:
         _report_subtree(instance.page_id)
 
 

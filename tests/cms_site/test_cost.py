@@ -53,7 +53,6 @@ def test_queries_for_2000_pages_grow_by_batches(editor, visitor):
     few = queries_of_a_sync()
     add_children(big, range(20, 2000), editor.user)
     many = queries_of_a_sync()
-    print("QUERIES", few, many)
     assert many - few < 100
     crawled = visitor.crawl()
     assert len(crawled.urls) == 2000

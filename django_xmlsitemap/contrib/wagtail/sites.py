@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.apps import apps
 from django.db.models import QuerySet
 
 from django_xmlsitemap.contrib.sites import from_rows
@@ -16,7 +15,9 @@ def from_database(*, sitemap_url: str = "") -> tuple[dict[str, str], ...]:
 
     `sitemap_url` is a pattern for SITEMAP_URL, with `{id}` or `{domain}` in it.
     """
-    return from_rows(apps.get_model("wagtailcore", "Site"), _addresses, "", sitemap_url)
+    from wagtail.models import Site  # Settings may import this module.
+
+    return from_rows(Site, _addresses, "", sitemap_url)
 
 
 def _addresses(rows: QuerySet[Any]) -> Iterator[tuple[int, str]]:

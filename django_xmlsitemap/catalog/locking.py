@@ -83,6 +83,11 @@ def locked(budget: Budget) -> Iterator[None]:
         time.sleep(min(held / 2, _SQLITE_POLL))  # The editors' turn.
 
 
+def hold(name: str) -> None:
+    """Wait for a lock of this name, and keep it until the current transaction ends."""
+    _update_or_create(sha1(name.encode(), usedforsecurity=False).hexdigest(), Q(), holder="")
+
+
 def savepoint(alias: str) -> AbstractContextManager[Any]:
     """Keep a failed query from spoiling the transaction, if there is one."""
     return transaction.atomic(using=alias) if connections[alias].in_atomic_block else nullcontext()

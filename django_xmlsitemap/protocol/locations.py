@@ -42,6 +42,13 @@ def resolve(location: object, base: str) -> str:
     return url
 
 
+def absolute(location: str) -> str:
+    """Like `resolve`, where there is no site to resolve a path against."""
+    if not location.lstrip().lower().startswith(("http://", "https://")):
+        raise InvalidValueError(f"{location!r:.200} does not start with https:// or http://.")
+    return resolve(location, "")
+
+
 def directory(url: object) -> str:
     """Return a site's base URL, ending in a slash."""
     if not isinstance(url, str) or not url.strip().lower().startswith(("http://", "https://")):

@@ -2,7 +2,7 @@
 
 from django.core import checks
 
-from django_xmlsitemap.checks import hosting, notifiers, project, providers, settings
+from django_xmlsitemap.checks import hosting, notifiers, project, providers, settings, tokens
 
 
 def connect() -> None:
@@ -10,6 +10,7 @@ def connect() -> None:
     checks.register(settings.check_settings, "xmlsitemap")
     checks.register(providers.check_providers, "xmlsitemap")
     checks.register(notifiers.check_notifiers, "xmlsitemap")
+    checks.register(tokens.check_tokens, "xmlsitemap")
     checks.register(hosting.check_export, "xmlsitemap")
     checks.register(hosting.check_django_sites, "xmlsitemap")
     checks.register(project.check_routes, "xmlsitemap", checks.Tags.urls)

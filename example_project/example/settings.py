@@ -28,7 +28,10 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
 ]
 
-XMLSITEMAP = {"SITES": [SITE_URL]}
+XMLSITEMAP = {
+    "SITES": [SITE_URL],
+    "API_TOKENS": {"demo": {"TOKEN": "insecure-example-token", "SITES": ["default"]}},
+}
 
 if CELERY_BROKER_URL := os.environ.get("CELERY_BROKER_URL"):
     INSTALLED_APPS += ["django_celery_beat"]

@@ -12,6 +12,7 @@ urlpatterns = [
     path("", views.home, name="home"),
     path("", include("django_xmlsitemap.urls")),
     path("robots.txt", robots_txt),
+    path("api/", include("django_xmlsitemap.api.urls")),
     path("admin/", admin.site.urls),
     path("accounts/login/", LoginView.as_view(), name="login"),
     path("blog/", include("blog.urls")),

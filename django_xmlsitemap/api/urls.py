@@ -1,0 +1,15 @@
+"""The service's routes, for a project to include under any prefix."""
+
+from django.urls import path
+
+from django_xmlsitemap.api import views
+
+app_name = "xmlsitemap-api"
+urlpatterns = [
+    path("sitemap", views.sitemap, name="sitemap"),
+    path("sets/<str:name>", views.stored_set, name="set"),
+    path("openapi.json", views.description, name="openapi"),
+    # A redirect would lose the body, so a final slash is answered too.
+    path("sitemap/", views.sitemap),
+    path("sets/<str:name>/", views.stored_set),
+]

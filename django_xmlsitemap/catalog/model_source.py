@@ -1,10 +1,12 @@
 """Reads a ModelProvider by key. Nothing here counts rows or pages by offset."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, NamedTuple
 
 from django.db import DatabaseError, connections, router
 from django.db.models import Prefetch, Q, QuerySet, prefetch_related_objects
+from django.utils import translation
 
 from django_xmlsitemap.catalog import locking
 from django_xmlsitemap.catalog.bulk import BATCH, among
@@ -207,23 +209,24 @@ class ModelSource(Source):
                     continue
                 row = Row(key, [], type(next(iter(versions.values()))))
                 try:
-                    if guarded:
-                        with locking.savepoint(self.alias):
-                            row.pages = self._pages(versions)
-                    else:
-                        row.pages = self._pages(versions)
+                    with self._guard(guarded=guarded):
+                        row.pages = self._pages(versions, guarded=guarded)
                 except Exception as error:
-                    cause = error.__cause__ if isinstance(error, ProviderError) else error
-                    spoilt = isinstance(cause, DatabaseError)
-                    if spoilt and not guarded and connections[self.alias].in_atomic_block:
+                    if not guarded and self._spoils(error):
                         raise
-                    row.error = describe(cause or error)
+                    row.error = describe(error)
                 rows.append(row)
                 if budget.spent:
                     break
         return rows
 
-    def _pages(self, versions: Versions) -> list[Page]:
+    def _guard(self, *, guarded: bool) -> AbstractContextManager[Any]:
+        return locking.savepoint(self.alias) if guarded else nullcontext()
+
+    def _spoils(self, error: Exception) -> bool:
+        return isinstance(error, DatabaseError) and connections[self.alias].in_atomic_block
+
+    def _pages(self, versions: Versions, *, guarded: bool) -> list[Page]:
         if len(self.languages) == 1:
             obj = versions[language := self.languages[0]]
             if self.is_bare:
@@ -232,24 +235,29 @@ class ModelSource(Source):
             return [
                 self._page(obj, language, url) for url in evaluated(self.provider.urls_for(obj))
             ]
-        return self._translations(versions)
+        return self._translations(versions, guarded=guarded)
 
-    def _translations(self, versions: Versions) -> list[Page]:
+    def _translations(self, versions: Versions, *, guarded: bool) -> list[Page]:
         """Return a row's pages in all languages. One that raises gives a failed page."""
         urls, pages, errors = {}, [], {}
-        for language, obj in versions.items():
+
+        @contextmanager
+        def under(language: str) -> Iterator[None]:
             try:
-                with self.running(language):
-                    urls[language] = evaluated(self.provider.urls_for(obj))
-            except ProviderError as error:
-                errors[language] = f"{RAISED}{error}"
+                with translation.override(language), self._guard(guarded=guarded):
+                    yield
+            except Exception as error:
+                if not guarded and self._spoils(error):
+                    raise
+                errors[language] = f"{RAISED}{describe(error)}"
+
+        for language, obj in versions.items():
+            with under(language):
+                urls[language] = evaluated(self.provider.urls_for(obj))
         for translations in self.translate(urls):
             for language, url in translations:
-                try:
-                    with self.running(language):
-                        pages.append(self._page(versions[language], language, url))
-                except ProviderError as error:
-                    errors[language] = f"{RAISED}{error}"
+                with under(language):
+                    pages.append(self._page(versions[language], language, url))
         failed = [Page("", code, state=State.FAILED, problem=text) for code, text in errors.items()]
         return [page for page in pages if page.language not in errors] + failed
 

@@ -1,12 +1,14 @@
 """Codes, and providers that run once in each language."""
 
 import pytest
+from django.db import connection, transaction
+from django.test.utils import CaptureQueriesContext
 from django.urls import reverse_lazy
 from django.utils.translation import get_language
 
 from django_xmlsitemap import Url, explain, set_rule
 from tests.extensions.reading import assert_mutual, links
-from tests.helpers import command, crawl, edit, fetch, items, post, sync
+from tests.helpers import bulk_posts, command, crawl, edit, fetch, items, post, sync
 from tests.testapp.models import Post
 from tests.testapp.providers import Pages, Posts
 
@@ -170,3 +172,24 @@ def test_a_language_that_raises_costs_no_other_and_hides_no_withdrawal(client, p
     edit(old, title="")
     assert_mutual(crawl(client))
     assert "No German slug" not in explain("/de/blog/old/").reason
+
+
+def test_inside_a_transaction_no_translation_takes_a_savepoint(provide):
+    provide(Translated)
+    bulk_posts(100)
+    with transaction.atomic(), CaptureQueriesContext(connection) as queries:
+        assert sync() == (300, 0, 0)
+    assert sum(query["sql"].startswith("SAVEPOINT") for query in queries) < 100
+
+
+def test_inside_a_transaction_a_failed_query_costs_one_translation(client, provide):
+    def location(self, obj):
+        if get_language() == "de" and obj.title:
+            Post.objects.extra(where=["no_such_column = 1"]).exists()
+        return obj.get_absolute_url()
+
+    provide(Translated, location=location)
+    post("bad", title="broken"), post("good")
+    with transaction.atomic():
+        assert len(crawl(client).paths) == 5
+    assert "no_such_column" in explain("/de/blog/bad/").reason

@@ -5,12 +5,15 @@ from importlib.util import find_spec
 from typing import Any
 
 from django_xmlsitemap import operations
+from django_xmlsitemap.audit import running
+from django_xmlsitemap.audit.options import Options
 from django_xmlsitemap.catalog import syncing
 from django_xmlsitemap.catalog.catching_up import Duty
 from django_xmlsitemap.catalog.locking import Budget
 
 __all__ = [
     "apply_changes",
+    "audit",
     "check_keys",
     "export",
     "notify",
@@ -91,6 +94,12 @@ def notify() -> None:
 def tidy() -> None:
     """Merge sparse files and prune old rows."""
     operations.tidy(Budget(_SECONDS))
+
+
+@_task
+def audit(**options: Any) -> None:
+    """Audit the sites, for the report in the admin. The keywords are `xmlsitemap_audit`'s."""
+    list(running.audit(Options(**options)))
 
 
 @_task

@@ -134,6 +134,7 @@ def _edit(
         edits.append(edit)
         if page is None:
             edit.entry.state, edit.entry.problem, edit.entry.ruling = State.GONE, "", ""
+            edit.entry.held = ""  # If it is published again, it starts afresh.
             continue
         edit.changed = revising.revise(edit.entry, page, test, at, now)
         edit.entry.url_hash = work.site.hash(page.path)

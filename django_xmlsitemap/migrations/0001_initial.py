@@ -12,6 +12,24 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Audit",
+            fields=[
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                ("finished_at", django_xmlsitemap.models.base.InstantField()),
+                ("origin", models.TextField(default="")),
+                ("checked", models.IntegerField(default=0)),
+                ("omitted", models.IntegerField(default=0)),
+                ("notes", models.JSONField(default=list)),
+                ("covered_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("covered_entry", models.BigIntegerField(default=0)),
+            ],
+            options={
+                "abstract": False,
+                "default_permissions": (),
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.CreateModel(
             name="Lease",
             fields=[
                 ("id", models.BigAutoField(primary_key=True, serialize=False)),
@@ -176,6 +194,53 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Finding",
+            fields=[
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("robots", "Fault in robots.txt"),
+                            ("not-found", "Not found"),
+                            ("error", "Error"),
+                            ("login", "Login wall"),
+                            ("redirect", "Redirect"),
+                            ("noindex", "Marked noindex"),
+                            ("canonical", "Canonical elsewhere"),
+                            ("blocked", "Blocked by robots.txt"),
+                            ("duplicate", "Duplicate content"),
+                            ("broken-link", "Broken link"),
+                            ("missing", "Not in the sitemap"),
+                        ],
+                        max_length=11,
+                        verbose_name="finding",
+                    ),
+                ),
+                ("url", models.TextField(verbose_name="URL")),
+                ("status", models.SmallIntegerField(null=True, verbose_name="status")),
+                ("detail", models.TextField(default="", verbose_name="detail")),
+                ("target", models.TextField(default="")),
+                ("linked_from", models.JSONField(default=list)),
+                ("action", models.CharField(default="", max_length=9)),
+                (
+                    "audit",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="findings",
+                        to="xmlsitemap.audit",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "audit finding",
+                "verbose_name_plural": "audit findings",
+                "abstract": False,
+                "default_permissions": ("view",),
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.CreateModel(
             name="PendingChange",
             fields=[
                 ("id", models.BigAutoField(primary_key=True, serialize=False)),
@@ -267,6 +332,15 @@ class Migration(migrations.Migration):
                 "default_permissions": (),
                 "base_manager_name": "objects",
             },
+        ),
+        migrations.AddField(
+            model_name="audit",
+            name="site",
+            field=models.OneToOneField(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="audit",
+                to="xmlsitemap.sitemap",
+            ),
         ),
         migrations.CreateModel(
             name="Dashboard",

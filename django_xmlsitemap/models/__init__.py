@@ -1,5 +1,6 @@
 """Storage. Only rules and URL sets hold decisions; the rest can be rebuilt."""
 
+from django_xmlsitemap.models.audits import Audit, Finding
 from django_xmlsitemap.models.entries import Entry, Link, State
 from django_xmlsitemap.models.exports import Export
 from django_xmlsitemap.models.history import Update, UrlChange
@@ -12,11 +13,13 @@ from django_xmlsitemap.models.statistics import Dashboard, Fetch
 from django_xmlsitemap.models.work import Lease, PendingChange, Stretch
 
 __all__ = [
+    "Audit",
     "Dashboard",
     "Document",
     "Entry",
     "Export",
     "Fetch",
+    "Finding",
     "Lease",
     "Link",
     "NotifierState",

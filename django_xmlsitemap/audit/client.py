@@ -1,0 +1,139 @@
+"""Requests one site's URLs: without cookies or redirects, and within the limits."""
+
+import re
+import threading
+import time
+from dataclasses import dataclass, field
+from email.message import Message
+from string import punctuation
+from urllib.parse import quote, urljoin, urlsplit
+
+import urllib3
+
+from django_xmlsitemap.audit.options import Options
+from django_xmlsitemap.protocol import locations
+from django_xmlsitemap.sites import Site
+
+USER_AGENT = "django-xmlsitemap-audit"
+_CHUNK = 65_536
+
+
+@dataclass(frozen=True, kw_only=True)
+class Response:
+    """An answer, or with no `status` the reason why none came."""
+
+    status: int | None = None
+    error: str = ""
+    headers: urllib3.HTTPHeaderDict = field(default_factory=urllib3.HTTPHeaderDict)
+    body: bytes = b""
+    is_whole: bool = True
+
+    @property
+    def ok(self) -> bool:
+        """Whether the status is 2xx."""
+        return self.status is not None and 200 <= self.status < 300
+
+    @property
+    def location(self) -> str:
+        """Where a redirect leads, as it was written. Empty for any other answer."""
+        if self.status not in (301, 302, 303, 307, 308):
+            return ""
+        return header_url(self.headers.get("Location", ""))
+
+    @property
+    def content_type(self) -> tuple[str, str | None]:
+        """The media type and the charset."""
+        message = Message()
+        message["Content-Type"] = self.headers.get("Content-Type", "")
+        return message.get_content_type(), message.get_content_charset()
+
+
+def header_url(text: str) -> str:
+    """Percent-encode the raw bytes of a URL in a header."""
+    return quote(text.strip(), safe=punctuation, encoding="latin-1")
+
+
+class Client:
+    """Shared by the audit's threads. It can reach only the site's host, or `origin` instead."""
+
+    def __init__(self, site: Site, options: Options) -> None:
+        self.site, self.options = site, options
+        self._address = options.origin or site.origin
+        self._headers = {"User-Agent": USER_AGENT, "Accept": "text/html,*/*;q=0.8"}
+        self._aliases: set[str] = set()
+        if options.origin:
+            scheme, host = site.origin.split("://")
+            self._headers |= {"Host": host, "X-Forwarded-Proto": scheme}
+            # What such a server may call itself, in its links and redirects.
+            self._aliases = {options.origin, f"{urlsplit(options.origin).scheme}://{host}"}
+        self._pool = urllib3.connection_from_url(
+            self._address,
+            maxsize=options.concurrency,
+            retries=False,
+            timeout=urllib3.Timeout(total=options.timeout),
+        )
+        self._turn = threading.Lock()
+        self._next_at = 0.0
+
+    def close(self) -> None:
+        """Close the connections."""
+        self._pool.close()
+
+    def absolute(self, link: str, base: str) -> str:
+        """Return a link's URL as the sitemap would spell it, or nothing if it is not a page's."""
+        try:
+            url = locations.resolve(urljoin(base, link.strip()), base)
+        except ValueError:
+            return ""
+        origin, path = locations.split(url)
+        return self.site.origin + path if origin in self._aliases else url
+
+    def get(self, path: str, max_bytes: int | None = None) -> Response:
+        """Request a path of the site's host."""
+        limit = max_bytes or self.options.max_bytes
+        try:
+            try:
+                return self._get(path, limit)
+            except urllib3.exceptions.ProtocolError:
+                # A server may close an idle connection just as it is used again.
+                return self._get(path, limit)
+        except urllib3.exceptions.NewConnectionError as error:
+            cause = str(error.__cause__ or error)
+        except (urllib3.exceptions.TimeoutError, TimeoutError):
+            return Response(error=f"No whole answer in {self.options.timeout:g} s.")
+        except (urllib3.exceptions.HTTPError, OSError) as error:
+            cause = str(error)
+        return Response(
+            error=f"No answer from {self._address}: {re.sub('[^ -~]', '?', cause):.200}"
+        )
+
+    def _get(self, path: str, limit: int) -> Response:
+        with self._turn:
+            time.sleep(max(self._next_at - time.monotonic(), 0))
+            self._next_at = time.monotonic() + 1 / self.options.rate
+        deadline = time.monotonic() + self.options.timeout
+        response = self._pool.urlopen(
+            "GET",
+            path,
+            headers=self._headers,
+            redirect=False,
+            # The pool has one host. It would take a path that starts with // for another.
+            assert_same_host=False,
+            preload_content=False,
+        )
+        body = bytearray()
+        try:
+            while len(body) <= limit and (chunk := response.read1(_CHUNK, decode_content=True)):
+                body += chunk
+                if time.monotonic() > deadline:
+                    raise TimeoutError
+        finally:
+            # After a whole body, the connection is already back in the pool.
+            response.close()
+            response.release_conn()
+        return Response(
+            status=response.status,
+            headers=response.headers,
+            body=bytes(body[:limit]),
+            is_whole=len(body) <= limit,
+        )

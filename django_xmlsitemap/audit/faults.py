@@ -1,0 +1,30 @@
+"""What can be wrong with a URL."""
+
+from dataclasses import dataclass
+from http.client import responses
+
+from django_xmlsitemap.audit.client import Response
+from django_xmlsitemap.models import Finding
+
+Kind = Finding.Kind
+# The crawlers whose own robots.txt groups and noindex rules are looked at.
+ENGINES = ("Googlebot", "Bingbot")
+
+
+@dataclass(frozen=True)
+class Fault:
+    """`is_sure` means that no engine will index the URL, and that waiting will not help."""
+
+    kind: str
+    detail: str
+    target: str = ""
+    is_sure: bool = False
+
+
+def answer(response: Response) -> str:
+    """Say in a sentence what came back."""
+    if response.status is None:
+        return response.error
+    words = f"{response.status} {responses.get(response.status, '')}".strip()
+    advice = " Is the site's host in ALLOWED_HOSTS?" if response.status == 400 else ""
+    return f"It answers {words}.{advice}"

@@ -1,0 +1,65 @@
+"""What the audit found. A site has one report, which each audit brings up to date."""
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from django_xmlsitemap.models.base import InstantField, Table
+from django_xmlsitemap.models.maps import SiteMap
+
+
+class Audit(Table):
+    """A site's last audit."""
+
+    site = models.OneToOneField(SiteMap, models.CASCADE, related_name="audit")
+    finished_at = InstantField()
+    origin = models.TextField(default="")
+    checked = models.IntegerField(default=0)
+    # The findings that there was no room to store.
+    omitted = models.IntegerField(default=0)
+    # Why it did not see all that it was asked to.
+    notes = models.JSONField(default=list)
+    # When the last audit that missed no listed URL began, and the highest entry id at that time.
+    covered_at = InstantField(null=True)
+    covered_entry = models.BigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"{self.site_id} at {self.finished_at}"
+
+
+class Finding(Table):
+    """One fault of one URL."""
+
+    class Kind(models.TextChoices):
+        """In the order of a report."""
+
+        ROBOTS = "robots", _("Fault in robots.txt")
+        NOT_FOUND = "not-found", _("Not found")
+        ERROR = "error", _("Error")
+        LOGIN = "login", _("Login wall")
+        REDIRECT = "redirect", _("Redirect")
+        NOINDEX = "noindex", _("Marked noindex")
+        CANONICAL = "canonical", _("Canonical elsewhere")
+        BLOCKED = "blocked", _("Blocked by robots.txt")
+        DUPLICATE = "duplicate", _("Duplicate content")
+        BROKEN_LINK = "broken-link", _("Broken link")
+        MISSING = "missing", _("Not in the sitemap")
+
+    audit = models.ForeignKey(Audit, models.CASCADE, related_name="findings")
+    kind = models.CharField(_("finding"), max_length=11, choices=Kind)
+    url = models.TextField(_("URL"))
+    status = models.SmallIntegerField(_("status"), null=True)
+    detail = models.TextField(_("detail"), default="")
+    # Where a redirect or a canonical points, or the page that a duplicate repeats.
+    target = models.TextField(default="")
+    # The first few of the pages that link to it.
+    linked_from = models.JSONField(default=list)
+    # "withdrawn" or "added", if the audit did that about it.
+    action = models.CharField(max_length=9, default="")
+
+    class Meta(Table.Meta):
+        verbose_name = _("audit finding")
+        verbose_name_plural = _("audit findings")
+        default_permissions = ("view",)
+
+    def __str__(self) -> str:
+        return self.url

@@ -1,6 +1,5 @@
 """The work grows by batches, and an edit reads only what it touches."""
 
-import pytest
 from cms.models import Page, PageContent, PageUrl
 from django.apps import apps
 from django.conf import settings
@@ -33,10 +32,6 @@ def add_children(parent, numbers, user):
             version(content_type=kind, object_id=pk, created_by=user, state="published", number=1)
             for pk in PageContent.admin_manager.filter(versions=None).values_list("pk", flat=True)
         )
-    if connection.vendor == "postgresql":
-        # Until autovacuum comes by, the planner would take the tables for empty.
-        with connection.cursor() as cursor:
-            cursor.execute("ANALYZE")
 
 
 def queries_of_a_sync():
@@ -45,8 +40,6 @@ def queries_of_a_sync():
     return len(queries)
 
 
-# Outside a transaction, as a real sync is. Inside one, each translation takes a savepoint.
-@pytest.mark.django_db(transaction=True)
 def test_queries_for_2000_pages_grow_by_batches(editor, visitor):
     big = editor.add("big")
     add_children(big, range(1, 20), editor.user)

@@ -68,11 +68,23 @@ def test_an_overwritten_url_reaches_the_descendants(tree, editor, visitor):
 
 
 def test_a_move_in_the_admin(tree, editor, visitor):
-    # django CMS 5.1 gives the descendants new paths in only one language. The map follows it.
+    # django CMS 5.1 caches a page's paths during a move, so its descendants get new ones in only
+    # the first of its languages. They stay at their old addresses, on the site and in the map.
     editor.move(tree["guide"], tree["about"])
     assert "/en/about/guide/" in visitor.check()
     editor.move(tree["guide"], None)
     assert visitor.check() >= {"/en/guide/", "/de/anleitung/"}
+
+
+def test_a_move_in_the_admin_reaches_the_descendants(tree, editor, visitor):
+    editor.add("lead", editor.add("team", tree["about"]))
+    assert "/en/about/team/lead/" in visitor.arrive()
+    editor.move(tree["about"], tree["docs"])
+    assert {path for path in visitor.check() if "about" in path} == {
+        "/en/docs/about/",
+        "/en/docs/about/team/",
+        "/en/docs/about/team/lead/",
+    }
 
 
 def test_a_move_from_code_reaches_the_descendants(tree, editor, visitor):

@@ -6,8 +6,9 @@ from cms import models as cms
 from cms.utils.conf import get_cms_setting
 from cms.utils.i18n import get_default_language, get_public_languages
 from django.conf import settings
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Left, Length
+from django.db.models.lookups import IsNull
 from django.urls import reverse
 from django.utils import translation
 
@@ -48,8 +49,8 @@ def addresses(language: str) -> QuerySet[Any]:
 def pages(site_id: int, language: str) -> QuerySet[Any]:
     """Return a site's pages that anyone can open in a language."""
     rows: QuerySet[Any] = cms.Page.objects.filter(
-        Exists(contents(language).filter(page=OuterRef("pk"))),
-        Exists(addresses(language).filter(page=OuterRef("pk"))),
+        _has(contents(language)),
+        _has(addresses(language)),
         site=site_id,
         login_required=False,
         is_page_type=False,
@@ -59,13 +60,22 @@ def pages(site_id: int, language: str) -> QuerySet[Any]:
     return rows.exclude(_restricted()) if get_cms_setting("PERMISSION") else rows
 
 
+def _has(parts: QuerySet[Any]) -> IsNull:
+    """The condition that one of these rows is the page's.
+
+    PostgreSQL turns EXISTS into a join, which takes minutes on tables that it has yet to analyse.
+    """
+    return IsNull(Subquery(parts.filter(page=OuterRef("pk")).order_by().values("pk")[:1]), False)
+
+
 def _restricted() -> Q:
     """The condition that a view restriction covers a page: its own, its parent's or one above."""
+    # Not a join, for which an unanalysed database reads all pages for each page.
+    path = Subquery(cms.Page.objects.filter(pk=OuterRef("page")).order_by().values("path"))
+    restrictions = cms.PagePermission.objects.filter(can_view=True).alias(top=path)
 
-    def granted(scopes: list[int], **where: Any) -> Q:
-        return Q(
-            Exists(cms.PagePermission.objects.filter(can_view=True, grant_on__in=scopes, **where))
-        )
+    def granted(scopes: list[int], *conditions: Q, **where: Any) -> Q:
+        return Q(Exists(restrictions.filter(*conditions, grant_on__in=scopes, **where)))
 
     with_children, with_descendants = cms.ACCESS_PAGE_AND_CHILDREN, cms.ACCESS_PAGE_AND_DESCENDANTS
     return (
@@ -73,7 +83,7 @@ def _restricted() -> Q:
         | granted([cms.ACCESS_CHILDREN, with_children], page=OuterRef("parent"))
         | granted(
             [cms.ACCESS_DESCENDANTS, with_descendants],
-            page__depth__lt=OuterRef("depth"),
-            page__path=Left(OuterRef("path"), Length("page__path")),
+            ~Q(page=OuterRef("pk")),
+            top=Left(OuterRef("path"), Length("top")),
         )
     )

@@ -10,7 +10,8 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -54,9 +55,8 @@ def python(*args, env, cwd=ROOT):
 
 def sql(url, statement, *params):
     """Run one statement, which commits at once, and return its rows if it has any."""
-    import psycopg2
-
-    with closing(psycopg2.connect(url)) as connection:
+    driver = import_module("psycopg" if find_spec("psycopg") else "psycopg2")
+    with closing(driver.connect(url)) as connection:
         connection.autocommit = True
         with connection.cursor() as cursor:
             cursor.execute(statement, params or None)
@@ -66,11 +66,17 @@ def sql(url, statement, *params):
 class Process:
     """A server in a process group of its own, with its output in a file."""
 
-    def __init__(self, command, log, env):
+    def __init__(self, command, log, env, cwd=EXAMPLE, **options):
         self.log = log
         with log.open("w") as output:
             self.popen = subprocess.Popen(
-                command, env=env, cwd=EXAMPLE, stdout=output, stderr=output, start_new_session=True
+                command,
+                env=env,
+                cwd=cwd,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+                **options,
             )
 
     @property
@@ -144,32 +150,46 @@ class Deployment:
         command = ["-m", "celery", "-A", "example", name, "--loglevel=INFO", *options]
         return self._start(name, sys.executable, *command)
 
-    def _start(self, name, *command):
+    def _start(self, name, *command, **options):
         log = self.directory / f"{len(self.processes)}-{name}.log"
-        process = Process(command, log, {**os.environ, **self.env})
+        process = Process(command, log, {**os.environ, **self.env}, **options)
         self.stack.callback(process.kill)
         self.processes.append(process)
         return process
+
+
+def require(needs):
+    """Skip the test unless all of these are present, or fail it where it must not be skipped."""
+    if missing := [name for name, present in needs.items() if not present]:
+        give_up = pytest.fail if os.environ.get("XMLSITEMAP_REQUIRE_CELERY") else pytest.skip
+        give_up(f"Needs {' and '.join(missing)}.")
+
+
+@contextmanager
+def new_database(server, template="template1"):
+    """Yield the URL of a new database on a PostgreSQL server, and drop it afterwards."""
+    name = f"test_xmlsitemap_{uuid4().hex}"
+    # As for Django's own test databases, the one that the URL names need not exist.
+    admin, own = (urlsplit(server)._replace(path=f"/{n}").geturl() for n in ("postgres", name))
+    sql(admin, f"CREATE DATABASE {name} TEMPLATE {template}")
+    try:
+        yield own
+    finally:
+        sql(admin, f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture
 def deployment(tmp_path):
     """The example on a new, migrated PostgreSQL database, with no process started yet."""
     server = os.environ.get("DATABASE_URL", "")
-    needs = {
-        "a PostgreSQL DATABASE_URL": server.startswith("postgres"),
-        "redis-server": shutil.which("redis-server"),
-        "django-celery-beat": find_spec("django_celery_beat"),
-    }
-    if missing := [name for name, present in needs.items() if not present]:
-        give_up = pytest.fail if os.environ.get("XMLSITEMAP_REQUIRE_CELERY") else pytest.skip
-        give_up(f"Needs {' and '.join(missing)}.")
-    name = f"test_xmlsitemap_{uuid4().hex}"
-    # As for Django's own test databases, the one that the URL names need not exist.
-    admin, own = (urlsplit(server)._replace(path=f"/{n}").geturl() for n in ("postgres", name))
+    require(
+        {
+            "a PostgreSQL DATABASE_URL": server.startswith("postgres"),
+            "redis-server": shutil.which("redis-server"),
+            "django-celery-beat": find_spec("django_celery_beat"),
+        }
+    )
     with ExitStack() as stack:
-        sql(admin, f"CREATE DATABASE {name}")
-        stack.callback(sql, admin, f"DROP DATABASE {name} WITH (FORCE)")
-        deployed = Deployment(own, tmp_path, stack)
+        deployed = Deployment(stack.enter_context(new_database(server)), tmp_path, stack)
         deployed.manage("migrate")
         yield deployed

@@ -46,8 +46,10 @@ def audit(options: Options, progress: Progress = lambda done, total: None) -> It
 
 
 def _audit(site: Site, options: Options, progress: Progress) -> Iterator[Report]:
+    catch_up(site, Budget())
     began = now()
-    sitemap = catch_up(site, Budget())
+    # Changes are dated when they were made, so none from before `began` may be left waiting.
+    sitemap = catch_up(site, Budget(), Duty.CHANGES)
     check_files(get_sites(), Budget(), sitemap)
     last_entry = Entry.objects.aggregate(last=Max("pk"))["last"] or 0
     selection = Selection(site, sitemap, options)

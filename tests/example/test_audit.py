@@ -1,0 +1,14 @@
+import json
+from io import StringIO
+
+from django.core.management import call_command
+
+
+def test_the_audit_finds_nothing_on_the_example(seeded, live_server, listed):
+    output = StringIO()
+    options = {"origin": live_server.url, "rate": 1000, "concurrency": 4}
+    call_command("xmlsitemap_audit", "--discover", "--json", stdout=output, **options)
+    report = json.loads(output.getvalue())
+    assert report["findings"] == []
+    assert report["sites"][0]["notes"] == []
+    assert report["sites"][0]["checked"] > len(listed()) > 0

@@ -1,9 +1,11 @@
 """Turns a document's templates and pages into URLs with checked values."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import timedelta
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, timedelta
+from functools import lru_cache
 from http import HTTPStatus
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from django_xmlsitemap.api import schemas
 from django_xmlsitemap.api.errors import RefusalError
@@ -16,20 +18,25 @@ from django_xmlsitemap.protocol import fields, locations
 _LEEWAY = timedelta(days=1)
 
 
-class Values(NamedTuple):
-    """What a page says about its URL. What it leaves out is empty."""
+class Given(Struct, gc=False):
+    """A URL, where the document gives it, and its values. Those left out are empty."""
 
+    url: str
+    within: str
+    position: int
     lastmod: str = ""
     changefreq: str = ""
     priority: float | None = None
 
+    @property
+    def place(self) -> str:
+        """Such as `url_sets[1].pages[7]`."""
+        return f"{self.within}[{self.position}]"
 
-class Given(NamedTuple):
-    """A URL, its values, and where the document gives it."""
-
-    url: str
-    values: Values
-    place: str
+    @property
+    def values(self) -> tuple[str, str, float | None]:
+        """What the page says about its URL."""
+        return self.lastmod, self.changefreq, self.priority
 
 
 def require_count(items: Sequence[str | schemas.UrlSet], most: int, advice: str) -> None:
@@ -43,13 +50,15 @@ def require_count(items: Sequence[str | schemas.UrlSet], most: int, advice: str)
         )
 
 
-def expand(items: Iterable[str | schemas.UrlSet], place: str = "url_sets") -> Iterator[Given]:
+def expand(items: Iterable[str | schemas.UrlSet], within: str = "url_sets") -> Iterator[Given]:
     """Yield each URL once. One that comes twice must have the same values."""
     seen: dict[str, Given] = {}
-    parse_date = _date_parser()
     for position, item in enumerate(items):
-        here = f"{place}[{position}]"
-        for given in [_url(item, here)] if isinstance(item, str) else _set(item, here, parse_date):
+        if isinstance(item, str):
+            found: Iterable[Given] = [_url(item, within, position)]
+        else:
+            found = _pages(item, f"{within}[{position}]")
+        for given in found:
             first = seen.setdefault(given.url, given)
             if first is given:
                 yield given
@@ -59,47 +68,48 @@ def expand(items: Iterable[str | schemas.UrlSet], place: str = "url_sets") -> It
                 )
 
 
-def _url(text: str, place: str) -> Given:
+def _url(text: str, within: str, position: int) -> Given:
     try:
-        return Given(locations.absolute(text), Values(), place)
+        return Given(locations.absolute(text), within, position)
     except InvalidValueError as error:
-        raise RefusalError(str(error), place) from error
+        raise RefusalError(str(error), f"{within}[{position}]") from error
 
 
-def _set(url_set: schemas.UrlSet, place: str, parse_date: Callable[[str], str]) -> Iterator[Given]:
+def _pages(url_set: schemas.UrlSet, place: str) -> Iterator[Given]:
     try:
         template = Template(url_set.template)
     except InvalidValueError as error:
         raise RefusalError(str(error), f"{place}.template") from error
+    within, latest = f"{place}.pages", now() + _LEEWAY
     for position, page in enumerate(url_set.pages or ()):
-        here = f"{place}.pages[{position}]"
         try:
             field = "url_part"
             url = template.expand(str(page.url_part))
             field = "lastmod"
-            lastmod = "" if _is_blank(page.lastmod) else parse_date(page.lastmod or "")
+            lastmod = _lastmod(page.lastmod, latest)
             field = "changefreq"
-            frequency = (
-                "" if _is_blank(page.changefreq) else fields.parse_changefreq(page.changefreq)
-            )
+            changefreq = _changefreq(page.changefreq)
             field = "priority"
-            priority = None if _is_blank(page.priority) else fields.parse_priority(page.priority)
+            priority = _priority(page.priority)
         except InvalidValueError as error:
-            raise RefusalError(str(error), f"{here}.{field}") from error
-        yield Given(url, Values(lastmod, frequency, priority), here)
+            raise RefusalError(str(error), f"{within}[{position}].{field}") from error
+        yield Given(url, within, position, lastmod, changefreq, priority)
 
 
-def _is_blank(value: object) -> bool:
-    return value is None or (isinstance(value, str) and not value.strip())
+def _lastmod(text: str | None, latest: datetime) -> str:
+    if not text or text.isspace():
+        return ""
+    value = fields.parse_date(text)
+    if value.year >= latest.year and fields.instant(value) > latest:
+        raise InvalidValueError(f"The date {text!r:.100} is in the future.")
+    return fields.format_date(value)
 
 
-def _date_parser() -> Callable[[str], str]:
-    latest = now() + _LEEWAY
+@lru_cache(maxsize=16)
+def _changefreq(text: str | None) -> str:
+    return fields.parse_changefreq(text) if text and text.strip() else ""
 
-    def parse(text: str) -> str:
-        value = fields.parse_date(text)
-        if fields.instant(value) > latest:
-            raise InvalidValueError(f"The date {text!r:.100} is in the future.")
-        return fields.format_date(value)
 
-    return parse
+@lru_cache(maxsize=16)
+def _priority(value: float | str | None) -> float | None:
+    return None if value is None or not str(value).strip() else fields.parse_priority(value)

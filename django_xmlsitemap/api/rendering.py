@@ -21,18 +21,19 @@ def render(
     for given in pages.expand(document.url_sets):
         if admit:
             admit(given)
-        url, (lastmod, changefreq, priority), place = given
+        url = given.url
         root = root or f"{locations.split(url)[0]}/"
         if not url.startswith(root):
             raise RefusalError(
-                f"{url} is not under {root}. One sitemap covers one scheme, host and port.", place
+                f"{url} is not under {root}. One sitemap covers one scheme, host and port.",
+                given.place,
             )
-        priority = _DEFAULT_PRIORITY if priority is None else priority
-        elements.append(xml.url_element(url, lastmod, changefreq, priority))
+        priority = _DEFAULT_PRIORITY if given.priority is None else given.priority
+        elements.append(xml.url_element(url, given.lastmod, given.changefreq, priority))
         if (size := size + len(elements[-1])) > limits.MAX_BYTES:
             raise RefusalError(
                 f"The sitemap passes the limit of {limits.MAX_BYTES:,} bytes here. {_ADVICE}",
-                place,
+                given.place,
                 HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
             )
     if not elements:

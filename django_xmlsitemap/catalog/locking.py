@@ -85,7 +85,14 @@ def locked(budget: Budget) -> Iterator[None]:
 
 def hold(name: str) -> None:
     """Wait for a lock of this name, and keep it until the current transaction ends."""
-    _update_or_create(sha1(name.encode(), usedforsecurity=False).hexdigest(), Q(), holder="")
+    # One upsert: on MySQL, those who wait behind a plain INSERT deadlock with each other.
+    names_target = connection().features.supports_update_conflicts_with_target
+    Lease.objects.bulk_create(
+        [Lease(name=sha1(name.encode(), usedforsecurity=False).hexdigest())],
+        update_conflicts=True,
+        update_fields=["holder"],
+        unique_fields=["name"] if names_target else None,
+    )
 
 
 def savepoint(alias: str) -> AbstractContextManager[Any]:

@@ -73,7 +73,7 @@ class Notebook:
     def nearest(self) -> tuple[str, int] | None:
         """Return the unvisited URL that is fewest links away, and how many that is."""
         row = self._one("SELECT url, depth FROM page WHERE NOT taken ORDER BY depth, rowid LIMIT 1")
-        return row and (row[0], row[1])  # type: ignore[no-any-return]
+        return row and (row[0], row[1])
 
     def record(self, visit: Visit, *, listed: bool, lacking: bool) -> None:
         """Store a visit. A faultless page is `listed` by the map, or `lacking` from it."""

@@ -8,17 +8,24 @@ from typing import Any, NamedTuple, NoReturn
 from django.apps import apps
 from django.db import connections
 from django.db.models import Model, QuerySet
-from django.db.models.query import ModelIterable
+from django.db.models.query import ModelIterable, RawQuerySet
 from django.db.models.sql import Query
-from django.urls import NoReverseMatch, get_urlconf, set_urlconf
+from django.urls import NoReverseMatch, get_resolver, get_urlconf, set_urlconf
+
+# How far up a tree a location is followed.
+_ANCESTORS = 6
 
 
 class Finding(NamedTuple):
-    """A Sitemap's class, and the queryset that `items()` returned or, if `hidden`, tried to run."""
+    """A Sitemap's class, and the queryset that `items()` returned or, if `hidden`, tried to run.
+
+    If it `reverses` a URL, it got no further, and what comes next is unknown.
+    """
 
     kind: type
     rows: QuerySet[Any] | None = None
     hidden: bool = False
+    reverses: bool = False
 
 
 class _NoUrls:
@@ -30,10 +37,10 @@ def _refuse() -> NoReturn:
 
 
 @contextmanager
-def _isolated() -> Iterator[None]:
+def _isolated(urls: Any) -> Iterator[None]:
     """Keep code from the database, and from loading the URLconf before the admin is complete."""
     urlconf = get_urlconf()
-    set_urlconf(_NoUrls)  # type: ignore[arg-type]
+    set_urlconf(urls)
     for connection in connections.all():
         vars(connection)["ensure_connection"] = _refuse
     try:
@@ -44,20 +51,28 @@ def _isolated() -> Iterator[None]:
             del vars(connection)["ensure_connection"]
 
 
-def probe(sitemap: Any) -> Finding:
+def probe(sitemap: Any, urls: Any = _NoUrls) -> Finding:
     """Call `items()` on a Sitemap, or on an instance of a Sitemap class."""
     kind = sitemap if isinstance(sitemap, type) else type(sitemap)
     try:
-        with _isolated():
+        with _isolated(urls):
             instance = sitemap() if callable(sitemap) else sitemap
             kind = type(instance)
             items = instance.items()
     except NoReverseMatch:
-        return Finding(kind)
+        return Finding(kind, reverses=True)
     except Exception as error:  # noqa: BLE001 - if it also raises later, the status reports it
         owners = (frame.f_locals.get("self") for frame, _ in walk_tb(error.__traceback__))
         return Finding(kind, next((o for o in owners if issubclass(type(o), QuerySet)), None), True)
+    if isinstance(items, RawQuerySet) and items.model:
+        items = items.model._base_manager.all()[:1]  # Like a slice, it cannot be filtered.
     return Finding(kind, items if isinstance(items, QuerySet) else None)
+
+
+def needs_database(sitemap: Any) -> bool:
+    """Say whether `items()` runs a query once it can reverse URLs. This is not for start-up."""
+    _ = get_resolver().reverse_dict  # Loading the URLconf may itself need the database.
+    return probe(sitemap, None).hidden
 
 
 def is_filterable(rows: QuerySet[Any]) -> bool:
@@ -68,18 +83,50 @@ def is_filterable(rows: QuerySet[Any]) -> bool:
 
 
 def related_paths(rows: QuerySet[Any]) -> list[str]:
-    """Return the relations that a queryset joins or selects, and that a location may follow."""
+    """Return the relations that a queryset joins or loads, and that a location may follow."""
     query = rows.query
     joined = _joined(query, rows.model, list(query.alias_map)[:1], "")
     named, are_deferred = query.deferred_loading
     keys = [
-        field.name
+        field
         for field in rows.model._meta.concrete_fields
         if field.remote_field
         and not field.remote_field.parent_link
         and bool({field.name, field.attname} & set(named)) != are_deferred
     ]
-    return sorted({*joined, *keys, *_selected(query.select_related, "")})
+    lookups = rows._prefetch_related_lookups  # type: ignore[attr-defined]
+    return sorted(
+        {
+            *joined,
+            *(path for field in keys for path in _with_ancestors(field)),
+            *(path for lookup in lookups for path in _prefetched(rows.model, lookup)),
+            *_selected(query.select_related, ""),
+        }
+    )
+
+
+def _with_ancestors(key: Any) -> list[str]:
+    """A location that names a node of a tree is apt to name its ancestors too."""
+    model = key.related_model
+    fields = model._meta.concrete_fields
+    is_tree = any(f.name == "parent" and f.related_model is model for f in fields)
+    return [key.name + "__parent" * depth for depth in range(_ANCESTORS if is_tree else 1)]
+
+
+def _prefetched(model: Any, lookup: Any) -> Iterator[str]:
+    """A prefetch names attributes, such as `comment_set`, where a path names fields."""
+    path = []
+    for attribute in getattr(lookup, "prefetch_through", lookup).split("__"):
+        fields = {
+            field.get_accessor_name() if hasattr(field, "get_accessor_name") else field.name: field
+            for field in model._meta.get_fields()
+            if field.related_model
+        }
+        if attribute not in fields:
+            return
+        path.append(fields[attribute].name)
+        model = fields[attribute].related_model
+        yield "__".join(path)
 
 
 def _joined(query: Query, model: type[Model], start: list[str], prefix: str) -> Iterator[str]:

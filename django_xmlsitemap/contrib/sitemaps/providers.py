@@ -21,6 +21,7 @@ from django.db.models import Model, QuerySet
 from django.utils.functional import lazy
 
 from django_xmlsitemap import ModelProvider, Provider, Url
+from django_xmlsitemap.contrib.sitemaps.probing import needs_database
 
 # Without rows to compare, only reading it again reveals a silent change.
 _WHOLE_SYNC = timedelta(minutes=10)
@@ -44,6 +45,7 @@ class Adapter(Provider):
     # For the system checks.
     registered_late = False
     hides_its_model = False
+    may_hide_its_model = False
 
     @classmethod
     def check(cls) -> Iterator[checks.CheckMessage]:
@@ -55,7 +57,7 @@ class Adapter(Provider):
                 hint="Call register_sitemaps() in an installed app's sitemaps.py, not in urls.py.",
                 id="xmlsitemap.W110",
             )
-        if cls.hides_its_model:
+        if cls.hides_its_model or (cls.may_hide_its_model and needs_database(cls.sitemap)):
             yield checks.Warning(
                 f"The section {cls.name!r}: items() needs the database, or raises, so what "
                 "it lists cannot be seen at start-up.",

@@ -56,7 +56,7 @@ def _name(section: str, taken: set[str]) -> str:
 
 
 def _providers(sitemap: Any, given: dict[str, Any]) -> Iterator[type[Provider]]:
-    kind, rows, hidden = probing.probe(sitemap)
+    kind, rows, hidden, reverses = probing.probe(sitemap)
     model = None
     if hidden and _lists_flatpages(kind):
         model, rows = apps.get_app_config("flatpages").get_model("FlatPage"), None
@@ -68,6 +68,7 @@ def _providers(sitemap: Any, given: dict[str, Any]) -> Iterator[type[Provider]]:
     found: dict[str, Any] = {"sitemap": sitemap, "registered_late": apps.ready}
     if model is None:
         found["hides_its_model"] = hidden and not told
+        found["may_hide_its_model"] = reverses and not told
         if rows is not None:
             found["watch"] = probing.models_read(rows)
         yield _subclass(Items, kind, found, given)

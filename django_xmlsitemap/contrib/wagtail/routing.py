@@ -93,7 +93,7 @@ class Routes:
             SiteRootPath(root.site.pk, root.page.url_path, root.origin, root.language)
             for root in self.roots
         ]
-        return request  # type: ignore[no-any-return]
+        return request
 
     def adopt(self, page: Any) -> None:
         """Give a page the same addresses when its own code asks without the request."""

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
 from django.conf import settings
-from django.shortcuts import resolve_url
-from django.urls import NoReverseMatch
+from django.urls import NoReverseMatch, reverse
 
 from django_xmlsitemap.audit import markup
 from django_xmlsitemap.audit.client import Client, Response
@@ -37,7 +36,10 @@ class Visitor:
     def __init__(self, client: Client, robots: Robots) -> None:
         self.client, self.robots = client, robots
         try:
-            self._login = client.absolute(resolve_url(settings.LOGIN_URL), client.site.url)
+            login = str(settings.LOGIN_URL)
+            self._login = client.absolute(
+                login if "/" in login else reverse(login), client.site.url
+            )
         except NoReverseMatch:
             self._login = ""
 

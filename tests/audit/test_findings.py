@@ -3,6 +3,7 @@ import gzip
 from io import StringIO
 
 import pytest
+from django.shortcuts import resolve_url
 
 from django_xmlsitemap import explain
 from tests.audit.server import ROBOTS, Web, html
@@ -187,3 +188,11 @@ def test_no_cell_of_the_csv_is_a_formula(audit, web, listing, delimiter):
     rows = list(csv.reader(StringIO(audit(output=["--csv"]).text), delimiter=delimiter))
     assert len(rows) == 3
     assert not [cell for row in rows for cell in row if cell.startswith(tuple("=+-@"))]
+
+
+@pytest.mark.parametrize("login", ["/anmelden/", "admin:index"])
+def test_login_url_may_be_a_path_or_a_name(audit, web, listing, settings, login):
+    settings.LOGIN_URL = login
+    listing("/a/")
+    web.answer("/a/", 302, Location=f"{resolve_url(login)}?next=/a/")
+    assert audit().kinds == {("login", "/a/")}

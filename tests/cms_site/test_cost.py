@@ -46,7 +46,7 @@ def test_queries_for_2000_pages_grow_by_batches(editor, visitor):
     few = queries_of_a_sync()
     add_children(big, range(20, 2000), editor.user)
     many = queries_of_a_sync()
-    assert many - few < 100
+    assert many - few < 200  # This counts the savepoints of each batch.
     crawled = visitor.crawl()
     assert len(crawled.urls) == 2000
     assert visitor.get(crawled.urls[1000].loc).status_code == 200

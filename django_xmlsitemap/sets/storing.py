@@ -153,7 +153,16 @@ def _editing(set_name: str) -> Iterator[_Edit]:
     edit = _Edit(clean_name(set_name))
     with transaction.atomic(using=locking.connection().alias):
         locking.hold(f"set {edit.name}")
+        # PostgreSQL would rather scan 150,000 rows than look a batch up, though that is far slower.
+        _allow_scans("off")
         yield edit
+        _allow_scans("DEFAULT")
+
+
+def _allow_scans(value: str) -> None:
+    if (database := locking.connection()).vendor == "postgresql":
+        with database.cursor() as cursor:
+            cursor.execute(f"SET LOCAL enable_seqscan = {value}")
 
 
 def _rows(identities: Iterable[str]) -> QuerySet[StoredUrl]:

@@ -7,11 +7,13 @@ from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 from typing import Any
 
+from django.db import OperationalError
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from django_xmlsitemap.catalog import freshness, jobs, pending, placement, rereading, upkeep
 from django_xmlsitemap.catalog.configuring import configuration, configure, maps
 from django_xmlsitemap.catalog.locking import Budget, Claim
+from django_xmlsitemap.catalog.waiting import timed_out
 from django_xmlsitemap.catalog.work import Work
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.exceptions import NotReadyError, ProviderError
@@ -148,6 +150,11 @@ def reporting(work: Work, failed: set[int]) -> Iterator[None]:
     try:
         yield
     except NotReadyError:
+        failed.add(work.section.pk)
+    except OperationalError as error:
+        # Waiting too long for the lock is one more way for a request to run out of time.
+        if not (work.budget.is_request and timed_out(error)):
+            raise
         failed.add(work.section.pk)
     except ProviderError as error:
         logger.exception("The sitemap provider %s failed.", work.section.provider)

@@ -11,6 +11,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from django_xmlsitemap.catalog import pending, rereading, upkeep
 from django_xmlsitemap.catalog.configuring import configure
+from django_xmlsitemap.catalog.waiting import update_if_free
 from django_xmlsitemap.catalog.work import Work
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.exceptions import NotReadyError
@@ -54,7 +55,7 @@ def establish(work: Work, file: SitemapFile) -> None:
     if _linking.tuples(pk=file.pk):
         _establish_targets(work, entries, due=due)
     if due:
-        stored.filter(verified_at=file.verified_at).update(verified_at=began)
+        update_if_free(stored.filter(verified_at=file.verified_at), verified_at=began)
 
 
 def _establish(

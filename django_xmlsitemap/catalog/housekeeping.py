@@ -5,6 +5,7 @@ from datetime import timedelta
 from django.db.models import Count, Exists, OuterRef, Q, Sum
 
 from django_xmlsitemap.catalog import upkeep
+from django_xmlsitemap.catalog.catching_up import reporting
 from django_xmlsitemap.catalog.configuring import deactivate, maps
 from django_xmlsitemap.catalog.locking import Budget, locked
 from django_xmlsitemap.catalog.work import Work
@@ -34,7 +35,11 @@ def _merge(sites: Sites, budget: Budget) -> None:
     totals = files.values_list("section_id", "section__site__name")
     for pk, name, count, urls in totals.annotate(Count("pk"), Sum("url_count")).order_by():
         if upkeep.too_many(count, urls / settings.MAX_URLS) and (site := sites.get(name)):
-            upkeep.merge(Work(site, Section.objects.get(pk=pk), budget))
+            work = Work(site, Section.objects.get(pk=pk), budget)
+            # During a deploy, this process may not know the provider.
+            if work.provider:
+                with reporting(work, set()):
+                    upkeep.merge(work)
 
 
 def _retire_site(pk: int, name: str, budget: Budget) -> None:

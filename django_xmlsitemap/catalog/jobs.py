@@ -9,6 +9,7 @@ A Celery worker cuts a large sync after a range of keys, hands the rest on, and 
 next worker does the same, so one message at most is waiting, and any idle worker can join.
 """
 
+import logging
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -23,6 +24,8 @@ from django_xmlsitemap.exceptions import ProviderError
 from django_xmlsitemap.models import Section, State, Stretch
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.providers import keys
+
+logger = logging.getLogger("django_xmlsitemap")
 
 Job = Section.Job
 Kind = Stretch.Kind
@@ -72,7 +75,7 @@ def take_up(work: Work, stretch: Stretch) -> bool:
     _hand_on(work, stretch)
     _follow(work, stretch)
     rest = Stretch.objects.filter(section=work.section, kind=Kind.READ, until__isnull=True)
-    return not rest.exists() and advance(work)
+    return not (work.budget.hand_on and rest.exists()) and advance(work)
 
 
 def _hand_on(work: Work, stretch: Stretch) -> bool:
@@ -90,7 +93,12 @@ def _hand_on(work: Work, stretch: Stretch) -> bool:
         stretch.steps = current.steps
         _step(stretch, after=current.after, until=bound)
         rest = Stretch.objects.create(section=work.section, kind=Kind.READ, after=bound)
-    work.budget.hand_on(rest.pk)
+    try:
+        work.budget.hand_on(rest.pk)
+    except Exception as error:  # noqa: BLE001 - each broker has errors of its own
+        logger.warning("The broker failed, so this worker does the whole sync: %r", error)
+        work.budget.hand_on = None
+        return False
     return True
 
 

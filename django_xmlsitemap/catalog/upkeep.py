@@ -95,9 +95,12 @@ def merge(work: Work) -> None:
         needed = max(urls / shelf.max_urls, (size + urls * shelf.origin) / shelf.max_bytes)
         if not too_many(cold.count(), needed):
             return
-        with work.locked() as section:
+        pending.apply_few(work)
+        with work.locked():
             # A page with a withdrawal still to apply must not slip into a file just checked.
-            if section.in_doubt or pending.waiting(work).exists():
+            # On a busy site some change is always waiting, so the last few are applied here.
+            applied = not pending.waiting(work).exists() or pending.apply_batch(work)
+            if not applied or work.reload().in_doubt:
                 return
             if not _dissolve(work, cold.order_by("url_count", "number")[:50]):
                 return

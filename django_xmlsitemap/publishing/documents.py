@@ -13,6 +13,7 @@ from django_xmlsitemap.catalog import freshness, hubs, pending, placement, upkee
 from django_xmlsitemap.catalog.catching_up import catch_up, check_files
 from django_xmlsitemap.catalog.configuring import configuration, configure, stored_map
 from django_xmlsitemap.catalog.locking import Budget
+from django_xmlsitemap.catalog.waiting import update_if_free
 from django_xmlsitemap.catalog.work import Work, load_section
 from django_xmlsitemap.exceptions import NotReadyError, ProviderError
 from django_xmlsitemap.models import Document, Section, SiteMap, SitemapFile
@@ -192,9 +193,9 @@ def _edition(document: Document, render: Callable[[], bytes | None]) -> Edition 
     values: dict[str, Any] = {"rendered": document.version, "modified_at": document.modified_at}
     if etag != document.etag:
         values.update(etag=etag, body=packed, modified_at=_next_second(document.modified_at))
-    # If another process stored its rendering first, ours is as good but has no date.
+    # If another process has stored its rendering or is writing, ours is as good but has no date.
     stored = type(document).objects.filter(pk=document.pk, rendered=document.rendered)
-    won = stored.update(**values)
+    won = update_if_free(stored, **values)
     modified_at = values["modified_at"] if won else None
     return Edition(etag, modified_at, None, packed, lastmod) if body else None
 

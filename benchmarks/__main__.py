@@ -65,6 +65,8 @@ def main() -> None:
         os.environ.update(DATABASE_URL=url, BENCHMARK_DIRECTORY=directory)
         results = {rows: compare(rows) for rows in sorted(options.rows)}
         print(report.figures(results), report.ratios(results), sep="\n\n", flush=True)
+        measure("contrib", "load", "10000")
+        print("", report.service(measure("ours", "service"), measure("contrib", "crawl")), sep="\n")
         if options.history:
             measure("ours", "load", "0")
             measure("ours", "empty")

@@ -94,6 +94,14 @@ def ratios(runs: dict[int, Results]) -> str:
     return _table([f"At {max(runs):,} rows", "Ratio", "Target", "Met"], rows)
 
 
+def service(ours: dict[str, float], contrib: dict[str, float]) -> str:
+    rows = [
+        ["50,000 pages, by the service", _time(ours["seconds"])],
+        ["10,000 pages, by contrib", _time(contrib["seconds"])],
+    ]
+    return _table(["Rendering", "Time"], rows)
+
+
 def downloads(found: dict[str, float]) -> str:
     rows = [
         ["From contrib", f"{found['contrib']:,.0f}"],

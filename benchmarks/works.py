@@ -153,6 +153,10 @@ def daily_crawls(path: str) -> Figures:
     return import_module("benchmarks.history").daily_crawls(path)
 
 
+def service() -> Figures:
+    return import_module("benchmarks.service").render()
+
+
 def one_worker() -> Figures:
     return import_module("benchmarks.workers").syncs(1)
 

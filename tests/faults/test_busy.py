@@ -23,6 +23,7 @@ def keep_busy(site, commits, **server):
     site.start_redis()
     servers = [site.start_web(**server), site.start_worker(), site.start_worker()]
     beat = site.start("actors.beat", seed=SEED)
+    site.wait_until(lambda: all("succeeded" in worker.output for worker in servers[1:]))
     crawlers = [site.start("busy.crawler", port=site.web_port, seed=SEED + n) for n in range(2)]
     editors = [
         site.start("busy.editor", number=n, editors=EDITORS, commits=commits // EDITORS, seed=SEED)
@@ -39,7 +40,6 @@ def keep_busy(site, commits, **server):
     assert statuses[200] > statuses.total() / 2
     assert not statuses[503]
     for worker in servers[1:]:
-        site.wait_until(lambda worker=worker: "succeeded" in worker.output)
         worker.kill()
     # The pages are right before any sync could repair them, and a sync finds no edit missed.
     assert site.served() == expected

@@ -115,7 +115,7 @@ def paused(line, after):
 def _celery():
     from celery import Celery
 
-    return Celery(broker=os.environ["CELERY_BROKER_URL"])
+    return Celery(broker=os.environ["CELERY_BROKER_URL"], worker_prefetch_multiplier=1)
 
 
 def worker(pause_after="no statement"):
@@ -130,11 +130,12 @@ def send(task, args=()):
 
 
 def beat(seed):
-    """Keep the workers busy with every kind of task, until the test says to stop."""
+    """Keep the workers busy with the tasks that write to the map, until the test says to stop."""
     from redis import Redis
 
     app, broker = _celery(), Redis.from_url(os.environ["CELERY_BROKER_URL"])
-    choices = [(name, []) for name in tasks.__all__] + [("sync", ["posts"])] * 2
+    names = ["apply_changes", "check_keys", "recompute_hints", "run", "sync", "tidy"]
+    choices = [(name, []) for name in names] + [("sync", ["posts"])] * 2
     chance = random.Random(seed)
     while not (settings.DIRECTORY / "stop").exists():
         if not broker.llen("celery"):
@@ -167,3 +168,7 @@ def web(port, *, asgi=False, threads=4, careless=False):
             return get_wsgi_application()
 
     Server().run()
+
+
+def crawled():
+    return crawl(Client()).paths

@@ -95,8 +95,10 @@ def test_tasks_that_overlap_list_each_page_once(provide, client):
         finally:
             connections.close_all()
 
+    # The audit would request the site itself.
+    names = [name for name in tasks.__all__ if name != "audit"]
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(work, ["run", "run", "sync", "sync", *tasks.__all__]))
+        list(pool.map(work, ["run", "run", "sync", "sync", *names]))
     assert Entry.objects.count() == 50
     assert crawl(client).paths == blog(*(p.slug for p in posts))
 

@@ -62,3 +62,16 @@ start_postgres() {
         -o "-h 127.0.0.1 -p $port -k $data -c fsync=off"
     export POSTGRES_URL="postgres://postgres@127.0.0.1:$port/postgres"
 }
+
+start_mariadb() {
+    local data="$SERVICES_DIR/mariadb" port
+    port=$(free_port)
+    mariadb-install-db --no-defaults --datadir="$data" --user=root \
+        --auth-root-authentication-method=normal >/dev/null
+    mariadbd --no-defaults --datadir="$data" --user=root --socket="$data/socket" \
+        --bind-address=127.0.0.1 --port="$port" --character-set-server=utf8mb4 \
+        --innodb-flush-log-at-trx-commit=0 &>"$data/log" &
+    STOP_COMMANDS+=("kill -KILL $!")
+    mariadb-admin --no-defaults --socket="$data/socket" --user=root --wait=12 --silent ping
+    export MARIADB_URL="mysql://root@127.0.0.1:$port/mysql"
+}

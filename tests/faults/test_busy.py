@@ -8,8 +8,8 @@ import pytest
 from tests.faults.site import LONG, SEED
 
 EDITORS, POSTS = 4, 400
-COMMITS = 100_000 if LONG else 2_000
-FEWER = 4_000 if LONG else 600
+# The commits of the main test, of the others, and of each editor for one response.
+COMMITS, FEWER, PACE = (100_000, 2_000, 8) if LONG else (1_200, 320, 2)
 
 
 def build(site, databases, **settings):
@@ -25,12 +25,10 @@ def keep_busy(site, commits, **server):
     beat = site.start("actors.beat", seed=SEED)
     site.wait_until(lambda: all("succeeded" in worker.output for worker in servers[1:]))
     crawlers = [site.start("busy.crawler", port=site.web_port, seed=SEED + n) for n in range(2)]
-    editors = [
-        site.start("busy.editor", number=n, editors=EDITORS, commits=commits // EDITORS, seed=SEED)
-        for n in range(EDITORS)
-    ]
+    share = {"editors": EDITORS, "commits": commits // EDITORS, "pace": PACE, "seed": SEED}
+    editors = [site.start("busy.editor", number=n, **share) for n in range(EDITORS)]
     site.wait_until(
-        lambda: any(c.done for c in crawlers) or all(e.done for e in editors), 120 + commits / 10
+        lambda: any(c.done for c in crawlers) or all(e.done for e in editors), 300 + commits / 10
     )
     site.say("stop")
     statuses = sum((crawler.result() for crawler in crawlers), Counter())

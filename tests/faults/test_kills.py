@@ -11,6 +11,10 @@ from tests.notifiers.standin import StandIn
 
 # For each of the four kinds of work.
 KILLS = 25 if LONG else 4
+ITS_CONNECTION = (
+    "SELECT pid FROM pg_stat_activity"
+    " WHERE datname = current_database() AND application_name = 'actors.killed'"
+)
 
 
 def rounds(site, line, *, silently=False):
@@ -30,6 +34,8 @@ def rounds(site, line, *, silently=False):
         outcome = site.call("killed", line=line, statement=moment, delay=chance.uniform(0, 0.005))
         if outcome == KILLED:
             kills += 1
+            # The server may still be running its last statement.
+            site.wait_until(lambda: not site.sql(ITS_CONNECTION))
         else:
             statements = outcome
         yield before, after, edited

@@ -4,7 +4,7 @@ import pytest
 
 from tests.faults.cluster import own_cluster
 from tests.faults.site import KILLED
-from tests.helpers import crawl, fetch
+from tests.helpers import crawl, fetch, items
 
 SYNC = ["xmlsitemap_sync"]
 # By now a batch holds the catalog's lock, and has written entries and a file without committing.
@@ -81,7 +81,7 @@ def test_the_holder_of_the_lock_hangs_and_then_dies(site, database):
     assert site.browser.get("/sitemap-posts-1.xml", timeout=30).status_code == 503
 
     holder.kill()
-    assert "/blog/p0/" not in site.browser.get("/sitemap-posts-1.txt").content.decode()
+    assert "/blog/p0/" not in {url.path for url in items(site.browser.get("/sitemap-posts-1.xml"))}
     site.command("run")
     assert site.stored() == site.public()
     assert site.command("sync") == "posts: 0 added, 0 changed, 0 removed\n"

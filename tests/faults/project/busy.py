@@ -23,8 +23,6 @@ from tests.helpers import items
 from tests.testapp.models import Category, Post
 
 JOURNAL, RESPONSES, STOP = (settings.DIRECTORY / name for name in ("journal", "responses", "stop"))
-# Each editor waits for a response after so many commits, so that the crawlers are not left behind.
-PACE = 8
 
 
 class RollbackError(Exception):
@@ -126,12 +124,15 @@ class Desk:
         self.flip(post)
 
 
-def editor(number, editors, commits, seed):
-    """Return the paths that this editor's posts must have in the end."""
+def editor(number, editors, commits, pace, seed):
+    """Return the paths that this editor's posts must have in the end.
+
+    It makes `pace` commits for each response, so that the crawlers are not left behind.
+    """
     desk = Desk(number, editors, seed)
     before = desk.listed()
     for done in range(commits):
-        while RESPONSES.stat().st_size < done // PACE and not STOP.exists():
+        while RESPONSES.stat().st_size < done // pace and not STOP.exists():
             time.sleep(0.005)
         if STOP.exists():
             break
@@ -191,14 +192,15 @@ def saver(seed):
     """Read and save posts until told to stop, and return how many."""
     chance = random.Random(seed)
     ids = list(Post.objects.values_list("pk", flat=True))
-    for saves in count():
-        if STOP.exists():
-            return saves
+    saves = 0
+    while not STOP.exists():
         with transaction.atomic():
             post = Post.objects.get(pk=chance.choice(ids))
             post.published = not post.published
             post.save()
+        saves += 1
         time.sleep(0.02)
+    return saves
 
 
 def syncer(times):

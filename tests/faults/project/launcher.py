@@ -14,6 +14,7 @@ from django.utils.module_loading import import_string
 def serve(connection):
     connection.send(os.getpid())
     name, arguments, log = connection.recv()
+    os.environ["PGAPPNAME"] = name
     with Path(log).open("a") as file:
         os.dup2(file.fileno(), 1)
         os.dup2(file.fileno(), 2)

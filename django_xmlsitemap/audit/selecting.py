@@ -44,6 +44,7 @@ class Selection:
                 self._faulty |= {url, target} if kind == Kind.DUPLICATE else {url}
             self._chosen = self._chosen.filter(
                 Q(changed_at__gte=self._last.covered_at)
+                | Q(relisted_at__gte=self._last.covered_at)
                 | Q(pk__gt=self._last.covered_entry)
                 | Q(state=State.HELD)
             )

@@ -64,6 +64,9 @@ class Ledger:
         for edit in edits:
             if edit.state != State.GONE or edit.entry.state != State.GONE:
                 self.hinter.apply(edit.entry)
+            stayed = edit.state == State.LISTED and edit.path == edit.entry.path
+            if edit.columns and not stayed and edit.entry.included:
+                edit.entry.relisted_at = self.now
             if self._leave(edit):
                 moving.append(edit)
         # Only now, so that the room which others left is used.

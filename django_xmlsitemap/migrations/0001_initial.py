@@ -458,6 +458,7 @@ class Migration(migrations.Migration):
                 ),
                 ("change_count", models.IntegerField(default=0, verbose_name="changes")),
                 ("counted_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("relisted_at", django_xmlsitemap.models.base.InstantField(null=True)),
                 (
                     "changefreq",
                     models.CharField(default="", max_length=7, verbose_name="frequency"),

@@ -53,6 +53,8 @@ class Entry(Table):
     changed_at = InstantField(_("last change"))
     change_count = models.IntegerField(_("changes"), default=0)
     counted_at = InstantField(null=True)
+    # When it was last listed again, or under another URL. Neither is a change of its content.
+    relisted_at = InstantField(null=True)
 
     changefreq = models.CharField(_("frequency"), max_length=7, default="")
     priority = models.FloatField(_("priority"), null=True)

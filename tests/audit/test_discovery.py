@@ -1,3 +1,7 @@
+from urllib.parse import quote
+
+import pytest
+
 from django_xmlsitemap import set_rule
 from tests.audit.server import html
 from tests.helpers import SITE, crawl
@@ -49,6 +53,31 @@ def test_a_site_with_no_providers_gets_a_sitemap_by_crawling(audit, web, client)
     assert (result.summary["added"], result.failed) == (3, False)
     assert crawl(client).paths == {"/", "/%C3%BCber%20uns/", "/?page=2"}
     assert audit("--discover").findings == []
+
+
+@pytest.mark.parametrize(
+    ("declared", "start", "codec", "word"),
+    [
+        ("", "", "utf-8", "é"),
+        ("", "<title>é</title><meta charset=utf-8>", "utf-8", "é"),
+        ("", '<meta http-equiv=Content-Type content="text/html; charset=cp1251">', "cp1251", "я"),
+        ("", "<meta charset='Shift_JIS'><p>①", "cp932", "あ"),
+        ("", "", "utf-16", "é"),
+        ("; charset=utf8mb4", "", "utf-8", "é"),
+        ("; charset=us-ascii", "<p>©", "utf-8", "a"),
+        ("; charset=gb2312", "<p>喆", "gbk", "中"),
+        ("; charset=iso-8859-1", "", "utf-8-sig", "é"),
+        ("; charset=iso-8859-1", "<meta charset=utf-8>", "latin-1", "é"),
+        pytest.param("", "<div>" * 400, "utf-8", "a", id="unclosed tags"),
+        ("", "<html><body><p>A widget</body></html>", "utf-8", "a"),
+    ],
+)
+def test_links_are_read_as_a_browser_reads_them(audit, web, listing, declared, start, codec, word):
+    listing("/")
+    body = f'{start}<a href="/{word}/">More</a>'.encode(codec)
+    web.answer("/", 200, body, Content_Type=f"text/html{declared}")
+    web.page(f"/{quote(word)}/")
+    assert audit("--discover").kinds == {("missing", f"/{quote(word)}/")}
 
 
 def test_a_home_page_that_fails_is_not_a_clean_crawl(audit):

@@ -11,11 +11,14 @@ from urllib.parse import quote, urljoin, urlsplit
 import urllib3
 
 from django_xmlsitemap.audit.options import Options
-from django_xmlsitemap.protocol import locations
+from django_xmlsitemap.protocol import locations, transport
 from django_xmlsitemap.sites import Site
 
 USER_AGENT = "django-xmlsitemap-audit"
 _CHUNK = 65_536
+# After a 429, a URL is asked for again so many times, if the wait is at most so many seconds.
+_RETRIES = 2
+_LONGEST_PAUSE = 120
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +50,14 @@ class Response:
         message["Content-Type"] = self.headers.get("Content-Type", "")
         return message.get_content_type(), message.get_content_charset()
 
+    @property
+    def retry_after(self) -> float:
+        """The seconds that Retry-After asks for, or else one."""
+        try:
+            return urllib3.Retry().parse_retry_after(self.headers.get("Retry-After", ""))
+        except (urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
+            return 1
+
 
 def header_url(text: str) -> str:
     """Percent-encode the raw bytes of a URL in a header."""
@@ -66,14 +77,14 @@ class Client:
             self._headers |= {"Host": host, "X-Forwarded-Proto": scheme}
             # What such a server may call itself, in its links and redirects.
             self._aliases = {options.origin, f"{urlsplit(options.origin).scheme}://{host}"}
-        self._pool = urllib3.connection_from_url(
-            self._address,
-            maxsize=options.concurrency,
-            retries=False,
-            timeout=urllib3.Timeout(total=options.timeout),
+        self._pool = transport.pools(options.timeout, options.concurrency).connection_from_url(
+            self._address
         )
         self._turn = threading.Lock()
-        self._next_at = 0.0
+        self._next_at = self._paused_until = 0.0
+        self._ends_at = time.monotonic() + options.max_time
+        # Whether the server asked for a longer pause than the audit can make.
+        self.is_turned_away = False
 
     def close(self) -> None:
         """Close the connections."""
@@ -89,8 +100,19 @@ class Client:
         return self.site.origin + path if origin in self._aliases else url
 
     def get(self, path: str, max_bytes: int | None = None) -> Response:
-        """Request a path of the site's host."""
-        limit = max_bytes or self.options.max_bytes
+        """Request a path of the site's host. A 429 makes every thread pause."""
+        for _ in range(_RETRIES + 1):
+            response = self._try(path, max_bytes or self.options.max_bytes)
+            if response.status != 429:
+                break
+            until = time.monotonic() + response.retry_after
+            if response.retry_after > _LONGEST_PAUSE or until > self._ends_at:
+                self.is_turned_away = True
+                break
+            self._paused_until = max(self._paused_until, until)
+        return response
+
+    def _try(self, path: str, limit: int) -> Response:
         try:
             try:
                 return self._get(path, limit)
@@ -109,9 +131,9 @@ class Client:
 
     def _get(self, path: str, limit: int) -> Response:
         with self._turn:
-            time.sleep(max(self._next_at - time.monotonic(), 0))
+            while (wait := max(self._next_at, self._paused_until) - time.monotonic()) > 0:
+                time.sleep(wait)
             self._next_at = time.monotonic() + 1 / self.options.rate
-        deadline = time.monotonic() + self.options.timeout
         response = self._pool.urlopen(
             "GET",
             path,
@@ -125,8 +147,6 @@ class Client:
         try:
             while len(body) <= limit and (chunk := response.read1(_CHUNK, decode_content=True)):
                 body += chunk
-                if time.monotonic() > deadline:
-                    raise TimeoutError
         finally:
             # After a whole body, the connection is already back in the pool.
             response.close()

@@ -94,6 +94,8 @@ class Crawl:
         options = self.options
         if self.budget.spent:
             return f"{options.max_time:g} seconds (--max-time)"
+        if self.visitor.client.is_turned_away:
+            return "a 429 that asked for a long pause (lower --rate)"
         if options.max_pages and self._started >= options.max_pages:
             return f"{options.max_pages:,} URLs (--max-pages)"
         if not options.max_pages and stop.entry is None and self._unlisted >= MAX_UNLISTED:

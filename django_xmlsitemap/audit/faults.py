@@ -9,6 +9,7 @@ from django_xmlsitemap.models import Finding
 Kind = Finding.Kind
 # The crawlers whose own robots.txt groups and noindex rules are looked at.
 ENGINES = ("Googlebot", "Bingbot")
+_ADVICE = {400: " Is the site's host in ALLOWED_HOSTS?", 429: " Try a lower --rate."}
 
 
 @dataclass(frozen=True)
@@ -26,5 +27,4 @@ def answer(response: Response) -> str:
     if response.status is None:
         return response.error
     words = f"{response.status} {responses.get(response.status, '')}".strip()
-    advice = " Is the site's host in ALLOWED_HOSTS?" if response.status == 400 else ""
-    return f"It answers {words}.{advice}"
+    return f"It answers {words}.{_ADVICE.get(response.status, '')}"

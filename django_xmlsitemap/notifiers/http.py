@@ -4,8 +4,8 @@ import html
 import ipaddress
 import logging
 import re
-import time
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import UTC, timedelta
@@ -17,6 +17,7 @@ from django.conf import settings as django_settings
 
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.notifiers.errors import DebugError, RefusedError, TemporaryError
+from django_xmlsitemap.protocol import transport
 
 TIMEOUT = timedelta(seconds=10)
 MAX_BODY = 65_536
@@ -97,11 +98,10 @@ def request(
         user_agent="django-xmlsitemap", basic_auth=parts.auth and unquote(parts.auth)
     )
     seconds = timeout.total_seconds()
-    deadline = time.monotonic() + seconds
     token = _calling.set(True)
     try:
         with (
-            urllib3.PoolManager(retries=False, timeout=urllib3.Timeout(total=seconds)) as pool,
+            transport.pools(seconds) as pool,
             pool.request(
                 method,
                 url,
@@ -112,7 +112,7 @@ def request(
                 decode_content=False,
             ) as response,
         ):
-            content = _read(response, deadline)
+            content = _read(response)
     except urllib3.exceptions.ReadTimeoutError:
         raise TemporaryError(f"No answer from {parts.host} in {seconds:g} s.") from None
     except (urllib3.exceptions.HTTPError, OSError) as error:
@@ -126,13 +126,12 @@ def request(
     return Answer(response.status, excerpt(text, secrets), response.headers, content)
 
 
-def _read(response: urllib3.BaseHTTPResponse, deadline: float) -> bytes:
+def _read(response: urllib3.BaseHTTPResponse) -> bytes:
     """Read a body's start. A server that trickles it holds nobody up."""
     content = b""
-    while len(content) < MAX_BODY and (chunk := response.read1(MAX_BODY - len(content))):
-        content += chunk
-        if time.monotonic() >= deadline:
-            break
+    with suppress(urllib3.exceptions.ReadTimeoutError):
+        while len(content) < MAX_BODY and (chunk := response.read1(MAX_BODY - len(content))):
+            content += chunk
     return content
 
 

@@ -23,6 +23,10 @@ class Handler(BaseHTTPRequestHandler):
         web.requests.append((path, self.headers))
         route = web.routes.get(path) or web.fallback
         status, headers, body = route(path) if callable(route) else route
+        if status is None:
+            self.close_connection = True
+            self.wfile.writelines(body)
+            return
         self.send_response(status)
         for name, value in {"Content-Type": "text/html; charset=utf-8", **headers}.items():
             self.send_header(name, value)
@@ -45,7 +49,10 @@ def html(text, *links, head=""):
 
 
 class Web(ThreadingHTTPServer):
-    """A route is a status, headers and a body, or a function of the path that returns them."""
+    """A route is a status, headers and a body, or a function of the path that returns them.
+
+    With no status, the body is the whole answer.
+    """
 
     request_queue_size = 64
 

@@ -24,7 +24,7 @@ FAULTS = [
     ((410, {}, ""), "not-found", True),
     ((500, {}, ""), "error", False),
     ((503, {"X-Robots-Tag": "noindex"}, ""), "error", False),
-    ((429, {}, ""), "error", False),
+    ((429, {"Retry-After": "0"}, ""), "error", False),
     ((204, {}, ""), "error", False),
     ((401, {}, ""), "login", True),
     ((403, {}, ""), "login", False),
@@ -73,7 +73,7 @@ def test_a_fault_is_found_and_withdrawn_only_if_sure(audit, web, listing, answer
     result = audit("--withdraw")
     assert result.failed
     assert result.kinds == {(kind, "/a/")}
-    assert sorted(web.paths) == ["/a/", "/b/"]
+    assert sorted(web.paths) == ["/a/"] * (3 if answer[0] == 429 else 1) + ["/b/"]
     assert explain("/a/").listed is not withdrawn
 
 

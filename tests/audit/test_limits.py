@@ -5,9 +5,9 @@ import time
 import pytest
 from django.core.management import CommandError
 
-from django_xmlsitemap import explain
+from django_xmlsitemap import explain, set_rule
 from tests.audit.server import Web, html
-from tests.helpers import blog, edit, post
+from tests.helpers import blog, crawl, edit, post
 from tests.testapp.providers import Posts
 
 PATHS = [f"/{n}/" for n in range(12)]
@@ -30,6 +30,41 @@ def test_slow_answers_time_out_and_stay_listed(audit, web, listing):
     result = audit("--withdraw", "--timeout=0.3")
     assert [f["detail"] for f in result.findings] == ["No whole answer in 0.3 s."] * 2
     assert result.summary["withdrawn"] == 0
+
+
+@pytest.mark.parametrize(
+    "start", [b"X-Slow: ", b"Transfer-Encoding: chunked\r\n\r\n1"], ids=["header", "chunk size"]
+)
+def test_the_timeout_covers_every_part_of_an_answer(audit, web, listing, start):
+    listing("/a/")
+    slow = itertools.islice(trickle(), 500)
+    web.answer("/a/", None, itertools.chain([b"HTTP/1.1 200 OK\r\n", start], slow))
+    (finding,) = audit("--timeout=0.3").findings
+    assert finding["detail"] == "No whole answer in 0.3 s."
+    assert next(slow)
+
+
+def test_a_429_is_waited_out(audit, web, listing):
+    listing("/a/", "/b/")
+    times = []
+
+    def limited(path):
+        times.append(time.monotonic())
+        return (429, {"Retry-After": "1"}, "") if times[-1] < times[0] + 1 else sound(path)
+
+    web.fallback = limited
+    assert audit("--concurrency=1").findings == []
+    assert web.paths == ["/a/", "/a/", "/b/"]
+
+
+@pytest.mark.parametrize("wait", ["3600", "Fri, 01 Jan 2100 00:00:00 GMT", "30"])
+def test_a_429_with_a_long_pause_ends_the_audit(audit, web, listing, wait):
+    listing(*PATHS)
+    web.fallback = (429, {"Retry-After": wait}, "")
+    result = audit("--concurrency=1", "--max-time=20", "--withdraw")
+    assert web.paths == ["/0/"]
+    assert "lower --rate" in result.summary["notes"][0]
+    assert (result.failed, result.summary["withdrawn"]) == (True, 0)
 
 
 def test_a_server_that_is_down_withdraws_nothing(audit, listing):
@@ -98,6 +133,23 @@ def test_changed_takes_what_is_new_changed_or_still_faulty(audit, web, provide, 
     assert set(web.paths) == blog("edited", "backdated", "faulty")
     web.page("/blog/faulty/")
     assert not audit("--changed").failed
+    assert audit("--changed").summary["checked"] == 0
+
+
+def test_changed_takes_what_was_renamed_or_listed_again(audit, web, provide, clock, client):
+    provide(Posts)
+    posts = {slug: post(slug) for slug in ("same", "old", "republished", "included")}
+    crawl(client)
+    edit(posts["republished"], published=False)
+    set_rule(page=posts["included"], include=False)
+    web.fallback = sound
+    audit()
+    clock.advance(hours=2)
+    edit(posts["old"], slug="new")
+    edit(posts["republished"], published=True)
+    set_rule(page=posts["included"], include=None)
+    audit("--changed")
+    assert set(web.paths) == blog("new", "republished", "included")
     assert audit("--changed").summary["checked"] == 0
 
 

@@ -39,9 +39,10 @@ def test_the_timeout_covers_every_part_of_an_answer(audit, web, listing, start):
     listing("/a/")
     slow = itertools.islice(trickle(), 500)
     web.answer("/a/", None, itertools.chain([b"HTTP/1.1 200 OK\r\n", start], slow))
+    began = time.monotonic()
     (finding,) = audit("--timeout=0.3").findings
     assert finding["detail"] == "No whole answer in 0.3 s."
-    assert next(slow)
+    assert time.monotonic() - began < 10  # The whole answer takes at least that long.
 
 
 def test_a_429_is_waited_out(audit, web, listing):

@@ -1,6 +1,6 @@
 """The service's routes, for a project to include under any prefix."""
 
-from django.urls import path
+from django.urls import path, re_path
 
 from django_xmlsitemap.api import views
 
@@ -11,5 +11,6 @@ urlpatterns = [
     path("openapi.json", views.description, name="openapi"),
     # A redirect would lose the body, so a final slash is answered too.
     path("sitemap/", views.sitemap),
-    path("sets/<str:name>/", views.stored_set),
+    # This also lets an empty name, or one with a slash, be refused in JSON.
+    re_path(r"^sets/(?P<name>.*?)/?$", views.stored_set),
 ]

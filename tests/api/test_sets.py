@@ -140,7 +140,8 @@ def test_a_listing_comes_in_parts_that_can_be_sent_back(send, monkeypatch):
 def test_names(send):
     send("PUT", "sets/Shop", document("a"))
     assert stored(send, "shop/") == ["a"]
-    assert "cannot name a set" in refusal(send("PUT", "sets/a b", document("a")))[1]
+    for name in ("a b", "", "shop/shoes"):
+        assert "cannot name a set" in refusal(send("PUT", f"sets/{name}", document("a")))[1]
     assert "has no URLs" in refusal(send("GET", "sets/other"), 404)[1]
     assert counts(send("DELETE", "sets/other")) == {}
 

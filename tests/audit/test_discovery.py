@@ -1,9 +1,10 @@
+import gzip
 from urllib.parse import quote
 
 import pytest
 
 from django_xmlsitemap import set_rule
-from tests.audit.server import html
+from tests.audit.server import Web, html
 from tests.helpers import SITE, crawl
 
 
@@ -78,6 +79,26 @@ def test_links_are_read_as_a_browser_reads_them(audit, web, listing, declared, s
     web.answer("/", 200, body, Content_Type=f"text/html{declared}")
     web.page(f"/{quote(word)}/")
     assert audit("--discover").kinds == {("missing", f"/{quote(word)}/")}
+
+
+def test_a_crawl_follows_base_and_redirects_but_never_leaves_the_site(audit, web, listing):
+    listing("/")
+    with Web() as other:
+        links = ["a.html#top", "\n ../old ", "/out", "/mirror", "/secret.pdf", other.origin]
+        home = html("Home", *links, head='<base href="/docs/">')
+        web.answer("/", 200, gzip.compress(home.encode()), Content_Encoding="gzip")
+        web.page("/docs/a.html", "#top", "?page=2")
+        web.page("/docs/a.html?page=2", Link='<a.html>; rel="canonical"')
+        web.answer("/old", 301, Location="older")
+        web.answer("/older", 308, Location="/new")
+        web.page("/new")
+        web.answer("/out", 302, Location=f"{other.origin}/")
+        web.page("/mirror", "/there", head=f'<base href="{other.origin}/">')
+        web.answer("/secret.pdf", 200, b"%PDF", Content_Type="application/pdf", X_Robots_Tag="none")
+        result = audit("--discover")
+    assert result.kinds == {("missing", path) for path in ("/docs/a.html", "/new", "/mirror")}
+    assert set(web.paths) == set(web.routes) - {"/robots.txt"}
+    assert other.requests == []
 
 
 def test_a_home_page_that_fails_is_not_a_clean_crawl(audit):

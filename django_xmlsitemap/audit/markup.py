@@ -1,11 +1,11 @@
 """What a response says to a crawler, in its headers and its HTML."""
 
 import re
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from dataclasses import dataclass, field
 from hashlib import sha1
 
 from lxml import etree
+from w3lib.encoding import html_to_unicode
 
 from django_xmlsitemap.audit.client import Response, header_url
 from django_xmlsitemap.audit.faults import ENGINES
@@ -15,7 +15,6 @@ EVERY_ROBOT = "robots"
 _ROBOTS = {EVERY_ROBOT, *(name.lower() for name in ENGINES)}
 # In X-Robots-Tag, any other word before a colon names a crawler.
 _TAKE_VALUES = {"max-snippet", "max-image-preview", "max-video-preview", "unavailable_after"}
-_META_CHARSET = re.compile(rb"""<meta[^<>]+charset\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 _CANONICAL = re.compile(r"""<([^<>]*)>[^<]*?;\s*rel\s*=\s*["']?canonical\b""", re.IGNORECASE)
 
 
@@ -67,26 +66,12 @@ def read(response: Response) -> Markup:
 
 def _parse(body: bytes, charset: str | None) -> etree._Element | None:
     # Unlike a browser, libxml2 stops at </html>, and without huge_tree at 256 open elements.
-    text = re.sub(r"(?i)</html\s*>", "", _decode(body, charset))
+    text = re.sub(r"(?i)</html\s*>", "", html_to_unicode(f"charset={charset or ''}", body)[1])
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
     try:
         return etree.fromstring(text.encode(errors="replace"), parser)
     except etree.XMLSyntaxError:
         return None
-
-
-def _decode(body: bytes, charset: str | None) -> str:
-    """libxml2 would drop the rest of a page at the first byte that its charset lacks."""
-    if body.startswith(BOM_UTF8):
-        charset = "utf-8-sig"
-    elif body.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-        charset = "utf-16"
-    elif not charset and (declared := _META_CHARSET.search(body, 0, 4096)):
-        charset = declared[1].decode()
-    try:
-        return body.decode(charset or "utf-8", "replace")
-    except (LookupError, ValueError):
-        return body.decode("utf-8", "replace")
 
 
 def _read_html(root: etree._Element, markup: Markup) -> None:

@@ -1,7 +1,8 @@
 """Reads and writes many rows without the ORM's cost for each value."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
+from operator import itemgetter
 from typing import Any, TypeVar
 
 from django.db.models import Q
@@ -41,13 +42,21 @@ def _defaults(model: type[Table]) -> dict[str, Any]:
 
 def insert(rows: Sequence[Table]) -> None:
     """Insert new rows of one model, which has only plain columns. They are not told their ids."""
-    if not rows:
-        return
+    if rows:
+        model, values = type(rows[0]), [*map(vars, rows)]
+        names = _defaults(model).keys() - {"id"}
+        insert_columns(model, {}, **{name: map(itemgetter(name), values) for name in names})
+
+
+def insert_columns(model: type[Table], same: dict[str, Any], **columns: Iterable[Any]) -> None:
+    """Insert new rows that are given by column. `same` has the values that all of them share."""
     database = connection()
     if database.vendor == "postgresql":
-        copying.copy(database, rows)
+        rest = {n: v for n, v in (_defaults(model) | same).items() if n not in ("id", *columns)}
+        copying.copy(database, model._meta.db_table, rest, columns)
     else:
-        type(rows[0]).objects.bulk_create(rows, batch_size=BATCH)
+        rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+        model.objects.bulk_create([new(model, **same, **row) for row in rows], batch_size=BATCH)
 
 
 def insert_pairs(model: type[Table], columns: Sequence[str], pairs: list[tuple[int, int]]) -> None:

@@ -53,7 +53,7 @@ class ColumnSource(ModelSource):
         with self.running(self.languages[0]):
             rows = list(self._values(self._between(self._visible(), after, until)[:size]))
             if not rows:
-                return Glance([], [], [], [], None)
+                return Glance([], [], [], [], [], None)
             values = list(zip(*rows, strict=True))
             found = [*map(str if self.has_integer_keys else keys.to_text, values[0])]
             if self.content:
@@ -62,7 +62,8 @@ class ColumnSource(ModelSource):
                 hashes = [*map(date_digest, values[end])]
             locations = self.pattern.fill_many(values[1:end], len(rows))
         cursor = found[-1] if len(rows) == size else None
-        return Glance(found, locations, hashes, [self.model] * len(rows), cursor)
+        lastmods = values[end] if self.dated else [None] * len(rows)
+        return Glance(found, locations, lastmods, hashes, [self.model] * len(rows), cursor)
 
     def _values(self, visible: QuerySet[Any]) -> QuerySet[Any, Any]:
         names = ["pk", *self.pattern.columns, *self.dated, *self.content]

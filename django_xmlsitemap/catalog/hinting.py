@@ -1,5 +1,6 @@
 """Sets an entry's frequency and priority, and the time at which to look at it again."""
 
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
 from typing import Any
@@ -39,11 +40,12 @@ class Hinter:
 
     def automatic(self, entry: Entry) -> Hints:
         """Return the adaptive hints, whether or not something overrides them."""
-        age = max(self.now - entry.changed_at, _ZERO)
+        return self._ask(entry.changed_at, entry.change_count, entry.source_number in self.latest)
+
+    def _ask(self, changed_at: datetime, changes: int, latest: bool) -> Hints:
+        age = max(self.now - changed_at, _ZERO)
         try:
-            changefreq, priority, until = self.policy(
-                age, entry.change_count, entry.source_number in self.latest
-            )
+            changefreq, priority, until = self.policy(age, changes, latest)
             return _checked(changefreq, priority, until if until and until > age else None)
         except Exception as error:
             raise ProviderError(f"HINT_POLICY failed: {describe(error)}") from error
@@ -69,6 +71,22 @@ class Hinter:
             due += [at for at in extensions.news_period(entry.extensions) or () if at > self.now]
         entry.changefreq, entry.priority = changefreq, priority
         entry.review_at = min(due) if due else None
+
+    def for_new(
+        self, times: Sequence[datetime], changefreq: str, priority: float | None
+    ) -> dict[str, Iterable[Any]]:
+        """Return the columns that `apply` would set for new entries with no rule or extension."""
+        if changefreq and priority is not None:
+            hints = [Hints(changefreq, priority, None)] * len(times)
+        else:
+            hints = [self._ask(time, 0, False) for time in times]
+        return {
+            "changefreq": (changefreq or hint.changefreq for hint in hints),
+            "priority": (hint.priority if priority is None else priority for hint in hints),
+            "review_at": (
+                t + h.until if h.until else None for t, h in zip(times, hints, strict=True)
+            ),
+        }
 
     def is_news(self, entry: Entry) -> bool:
         """Say whether an entry belongs in a news file."""

@@ -13,9 +13,10 @@ import logging
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from django_xmlsitemap.catalog import ownership, pending, skimming
+from django_xmlsitemap.catalog import importing, ownership, pending, skimming
 from django_xmlsitemap.catalog.bulk import BATCH, among
 from django_xmlsitemap.catalog.locking import Budget
+from django_xmlsitemap.catalog.model_source import Glance
 from django_xmlsitemap.catalog.pages import Row
 from django_xmlsitemap.catalog.placement import expire_indexes
 from django_xmlsitemap.catalog.work import Work
@@ -41,6 +42,8 @@ class Step(NamedTuple):
     cursor: str | int | None
     # How many more rows it found to be unchanged.
     skimmed: int = 0
+    # More rows of a first build, by column.
+    plain: tuple[Glance, ...] = ()
 
 
 def start(work: Work, job: Job) -> None:
@@ -115,19 +118,18 @@ def _follow(work: Work, stretch: Stretch) -> bool:
     """Work to the end of a stretch. Return False if time ran out or another process overtook."""
     read = {Kind.READ: _read, Kind.FIND: _find, Kind.SWEEP: _sweep}[Kind(stretch.kind)]
     while True:
-        with work.reading(lambda: read(work, stretch)) as (rows, cursor, skimmed):
-            after = stretch.after
+        before = work.tally.read
+        with work.reading(lambda: read(work, stretch)) as step:
+            after, cursor = stretch.after, step.cursor
             if not _step(stretch, after=after if cursor is None else cursor):
                 return False
-            write(work, rows, fence=False)
-            work.tally.read += skimmed
+            pages = _write(work, step)
             if stretch.kind == Kind.READ:
-                pages = skimmed + sum(len(row.pages) for row in rows)
                 _look_for_strays(work, pages, after, stretch.until if cursor is None else cursor)
             if cursor is None:
                 _end(work, stretch)
         if stretch.kind == Kind.READ:
-            work.on_progress(len(rows) + skimmed)
+            work.on_progress(work.tally.read - before)
         if cursor is None:
             return True
         if work.budget.spent:
@@ -136,13 +138,28 @@ def _follow(work: Work, stretch: Stretch) -> bool:
             pending.apply_few(work)  # A long job must not hold up editors' changes.
 
 
+def _write(work: Work, step: Step) -> int:
+    """Store what a step read, and return how many pages that was."""
+    rows, pages = list(step.rows), step.skimmed
+    for glance in step.plain:
+        if importing.store(work, glance):
+            pages += len(glance.keys)
+        else:
+            rows += importing.rows_of(work, glance)
+    write(work, rows, fence=False)
+    work.tally.read += pages
+    return pages + sum(len(row.pages) for row in rows)
+
+
 def _read(work: Work, stretch: Stretch) -> Step:
     """Read batches for a moment. Each step costs a dozen queries, however few its rows."""
     moment = Budget(0 if work.budget.is_request else min(_STEP_SECONDS, work.budget.left))
     step = _read_batch(work, stretch.after, stretch.until)
     while isinstance(step.cursor, str) and not moment.spent:
         more = _read_batch(work, step.cursor, stretch.until)
-        step = Step(step.rows + more.rows, more.cursor, step.skimmed + more.skimmed)
+        step = Step(
+            step.rows + more.rows, more.cursor, step.skimmed + more.skimmed, step.plain + more.plain
+        )
     return step
 
 
@@ -150,8 +167,12 @@ def _read_batch(work: Work, after: str | None, until: str | None) -> Step:
     if skimming.suits(work):
         with suppress(ProviderError):  # An ordinary read tells which row is at fault.
             glance = work.rows.glance_after(after, until)
-            wrong = skimming.differing(work, glance)
-            return Step(_repair(work, wrong), glance.cursor, len(set(glance.keys) - wrong))
+            if work.section.whole:
+                wrong = skimming.differing(work, glance)
+                return Step(_repair(work, wrong), glance.cursor, len(set(glance.keys) - wrong))
+            if importing.is_plain(work, glance):
+                return Step([], glance.cursor, plain=(glance,))
+            return Step(importing.rows_of(work, glance), glance.cursor)
     return Step(*work.rows.read_after(after, until, work.budget))
 
 

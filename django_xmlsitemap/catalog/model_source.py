@@ -30,6 +30,7 @@ class Glance(NamedTuple):
 
     keys: Sequence[str]
     locations: Sequence[Any]
+    lastmods: Sequence[Any]
     hashes: Sequence[str]
     models: Sequence[Any]
     cursor: str | None
@@ -45,6 +46,7 @@ class ModelSource(Source):
         self.model = provider.model
         self.alias = router.db_for_write(self.model)
         self.fingerprinted = bool(provider.content_fields) or overrides(provider, "fingerprint")
+        self.tests_by_date = bool(provider.lastmod_field) and not self.fingerprinted
         self.prefetched = relations.prefetched(provider)
         self.has_integer_keys = keys.is_integer(self.model)
         self.is_bare = len(self.languages) == 1 and not overrides(provider, "urls_for")
@@ -88,6 +90,7 @@ class ModelSource(Source):
             return Glance(
                 found,
                 [*map(self.provider.location, objects)],
+                [lastmod for lastmod, _ in tests],
                 [content_hash or date_digest(lastmod) for lastmod, content_hash in tests],
                 [*map(type, objects)],
                 found[-1] if len(found) == BATCH else None,

@@ -96,16 +96,20 @@ class PageMaker:
             most = limits.MAX_LOCATION - len(self.site.origin)
             self.longest = min(most, self.room - xml.URL_OVERHEAD)
 
-    def make_bare(
-        self, location: Any, language: str, lastmod: object, content_hash: str | None
-    ) -> Page:
-        """Do what `make` does for `Url(location)`, but quickly when nothing is unusual."""
-        if (
+    def is_plain(self, location: Any, lastmod: Any) -> bool:
+        """Say whether a location and a date can be stored as they are."""
+        return bool(
             type(location) is str
             and _SHORTEST_PATH <= len(location) <= self.longest
             and locations.is_plain_path(location)
             and (lastmod is None or fields.is_plain_date(lastmod))
-        ):
+        )
+
+    def make_bare(
+        self, location: Any, language: str, lastmod: Any, content_hash: str | None
+    ) -> Page:
+        """Do what `make` does for `Url(location)`, but quickly when nothing is unusual."""
+        if self.is_plain(location, lastmod):
             return Page(
                 location,
                 language,

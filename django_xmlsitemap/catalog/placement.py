@@ -1,6 +1,6 @@
 """Keeps listed entries in files, within the limits, and the files' dates honest."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
 from django.db.models import F, QuerySet
@@ -94,8 +94,28 @@ class Shelf:
 
     def add(self, entry: Entry, *, news: bool) -> SitemapFile:
         """Put an entry into the newest file, or a new one if that is full."""
+        file = self._with_room(entry.size, news=news)
+        self.put(entry, file)
+        self.announce(file)
+        return file
+
+    def add_many(self, sizes: Sequence[int]) -> list[int]:
+        """Make room as `add` would for new entries of these sizes, and return their files' ids."""
+        ids: list[int] = []
+        while (start := len(ids)) < len(sizes):
+            file = self._with_room(sizes[start], news=False)
+            run = sizes[start : start + self.max_urls - file.url_count]
+            while len(run) > 1 and not self.fits(file, len(run), sum(run)):
+                run = run[: len(run) // 2]
+            file.url_count += len(run)
+            file.byte_count += sum(run)
+            self.announce(file)
+            ids += [file.id] * len(run)
+        return ids
+
+    def _with_room(self, size: int, *, news: bool) -> SitemapFile:
         file = self.newest(news=news)
-        if file is None or not self.fits(file, 1, entry.size):
+        if file is None or not self.fits(file, 1, size):
             self.section.last_file_number += 1
             Section.objects.filter(pk=self.section.pk).update(
                 last_file_number=self.section.last_file_number
@@ -109,8 +129,6 @@ class Shelf:
                 settled=self.section.doubt,
             )
             self.loaded[file.pk] = file
-        self.put(entry, file)
-        self.announce(file)
         return file
 
     def announce(self, file: SitemapFile) -> None:

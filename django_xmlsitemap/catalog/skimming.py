@@ -20,12 +20,7 @@ from django_xmlsitemap.providers import keys
 
 def suits(work: Work) -> bool:
     """Say whether a location and a change test are all that can differ between pages."""
-    return bool(
-        work.section.whole
-        and not work.budget.is_request
-        and work.rows.is_bare
-        and work.rows.maker.longest
-    )
+    return bool(not work.budget.is_request and work.rows.is_bare and work.rows.maker.longest)
 
 
 def differing(work: Work, glance: Glance) -> set[str]:

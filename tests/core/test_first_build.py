@@ -1,0 +1,89 @@
+"""A command stores a first build by column, and a request row by row. The maps must be the same."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+import time_machine
+from django.db import transaction
+
+from django_xmlsitemap import explain, set_rule
+from tests.helpers import blog, bulk_posts, crawl, sync
+from tests.testapp.models import Post
+from tests.testapp.providers import Pages, Posts
+
+pytestmark = pytest.mark.django_db
+NOW = datetime(2026, 6, 1, 12, tzinfo=UTC)
+
+
+def history(client, build):
+    """The files after a first build, a silent edit with a sync, and 40 days."""
+    with transaction.atomic(), time_machine.travel(NOW, tick=False) as clock:
+        build()
+        crawls = [crawl(client)]
+        clock.shift(timedelta(days=1))
+        Post.objects.filter(slug="p3").update(title="New", updated_at=NOW + timedelta(hours=1))
+        assert sync()[::2] == (0, 0)
+        crawls.append(crawl(client))
+        clock.shift(timedelta(days=40))
+        crawls.append(crawl(client))
+        transaction.set_rollback(True)
+    return [[(file.loc, file.content) for file in crawled.files] for crawled in crawls]
+
+
+@pytest.mark.parametrize("pattern", [None, "/blog/{slug}/"])
+@pytest.mark.parametrize(
+    ("attributes", "limits"),
+    [
+        ({}, {"MAX_URLS": 7}),
+        ({"content_fields": (), "latest": 2}, {"MAX_BYTES": 2000}),
+        ({"lastmod_field": None, "priority": 0.25}, {}),
+        ({"lastmod_field": "publish_at", "changefreq": "never", "priority": 0}, {}),
+    ],
+)
+def test_a_command_builds_what_a_request_does(
+    client, provide, configure, pattern, attributes, limits
+):
+    configure(**limits)
+    provide(Posts, location_pattern=pattern, **attributes)
+    for number, row in enumerate(bulk_posts(30)):
+        # From the future to the distant past.
+        time = NOW - timedelta(days=number**2 - 2, microseconds=number)
+        published = time if number % 3 and time < NOW else None
+        Post.objects.filter(pk=row.pk).update(updated_at=time, publish_at=published)
+    assert history(client, sync) == history(client, lambda: None)
+
+
+@pytest.mark.parametrize("pattern", [None, "/blog/{slug}/"])
+class TestUnusualBatches:
+    @pytest.fixture(autouse=True)
+    def posts(self, provide, pattern):
+        provide(Posts, location_pattern=pattern)
+        bulk_posts(2)
+
+    def test_a_rule(self, client):
+        set_rule(path="/blog/p0/", include=False)
+        assert sync() == (1, 0, 0)
+        assert crawl(client).paths == blog("p1")
+
+    def test_a_url_of_another_provider(self, client, provide):
+        provide(Pages, pages=["/blog/p0/"])
+        assert sync() == (2, 0, 0)
+        assert crawl(client).file_of("/blog/p0/").paths == blog("p0")
+
+    def test_a_slug_to_encode(self, client):
+        Post.objects.filter(slug="p0").update(slug="café")
+        assert sync() == (2, 0, 0)
+        assert crawl(client).paths == blog("caf%C3%A9", "p1")
+
+    def test_a_saved_row(self, client):
+        Post.objects.create(slug="saved")
+        sync()
+        assert crawl(client).paths == blog("p0", "p1", "saved")
+        assert explain("/blog/saved/").listed
+
+
+def test_rows_that_share_a_url_list_it_once(client, provide):
+    provide(Posts, location_pattern="/blog/{title}/")
+    bulk_posts(3, title="same")
+    assert sync() == (1, 0, 0)
+    assert crawl(client).paths == blog("same")

@@ -42,6 +42,10 @@ def expire_indexes(site_ids: Iterable[int]) -> None:
     SiteMap.objects.filter(pk__in=site_ids).update(version=F("version") + 1)
 
 
+def _edition(file: SitemapFile) -> str:
+    return f"{file.id}@{round(file.lastmod.timestamp() * 1000)}"
+
+
 class Shelf:
     """A section's files during one locked batch. Nothing is stored until `save`."""
 
@@ -56,7 +60,7 @@ class Shelf:
         self._touched: set[int] = set()
         self._announced: set[int] = set()
         self._unverified: set[int] = set()
-        self._former: set[int] = set()
+        self._former: set[str] = set()
 
     def load(self, ids: Iterable[int | None]) -> None:
         """Fetch the files that the batch's entries are in."""
@@ -85,7 +89,7 @@ class Shelf:
     def put(self, entry: Entry, file: SitemapFile) -> None:
         """Put an entry that is in no file's count into this one."""
         if entry.file_id not in (None, file.id):
-            former = [*entry.former_files.split(), str(entry.file_id)]
+            former = [*entry.former_files.split(), _edition(self.loaded[entry.file_id or 0])]
             entry.former_files = " ".join(former[-_FORMER_FILES:])
         entry.file_id = file.id
         file.url_count += 1
@@ -136,8 +140,11 @@ class Shelf:
         self._announced.add(file.id)
 
     def forget(self, entry: Entry) -> None:
-        """Announce the files in which a crawler may last have seen a URL that is now withdrawn."""
-        self._former.update(map(int, entry.former_files.split()))
+        """Announce the files in which a crawler may last have seen a URL that is now withdrawn.
+
+        One whose date has moved since the URL left it is fetched again anyway.
+        """
+        self._former.update(entry.former_files.split())
         entry.former_files = ""
 
     def distrust(self, file: SitemapFile) -> None:
@@ -146,8 +153,8 @@ class Shelf:
 
     def save(self) -> None:
         """Store the files, and delete those that are empty."""
-        self.load(self._former)
-        self._announced |= self._former & self.loaded.keys()
+        self.load(int(former.partition("@")[0]) for former in self._former)
+        self._announced |= {pk for pk, f in self.loaded.items() if _edition(f) in self._former}
         empty = [pk for pk in self._touched if not self.loaded[pk].url_count]
         for pk in sorted((self._touched | self._announced).difference(empty)):
             file = self.loaded[pk]

@@ -470,7 +470,7 @@ class Migration(migrations.Migration):
                 ("review_at", django_xmlsitemap.models.base.InstantField(null=True)),
                 ("extensions", models.TextField(default="")),
                 ("size", models.IntegerField(default=0)),
-                ("former_files", models.CharField(default="", max_length=100)),
+                ("former_files", models.CharField(default="", max_length=140)),
                 (
                     "section",
                     models.ForeignKey(

@@ -68,8 +68,8 @@ class Entry(Table):
     # JSON: alternates, images, videos and news.
     extensions = models.TextField(default="")
     size = models.IntegerField(default=0)
-    # Ids of the last files that it left. A crawler's copy of them may still hold it.
-    former_files = models.CharField(max_length=100, default="")
+    # The last files that it left, as id@date. A crawler's copy of them may still hold it.
+    former_files = models.CharField(max_length=140, default="")
 
     class Meta(Table.Meta):
         verbose_name = _("sitemap entry")

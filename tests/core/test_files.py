@@ -102,6 +102,22 @@ def test_a_withdrawal_moves_its_files_date_and_no_other(client, rows, clock, sec
     assert [f for f in after.files if f != changed] == [f for f in before.files if f != old]
 
 
+@pytest.mark.parametrize("refetched", [False, True])
+def test_a_withdrawal_is_news_in_a_file_that_crawlers_last_saw_it_in(
+    client, rows, clock, refetched
+):
+    old = crawl(client).file_of("/blog/p0/")
+    clock.advance(minutes=5)
+    edit(rows[0], title="Moves to the newest file")
+    crawl(client)
+    if refetched:
+        rows[1].delete()
+    before = crawl(client)
+    clock.advance(minutes=5)
+    rows[0].delete()
+    assert (old.loc in {file.loc for file in news(before, crawl(client))}) != refetched
+
+
 def test_a_rename_is_news_in_the_file_that_lost_the_old_url(client, rows, clock):
     before = crawl(client)
     clock.advance(minutes=5)

@@ -24,7 +24,13 @@ def serve(connection):
         connection.send((False, traceback.format_exc()))
 
 
+def refuse_other_hosts(event, arguments):
+    if event == "socket.getaddrinfo" and arguments[0] not in (None, "127.0.0.1", "localhost"):
+        raise SystemExit(f"Tests may only talk to loopback, not to {arguments[0]!r}.")
+
+
 def main(port):
+    sys.addaudithook(refuse_other_hosts)
     django.setup()
     for module in ("actors.command", "busy.editor", "urls.urlpatterns"):
         import_string(f"tests.faults.project.{module}")

@@ -8,3 +8,5 @@ myst_heading_anchors = 3
 
 html_theme = "furo"
 html_title = project
+# The console lexer stumbles over a quotation of several lines, and then manages.
+suppress_warnings = ["misc.highlighting_failure"]

@@ -14,7 +14,7 @@ from django_xmlsitemap.catalog.configuring import configure
 from django_xmlsitemap.catalog.waiting import update_if_free
 from django_xmlsitemap.catalog.work import Work
 from django_xmlsitemap.conf import settings
-from django_xmlsitemap.exceptions import NotReadyError
+from django_xmlsitemap.exceptions import NotReadyError, ProviderError
 from django_xmlsitemap.models import Entry, Link, PendingChange, Section, SitemapFile, State
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.models.prepared import Prepared
@@ -30,6 +30,9 @@ _aged = Prepared(
 _linking = Prepared(
     SitemapFile, lambda pk: SitemapFile.objects.filter(pk=pk, has_links=True).values_list("pk")
 )
+_keys = Prepared(
+    Entry, lambda pk: Entry.objects.filter(file_id=pk).values_list("source_key", "language")
+)
 
 
 def verified_since() -> datetime:
@@ -42,20 +45,42 @@ def overdue(since: Any = None) -> Q:
     return Q(verified_at=None) | Q(verified_at__lte=since or verified_since())
 
 
+def is_due(file: SitemapFile) -> bool:
+    """Say whether a file is due for a key check."""
+    return file.verified_at is None or file.verified_at <= verified_since()
+
+
+def confirm(work: Work, file: SitemapFile) -> bool:
+    """Check the keys of a file that is in no other doubt. If False, it needs `establish`."""
+    began = now()
+    if not work.by_row or _aged.tuples(section=file.section_id, pk=file.pk, at=began):
+        return False
+    try:
+        if pending.hidden(work, _keys.tuples(pk=file.pk)):
+            return False
+    except ProviderError:
+        return False
+    _note_check(file, began)
+    return True
+
+
+def _note_check(file: SitemapFile, began: datetime) -> None:
+    stored = SitemapFile.objects.filter(pk=file.pk, verified_at=file.verified_at)
+    update_if_free(stored, verified_at=began)
+
+
 def establish(work: Work, file: SitemapFile) -> None:
     """Apply every withdrawal that bears on a file, or raise NotReadyError."""
-    began = now()
-    due = file.verified_at is None or file.verified_at <= verified_since()
+    began, due = now(), is_due(file)
     entries = Entry.objects.filter(file=file)
-    stored = SitemapFile.objects.filter(pk=file.pk)
-    _establish(work, entries, due=due, whole_file=stored)
+    _establish(work, entries, due=due, whole_file=SitemapFile.objects.filter(pk=file.pk))
     if (due or file.is_news) and _aged.tuples(section=file.section_id, pk=file.pk, at=began):
         # Old news must go. An old hint is no reason to refuse the file.
         _require(upkeep.review(work, file.pk) or not file.is_news, work)
     if _linking.tuples(pk=file.pk):
         _establish_targets(work, entries, due=due)
     if due:
-        update_if_free(stored.filter(verified_at=file.verified_at), verified_at=began)
+        _note_check(file, began)
 
 
 def _establish(

@@ -175,6 +175,11 @@ def defer(work: Work, unread: Iterable[str]) -> None:
 
 def check_keys(work: Work, pairs: Sequence[tuple[str, str]]) -> bool:
     """Withdraw the (key, language) pairs that left the queryset. False if time ran out."""
+    return not refresh(work, hidden(work, pairs))
+
+
+def hidden(work: Work, pairs: Sequence[tuple[str, str]]) -> list[str]:
+    """Return the keys of the (key, language) pairs that are not in the queryset now."""
     missing: set[tuple[str, str]] = set()
     for start in range(0, len(pairs), BATCH):
         batch = set(pairs[start : start + BATCH])
@@ -182,4 +187,4 @@ def check_keys(work: Work, pairs: Sequence[tuple[str, str]]) -> bool:
         # An entry for a row that raised has no language.
         if doubtful := batch - visible:
             missing |= doubtful - {(key, "") for key, _ in visible}
-    return not refresh(work, sorted({key for key, _ in missing}, key=keys.to_number))
+    return sorted({key for key, _ in missing}, key=keys.to_number)

@@ -131,8 +131,12 @@ def file(site: Site, provider: str, number: int, budget: Budget) -> Edition | No
     stored: Any = next(iter(found), None)
     if stored is None:
         return None
-    if not _is_certain(stored, site):
+    if not _is_settled(stored, site):
         stored = _establish(site, stored, budget)
+    elif freshness.is_due(stored):
+        work = Work(site, Section(pk=stored.section_id, provider=provider), budget)
+        confirmed = freshness.confirm(work, stored)
+        stored = _reload(stored) if confirmed else _establish(site, stored, budget)
     name = f"{file_stem(provider, number)}.xml"
     edition = stored and _edition(stored, lambda: rendering.urlset(site, stored, name))
     return _advertised(edition, site, name)
@@ -143,13 +147,12 @@ def _advertised(edition: Edition | None, site: Site, name: str) -> Edition | Non
     return replace(edition, links=links) if edition and links else edition
 
 
-def _is_certain(stored: Any, site: Site) -> bool:
+def _is_settled(stored: Any, site: Site) -> bool:
+    """Say whether nothing but a silent change could have made a file wrong."""
     return bool(
         (stored.active and stored.whole and stored.ready)
         and not (stored.has_changes or stored.has_links or stored.is_news)
         and stored.doubt <= stored.all_settled
-        and stored.verified_at
-        and stored.verified_at > freshness.verified_since()
         and stored.configuration == configuration(site)
         and placement.Shelf(site, Section(), now()).fits(stored)
     )
@@ -169,6 +172,10 @@ def _establish(site: Site, stored: SitemapFile, budget: Budget) -> SitemapFile |
     except ProviderError as error:
         work.save(error=str(error))
         raise
+    return _reload(stored)
+
+
+def _reload(stored: SitemapFile) -> SitemapFile | None:
     return next(iter(_file(pk=stored.pk)), None)
 
 

@@ -96,10 +96,13 @@ def ratios(runs: dict[int, Results]) -> str:
 
 def service(ours: dict[str, float], contrib: dict[str, float]) -> str:
     rows = [
-        ["50,000 pages, by the service", _time(ours["seconds"])],
-        ["10,000 pages, by contrib", _time(contrib["seconds"])],
+        [label, _time(found["seconds"]), f"{found['megabytes']:.0f} MB"]
+        for label, found in (
+            ("50,000 pages, by the service", ours),
+            ("10,000 pages, by contrib", contrib),
+        )
     ]
-    return _table(["Rendering", "Time"], rows)
+    return _table(["Rendering", "Time", "Peak memory"], rows)
 
 
 def downloads(found: dict[str, float]) -> str:

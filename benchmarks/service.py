@@ -36,7 +36,7 @@ def _document() -> bytes:
 
 def render() -> Figures:
     """Post 50,000 pages to the view. The median of 5."""
-    body, answers = _document(), []
+    body, counts = _document(), set()
 
     def post() -> None:
         request = {
@@ -46,11 +46,11 @@ def render() -> Figures:
             "HTTP_AUTHORIZATION": f"Bearer {_TOKEN}",
             "wsgi.input": BytesIO(body),
         }
-        answers[:] = [fetch("/api/sitemap", **request)]
+        counts.add(fetch("/api/sitemap", **request).body.count(b"<loc>"))
 
     options = {**settings.XMLSITEMAP, "API_TOKENS": {"a": {"TOKEN": _TOKEN, "SITES": "__all__"}}}
     with override_settings(ROOT_URLCONF=__name__, XMLSITEMAP=options):
         seconds = statistics.median(timed(post) for _ in range(5))
-    if (count := answers[0].xml.count(b"<loc>")) != PAGES:
-        raise RuntimeError(f"The sitemap has {count} URLs, which is not all of them.")
+    if counts != {PAGES}:
+        raise RuntimeError(f"The sitemaps have {counts} URLs, which is not all of them.")
     return {"seconds": seconds}

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from http import HTTPStatus
+from io import BytesIO
 
 from django_xmlsitemap.api import pages, schemas
 from django_xmlsitemap.api.errors import RefusalError
 from django_xmlsitemap.protocol import limits, locations, xml
 
 _DEFAULT_PRIORITY = 0.5
+_END = b"</urlset>\n"
 _ADVICE = "A stored set is split into files for you: send the pages to sets/<name>."
 
 
@@ -16,8 +18,9 @@ def render(
 ) -> bytes:
     """Return the urlset. `admit` may refuse a URL by raising."""
     pages.require_count(document.url_sets, limits.MAX_URLS, _ADVICE)
-    elements = []
-    root, size = "", len(xml.urlset([]))
+    # Written as it comes: joining 50,000 elements would hold the sitemap four times over.
+    body, root = BytesIO(), ""
+    body.write(xml.urlset([]).removesuffix(_END))
     for given in pages.expand(document.url_sets):
         if admit:
             admit(given)
@@ -29,13 +32,14 @@ def render(
                 given.place,
             )
         priority = _DEFAULT_PRIORITY if given.priority is None else given.priority
-        elements.append(xml.url_element(url, given.lastmod, given.changefreq, priority))
-        if (size := size + len(elements[-1])) > limits.MAX_BYTES:
+        body.write(xml.url_element(url, given.lastmod, given.changefreq, priority).encode())
+        if body.tell() + len(_END) > limits.MAX_BYTES:
             raise RefusalError(
                 f"The sitemap passes the limit of {limits.MAX_BYTES:,} bytes here. {_ADVICE}",
                 given.place,
                 HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
             )
-    if not elements:
+    if not root:
         raise RefusalError("There are no pages, and a sitemap needs at least one.", "url_sets")
-    return xml.urlset(elements)
+    body.write(_END)
+    return body.getvalue()

@@ -36,7 +36,7 @@ def check_providers(**kwargs: Any) -> list[CheckMessage]:
         for provider in registry.providers()
         for code, text, hint in _faults(provider)
     ]
-    return found + [own for provider in registry.providers() for own in provider.check()]
+    return found + [own for provider in registry.providers() for own in provider._check()]
 
 
 def _faults(provider: type[Provider]) -> Faults:
@@ -172,9 +172,8 @@ def _pattern(provider: type[ModelProvider]) -> tuple[str, str] | None:
         usable = False
     if not usable:
         return f"location_pattern is {provider.location_pattern!r}.", 'Write it as "/blog/{slug}/".'
-    methods = [
-        name for name in ("location", "urls_for", "fingerprint") if overrides(provider, name)
-    ]
+    for_instances = ("prepare", "location", "urls_for", "fingerprint")
+    methods = [name for name in for_instances if overrides(provider, name)]
     if clash := [*methods, *(["languages"] if len(provider.languages) > 1 else [])]:
         return (
             f"location_pattern makes no instances, which {clash[0]} needs.",

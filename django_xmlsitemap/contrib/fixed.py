@@ -18,7 +18,7 @@ class _FixedPages(Provider):
     sync_every = timedelta(minutes=10)
 
     @classmethod
-    def check(cls) -> Iterator[checks.CheckMessage]:
+    def _check(cls) -> Iterator[checks.CheckMessage]:
         for url in cls.pages:
             try:
                 str(url.loc)

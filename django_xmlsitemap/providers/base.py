@@ -31,7 +31,7 @@ class Provider:
     site: Site
 
     @classmethod
-    def check(cls) -> Iterable[CheckMessage]:
+    def _check(cls) -> Iterable[CheckMessage]:
         """Yield messages for `manage.py check`, without using the database."""
         return ()
 

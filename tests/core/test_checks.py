@@ -125,6 +125,7 @@ def returning(rows):
         (Posts, {"location_pattern": "/blog/{slug/"}, "E108", "{slug}"),
         (Posts, {"location_pattern": "/{tags__slug}/"}, "E108", "not one column"),
         (Posts, {"location_pattern": "/{slug}/", "urls_for": list}, "E108", "urls_for"),
+        (Posts, {"location_pattern": "/{slug}/", "prepare": list}, "E108", "prepare"),
         (Posts, {"location_pattern": "/{slgu}/"}, "E104", "'slug'"),
         (Pages, {"change_freq": "daily"}, "W101", "'changefreq'"),
         (Pages, {"related": ["category"]}, "W101", "ModelProvider"),

@@ -48,7 +48,7 @@ class Adapter(Provider):
     may_hide_its_model = False
 
     @classmethod
-    def check(cls) -> Iterator[checks.CheckMessage]:
+    def _check(cls) -> Iterator[checks.CheckMessage]:
         """Report a section whose changes could go unnoticed."""
         if cls.registered_late:
             yield checks.Warning(

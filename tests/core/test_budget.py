@@ -78,9 +78,11 @@ def test_a_quick_provider_is_not_served_as_the_whole_first_map(client, provide, 
 
 
 def test_a_plain_provider_too_slow_for_the_budget_needs_the_command(client, provide, configure):
-    configure(REQUEST_BUDGET=SHORT)
+    configure(REQUEST_BUDGET=SHORT * 5)
     provide(Pages, urls=slow_urls)
-    assert client.get("/sitemap.xml").status_code == 503
+    # A request that is itself held up proves nothing about the provider.
+    for _ in range(8):
+        assert client.get("/sitemap.xml").status_code == 503
     assert "xmlsitemap_run" in unhealthy_status()
     command("run")
     assert len(crawl(client).urls) == 30

@@ -4,6 +4,7 @@ from functools import partial
 
 import pytest
 from django.apps import apps
+from django.contrib import admin
 from django.core import checks
 from django.db import connection
 
@@ -27,6 +28,8 @@ def rows(transactional_db, settings, configure, provide):
     for pk, domain in enumerate(["a.example", "b.example"], start=1):
         model.objects.create(pk=pk, domain=domain)
     yield model.objects
+    if admin.site.is_registered(model):  # By the import of its admin module, which happens once.
+        admin.site.unregister(model)
     settings.INSTALLED_APPS = settings.INSTALLED_APPS[:-1]
     with connection.schema_editor() as editor:
         editor.delete_model(model)

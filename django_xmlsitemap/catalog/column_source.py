@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from django_xmlsitemap.catalog.bulk import BATCH
-from django_xmlsitemap.catalog.locking import Budget
+from django_xmlsitemap.catalog.locking import Budget, locks_out_editors
 from django_xmlsitemap.catalog.model_source import Glance, ModelSource
 from django_xmlsitemap.catalog.pages import Row, date_digest, describe, digest
 from django_xmlsitemap.providers import columns, keys
@@ -26,7 +26,7 @@ class ColumnSource(ModelSource):
         if not self.content and not provider.lastmod_field:
             self.content = [field.attname for field in self.model._meta.concrete_fields]
         # Rows of a few columns are small and quick, so a worker takes more at a time.
-        self.batch = BATCH if self.content else BATCH * 5
+        self.batch = BATCH if self.content or locks_out_editors() else BATCH * 5
 
     def read(self, wanted: Iterable[str], budget: Budget) -> list[Row]:
         """Return a row for each key, visible or not."""

@@ -65,7 +65,8 @@ def confirm(work: Work, file: SitemapFile) -> bool:
 
 
 def _note_check(file: SitemapFile, began: datetime) -> None:
-    stored = SitemapFile.objects.filter(pk=file.pk, verified_at=file.verified_at)
+    """Date a key check, unless the file has changed meanwhile: it may have gained unread pages."""
+    stored = SitemapFile.objects.filter(pk=file.pk, version=file.version)
     update_if_free(stored, verified_at=began)
 
 

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from django_xmlsitemap.catalog import importing, ownership, pending, skimming
 from django_xmlsitemap.catalog.bulk import BATCH, among
-from django_xmlsitemap.catalog.locking import Budget
+from django_xmlsitemap.catalog.locking import Budget, locks_out_editors
 from django_xmlsitemap.catalog.model_source import Glance
 from django_xmlsitemap.catalog.pages import Row
 from django_xmlsitemap.catalog.placement import expire_indexes
@@ -24,7 +24,7 @@ from django_xmlsitemap.catalog.writing import rank_latest, write
 from django_xmlsitemap.exceptions import ProviderError
 from django_xmlsitemap.models import Section, State, Stretch
 from django_xmlsitemap.models.base import now
-from django_xmlsitemap.providers import keys
+from django_xmlsitemap.providers import keys, registry
 
 logger = logging.getLogger("django_xmlsitemap")
 
@@ -42,7 +42,7 @@ class Step(NamedTuple):
     cursor: str | int | None
     # How many more rows it found to be unchanged.
     skimmed: int = 0
-    # More rows of a first build, by column.
+    # The rows of a first build that come before those, by column.
     plain: tuple[Glance, ...] = ()
 
 
@@ -65,7 +65,7 @@ def advance(work: Work, *, insist: bool = False) -> bool:
         handed_on = _hand_on(work, stretch)
         if not _follow(work, stretch) and not insist:
             taken.append(stretch.pk)
-        if handed_on or work.budget.spent:
+        if (handed_on and _is_open(work)) or work.budget.spent:
             break
     return not work.reload().job
 
@@ -77,8 +77,12 @@ def take_up(work: Work, stretch: Stretch) -> bool:
     """
     _hand_on(work, stretch)
     _follow(work, stretch)
-    rest = Stretch.objects.filter(section=work.section, kind=Kind.READ, until__isnull=True)
-    return not (work.budget.hand_on and rest.exists()) and advance(work)
+    return not (work.budget.hand_on and _is_open(work)) and advance(work)
+
+
+def _is_open(work: Work) -> bool:
+    """Say whether the last range of keys is still to be read, so that its worker ends the job."""
+    return Stretch.objects.filter(section=work.section, kind=Kind.READ, until=None).exists()
 
 
 def _hand_on(work: Work, stretch: Stretch) -> bool:
@@ -140,26 +144,26 @@ def _follow(work: Work, stretch: Stretch) -> bool:
 
 def _write(work: Work, step: Step) -> int:
     """Store what a step read, and return how many pages that was."""
-    rows, pages = list(step.rows), step.skimmed
+    work.tally.read += step.skimmed
+    # In the order of their keys, since the earlier of two rows owns a URL.
     for glance in step.plain:
         if importing.store(work, glance):
-            pages += len(glance.keys)
+            work.tally.read += len(glance.keys)
         else:
-            rows += importing.rows_of(work, glance)
-    write(work, rows, fence=False)
-    work.tally.read += pages
-    return pages + sum(len(row.pages) for row in rows)
+            write(work, importing.rows_of(work, glance), fence=False)
+    write(work, step.rows, fence=False)
+    plain = sum(len(glance.keys) for glance in step.plain)
+    return step.skimmed + plain + sum(len(row.pages) for row in step.rows)
 
 
 def _read(work: Work, stretch: Stretch) -> Step:
     """Read batches for a moment. Each step costs a dozen queries, however few its rows."""
-    moment = Budget(0 if work.budget.is_request else min(_STEP_SECONDS, work.budget.left))
+    brief = work.budget.is_request or locks_out_editors()
+    moment = Budget(0 if brief else min(_STEP_SECONDS, work.budget.left))
     step = _read_batch(work, stretch.after, stretch.until)
-    while isinstance(step.cursor, str) and not moment.spent:
+    while isinstance(step.cursor, str) and not step.rows and not moment.spent:
         more = _read_batch(work, step.cursor, stretch.until)
-        step = Step(
-            step.rows + more.rows, more.cursor, step.skimmed + more.skimmed, step.plain + more.plain
-        )
+        step = Step(more.rows, more.cursor, step.skimmed + more.skimmed, step.plain + more.plain)
     return step
 
 
@@ -189,8 +193,8 @@ def _look_for_strays(work: Work, pages: int, after: Any, until: Any) -> None:
 
 
 def _has_history(section: Section) -> bool:
-    """A first sync leaves nothing to sweep, unless doubt arose meanwhile; then another follows."""
-    return bool(section.whole or section.synced_at)
+    """A first sync leaves nothing to sweep, unless it was begun anew because of some doubt."""
+    return bool(section.whole or section.synced_at or section.job_doubt)
 
 
 def _find(work: Work, stretch: Stretch) -> Step:
@@ -249,7 +253,8 @@ def finish_sync(work: Work, doubt: int) -> None:
     if first:
         work.save(whole=True)
         expire_indexes([section.site_id])
-        rivals = Section.objects.filter(site_id=section.site_id, provider__gt=section.provider)
-        if rivals.filter(whole=True).exists():
+        rivals = Section.objects.filter(site_id=section.site_id, whole=True)
+        names = rivals.values_list("provider", flat=True)
+        if any(registry.outranks(section.provider, name) for name in names):
             duplicates = work.entries.filter(state=State.DUPLICATE).select_related("section")
             ownership.call_back(work, duplicates)

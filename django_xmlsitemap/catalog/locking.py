@@ -65,6 +65,11 @@ def connection() -> Any:
     return connections[router.db_for_write(Lease)]
 
 
+def locks_out_editors() -> bool:
+    """Say whether the database has a single writer, so that saves wait for a batch."""
+    return bool(connection().vendor == "sqlite")
+
+
 @contextmanager
 def locked(budget: Budget) -> Iterator[None]:
     """Hold the catalog's lock, in a transaction."""
@@ -79,7 +84,7 @@ def locked(budget: Budget) -> Iterator[None]:
         began = time.monotonic()
         yield
     held = time.monotonic() - began
-    if database.vendor == "sqlite" and not nested and held > _SQLITE_POLL / 2:
+    if locks_out_editors() and not nested and held > _SQLITE_POLL / 2:
         time.sleep(min(held / 2, _SQLITE_POLL))  # The editors' turn.
 
 

@@ -7,6 +7,7 @@ from django_xmlsitemap.catalog.ledger import Edit, Ledger
 from django_xmlsitemap.catalog.work import Work
 from django_xmlsitemap.models import Entry, PendingChange, Section, State
 from django_xmlsitemap.models.base import now
+from django_xmlsitemap.providers import registry
 
 OWNING = frozenset({State.LISTED, State.EXCLUDED, State.HELD})
 
@@ -60,7 +61,7 @@ def _outranks(section: Section, owner: Entry) -> bool:
     # A section that is not in the index yet would hide the URL until it is.
     if owner.section.whole and not section.whole:
         return False
-    return section.provider < owner.section.provider
+    return registry.outranks(section.provider, owner.section.provider)
 
 
 def _oust(work: Work, entries: list[Entry]) -> None:

@@ -36,6 +36,9 @@ def differing(work: Work, glance: Glance) -> set[str]:
         own_priority=maker.priority,
     )
     paths = [loc.removeprefix(origin) if type(loc) is str else "" for loc in glance.locations]
+    if max(map(len, paths), default=0) > maker.longest:
+        # The same path can be too long after a change of domain.
+        paths = [path if len(path) <= maker.longest else "" for path in paths]
     columns = ["source_key", "path", "content_hash"]
     wanted: list[Iterable[object]] = [glance.keys, paths, glance.hashes]
     if Rulebook.has_rules():

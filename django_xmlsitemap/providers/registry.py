@@ -12,7 +12,7 @@ from django_xmlsitemap.sites import Site
 P = TypeVar("P", bound=type[Provider])
 
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}"
-# The provider of stored sets. Late in the alphabet, so that others own the URLs they share.
+# The provider of stored sets.
 BUILT_IN = "url-sets"
 
 changed = Signal()
@@ -59,6 +59,11 @@ def require(provider: type[Provider] | str) -> type[Provider]:
 def get(name: str) -> type[Provider] | None:
     """Return the provider of this name."""
     return _providers.get(name)
+
+
+def outranks(name: str, other: str) -> bool:
+    """Say whether a provider owns the URLs that it shares with another. Stored sets come last."""
+    return (name == BUILT_IN, name) < (other == BUILT_IN, other)
 
 
 def is_replaced(section: str) -> bool:

@@ -128,15 +128,12 @@ def sections(site: Site, budget: Budget) -> list[Section]:
 def file(site: Site, provider: str, number: int, budget: Budget) -> Edition | None:
     """Return a file with no withdrawn page in it, or None if there is no such file."""
     found = _file_with_state(site=site.name, provider=provider, number=number)
-    stored: Any = next(iter(found), None)
-    if stored is None:
+    if not found:
         return None
-    if not _is_settled(stored, site):
+    stored: Any = _checked(site, provider, found[0], budget)
+    if stored and stored.verified_at is None and stored.version != found[0].version:
+        # It gained pages that were not read, perhaps after its keys were.
         stored = _establish(site, stored, budget)
-    elif freshness.is_due(stored):
-        work = Work(site, Section(pk=stored.section_id, provider=provider), budget)
-        confirmed = freshness.confirm(work, stored)
-        stored = _reload(stored) if confirmed else _establish(site, stored, budget)
     name = f"{file_stem(provider, number)}.xml"
     edition = stored and _edition(stored, lambda: rendering.urlset(site, stored, name))
     return _advertised(edition, site, name)
@@ -145,6 +142,16 @@ def file(site: Site, provider: str, number: int, budget: Budget) -> Edition | No
 def _advertised(edition: Edition | None, site: Site, name: str) -> Edition | None:
     links = hubs.link_header(site, site.sitemap_url + name)
     return replace(edition, links=links) if edition and links else edition
+
+
+def _checked(site: Site, provider: str, stored: SitemapFile, budget: Budget) -> SitemapFile | None:
+    if _is_settled(stored, site):
+        if not freshness.is_due(stored):
+            return stored
+        work = Work(site, Section(pk=stored.section_id, provider=provider), budget)
+        if freshness.confirm(work, stored):
+            return _reload(stored)
+    return _establish(site, stored, budget)
 
 
 def _is_settled(stored: Any, site: Site) -> bool:

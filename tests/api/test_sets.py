@@ -11,9 +11,10 @@ from django_xmlsitemap.models import StoredUrl
 from django_xmlsitemap.sets import storing
 from django_xmlsitemap.sets.provider import StoredUrls
 from tests.api.documents import counts, document, refusal
-from tests.helpers import SITE, command, crawl, fetch, writes
+from tests.helpers import SITE, command, crawl, fetch, post, writes
 from tests.notifiers import engines
 from tests.notifiers.standin import StandIn
+from tests.testapp.providers import Posts
 
 pytestmark = pytest.mark.django_db
 
@@ -160,6 +161,16 @@ def test_the_editors_urls_are_a_set(send, admin_client):
     assert counts(send("PATCH", "sets/extra", document("typed", "sent")))["added"] == 1
     assert stored(send, "extra") == ["typed", "sent"]
     assert "/s/sent" in admin_client.get("/admin/xmlsitemap/storedurl/").text
+
+
+@pytest.mark.parametrize("set_first", [True, False])
+def test_a_provider_late_in_the_alphabet_still_owns_its_url(send, client, provide, set_first):
+    set_rule(page=post("a"), include=False)
+    send("PUT", "sets/a", document("a", "b"))
+    if set_first:
+        crawl(client)
+    provide(Posts, name="wiki", location_pattern="/s/{slug}")
+    assert crawl(client).paths == {"/s/b"}
 
 
 def test_rules_apply(send, client):

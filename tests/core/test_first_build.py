@@ -6,8 +6,8 @@ import pytest
 import time_machine
 from django.db import transaction
 
-from django_xmlsitemap import explain, set_rule
-from tests.helpers import blog, bulk_posts, crawl, sync
+from django_xmlsitemap import explain, invalidate, set_rule
+from tests.helpers import blog, bulk_posts, crawl, edit, sync
 from tests.testapp.models import Post
 from tests.testapp.providers import Pages, Posts
 
@@ -87,3 +87,36 @@ def test_rows_that_share_a_url_list_it_once(client, provide):
     bulk_posts(3, title="same")
     assert sync() == (1, 0, 0)
     assert crawl(client).paths == blog("same")
+
+
+def test_the_earlier_row_owns_a_url_across_batches(client, provide):
+    provide(Posts, location_pattern="/blog/{slug}/")
+    first, *_, odd, twin = bulk_posts(1002)
+    Post.objects.filter(pk=odd.pk).update(slug="é")
+    Post.objects.filter(pk=twin.pk).update(slug=first.slug)
+    set_rule(page=first, include=False)
+    sync()
+    assert not explain("/blog/p0/").listed
+
+
+class TestABuildThatBeginsAnew:
+    @pytest.fixture
+    def begun(self, client, provide, configure):
+        provider, rows = provide(Posts), bulk_posts(3)
+        configure(REQUEST_BUDGET=timedelta(0))
+        assert client.get("/sitemap.xml").status_code == 503
+        configure(REQUEST_BUDGET=timedelta(seconds=20))
+        return provider, rows[0]
+
+    def test_by_a_command(self, client, begun):
+        Post.objects.filter(slug="p0").update(published=False)
+        invalidate(Post)
+        sync()
+        assert crawl(client).paths == blog("p1", "p2")
+
+    def test_by_a_deploy(self, client, provide, begun):
+        provider, stored = begun
+        provide.remove(provider)
+        provide(Posts, latest=3)
+        edit(stored, published=False)
+        assert crawl(client).paths == blog("p1", "p2")

@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 from django.db import connection
 
+from django_xmlsitemap import tasks
 from tests.helpers import blog, bulk_posts, command, crawl, fetch, post, sync
 from tests.testapp.models import Category, Post
 from tests.testapp.providers import Pages, Posts
@@ -181,3 +182,27 @@ def test_the_search_for_new_rows_skips_none_when_time_runs_out(client, provide, 
     client.get("/sitemap.xml")
     configure(REQUEST_BUDGET=timedelta(seconds=5))
     assert crawl(client).paths == blog(*rows)
+
+
+def test_a_key_check_does_not_vouch_for_pages_merged_in_meanwhile(
+    client, provide, configure, clock
+):
+    interruptions = []
+
+    def get_queryset(self):
+        if interruptions:
+            interruptions.pop()()
+        return Post.objects.filter(published=True)
+
+    configure(MAX_URLS=1)
+    provide(Posts, get_queryset=get_queryset)
+    bulk_posts(12)
+    file = crawl(client).file_of("/blog/p5/")  # The merge fills this one.
+    configure(MAX_URLS=12)
+    crawl(client)
+    Post.objects.filter(slug="p0").update(published=False)
+    clock.advance(minutes=5)
+    interruptions.append(tasks.tidy)
+    served = fetch(client, file)
+    assert len(served) > 1
+    assert "/blog/p0/" not in served

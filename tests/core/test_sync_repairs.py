@@ -5,7 +5,7 @@ from django.apps import apps
 from django.core.management import CommandError
 
 from django_xmlsitemap import Url, explain, set_rule
-from tests.helpers import blog, bulk_posts, crawl, sync
+from tests.helpers import blog, bulk_posts, crawl, post, sync
 from tests.testapp.models import Post
 from tests.testapp.providers import Posts
 
@@ -84,3 +84,14 @@ def test_a_row_that_begins_to_raise_costs_only_itself(client, provide):
         sync()
     assert crawl(client).paths == {"/blog/p0/1", "/blog/moved/1"}
     assert explain("/blog/p0/1").listed
+
+
+def test_a_url_that_a_new_domain_makes_too_long_is_refused(client, provide, configure):
+    provide(Posts, location=lambda self, obj: "/" + obj.slug * 1010)
+    post("a")
+    post("bb")
+    assert sync() == (2, 0, 0)
+    configure(SITES=["https://www.a-much-longer-name.example"])
+    with pytest.raises(CommandError, match="1 of the pages failed"):
+        sync()
+    assert [url.loc[-2:] for url in crawl(client).urls] == ["aa"]

@@ -72,6 +72,9 @@ def test_beat_and_a_worker_keep_the_map_current_and_the_site_outlives_the_broker
     assert {"/blog/late/", "/blog/renamed/"} <= paths
     assert "/blog/withdrawn/" not in paths
 
+    # Celery may exit if the broker goes while it holds a message. A supervisor would do this.
+    worker.kill()
     deployment.start_redis()
+    deployment.start_worker()
     deployment.shell("Post.objects.get(slug='late').delete()")
     deployment.wait_until(lambda: "/blog/late/" not in stored(deployment))

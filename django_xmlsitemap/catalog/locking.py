@@ -80,7 +80,8 @@ def locked(budget: Budget) -> Iterator[None]:
             with database.cursor() as cursor:
                 wait = int(max(budget.left, _SHORTEST_WAIT) * 1000)
                 cursor.execute(f"SET LOCAL lock_timeout = {wait}")
-        _update_or_create(_CATALOG, Q(), holder="")
+        if not Lease.objects.filter(name=_CATALOG).update(holder=""):
+            _lock_row(_CATALOG)
         began = time.monotonic()
         yield
     held = time.monotonic() - began
@@ -90,10 +91,14 @@ def locked(budget: Budget) -> Iterator[None]:
 
 def hold(name: str) -> None:
     """Wait for a lock of this name, and keep it until the current transaction ends."""
+    _lock_row(sha1(name.encode(), usedforsecurity=False).hexdigest())
+
+
+def _lock_row(name: str) -> None:
     # One upsert: on MySQL, those who wait behind a plain INSERT deadlock with each other.
     names_target = connection().features.supports_update_conflicts_with_target
     Lease.objects.bulk_create(
-        [Lease(name=sha1(name.encode(), usedforsecurity=False).hexdigest())],
+        [Lease(name=name)],
         update_conflicts=True,
         update_fields=["holder"],
         unique_fields=["name"] if names_target else None,

@@ -13,6 +13,7 @@ from threading import Barrier
 from django.conf import settings
 from django.core.management import call_command, execute_from_command_line
 from django.db import OperationalError, connection, transaction
+from django.test import override_settings
 
 from benchmarks.crawler import INDEX, fetch
 from benchmarks.site.models import Article, Untracked
@@ -52,8 +53,8 @@ def _build() -> None:
             execute_from_command_line(["manage.py", "xmlsitemap_sync"])
 
 
-def _set_verify_after(interval: timedelta) -> None:
-    settings.XMLSITEMAP["VERIFY_AFTER"] = interval
+def _every_file_due() -> override_settings:
+    return override_settings(XMLSITEMAP={**settings.XMLSITEMAP, "VERIFY_AFTER": timedelta(0)})
 
 
 def first_build() -> Figures:
@@ -73,14 +74,16 @@ def rebuild() -> Figures:
 def crawl() -> Figures:
     """Crawl once. For a stored sitemap, a first crawl that is not timed makes it warm."""
     if settings.TOOL != "contrib":
-        _crawl()
+        # It checks every file's keys. Otherwise an arbitrary share falls due in the timed crawl.
+        with _every_file_due():
+            _crawl()
     return {"seconds": _crawl()}
 
 
 def checked_crawl() -> Figures:
     """Crawl when every file is due for its key check."""
-    _set_verify_after(timedelta(0))
-    return {"seconds": _crawl()}
+    with _every_file_due():
+        return {"seconds": _crawl()}
 
 
 def unpublish() -> Figures:

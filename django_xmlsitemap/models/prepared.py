@@ -54,8 +54,10 @@ class Prepared(Generic[M]):
         if self not in compiled:
             query = self._build(**{name: _Slot(name) for name in arguments}).query
             compiler = query.get_compiler(connection=database)
-            compiled[self] = (compiler, *compiler.as_sql())
-        compiler, sql, parameters = compiled[self]
+            statement = compiler.as_sql()
+            converters = compiler.get_converters([column for column, *_ in compiler.select])
+            compiled[self] = (compiler, *statement, converters)
+        compiler, sql, parameters, converters = compiled[self]
         for name, value in arguments.items():
             if isinstance(value, datetime):
                 arguments[name] = _INSTANT.get_db_prep_value(value, database)
@@ -63,4 +65,7 @@ class Prepared(Generic[M]):
             cursor.execute(
                 sql, [arguments[p.name] if isinstance(p, _Slot) else p for p in parameters]
             )
-            return database, compiler, list(compiler.results_iter([cursor.fetchall()]))
+            rows = cursor.fetchall()
+        if converters:
+            rows = compiler.apply_converters(rows, converters)
+        return database, compiler, list(rows)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any, Generic, TypeVar
 
+from django.conf import settings
 from django.db import connections, router
 from django.db.models import Expression, Field, Model, QuerySet
 
@@ -51,13 +52,14 @@ class Prepared(Generic[M]):
         database = connections[router.db_for_write(self._model)]
         # A compiler belongs to its connection, and so to one thread.
         compiled = vars(database).setdefault("xmlsitemap_prepared", {})
-        if self not in compiled:
+        key = (self, settings.USE_TZ)  # The converters depend on it, and tests override it.
+        if key not in compiled:
             query = self._build(**{name: _Slot(name) for name in arguments}).query
             compiler = query.get_compiler(connection=database)
             statement = compiler.as_sql()
             converters = compiler.get_converters([column for column, *_ in compiler.select])
-            compiled[self] = (compiler, *statement, converters)
-        compiler, sql, parameters, converters = compiled[self]
+            compiled[key] = (compiler, *statement, converters)
+        compiler, sql, parameters, converters = compiled[key]
         for name, value in arguments.items():
             if isinstance(value, datetime):
                 arguments[name] = _INSTANT.get_db_prep_value(value, database)

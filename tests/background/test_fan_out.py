@@ -75,5 +75,9 @@ def test_a_sync_outlives_a_lost_worker(deployment):
     deployment.shell(SYNC.format(""))
     deployment.wait_until(lambda: synced_at(deployment), 120)
     assert listed(deployment) == public(deployment)
-    assert deployment.sql("SELECT count(*) FROM xmlsitemap_stretch") == [(0,)]
+    # The task may still be at work on another provider.
+    assert not deployment.sql(
+        "SELECT 1 FROM xmlsitemap_stretch JOIN xmlsitemap_section s ON s.id = section_id"
+        " WHERE provider = 'posts'"
+    )
     assert "Traceback" not in workers[1].output

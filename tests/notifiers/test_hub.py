@@ -350,14 +350,14 @@ def test_secrets_reach_neither_logs_nor_statistics(one, caplog):
 )
 def test_a_bad_allow_list_is_reported(allow, hosts):
     allow(hosts)
-    (found,) = (m for m in checks.run_checks() if m.id == "xmlsitemap.E203")
+    (found,) = (m for m in checks.run_checks(tags=["xmlsitemap"]) if m.id == "xmlsitemap.E203")
     assert "ALLOWED_HOSTS" in found.msg
 
 
 def test_a_second_hub_is_reported(configure, one):
     options = {"BACKEND": BACKEND, "ALLOWED_HOSTS": [one.host]}
     configure(NOTIFIERS={"first": options, "second": options})
-    (found,) = (m for m in checks.run_checks() if m.id == "xmlsitemap.E203")
+    (found,) = (m for m in checks.run_checks(tags=["xmlsitemap"]) if m.id == "xmlsitemap.E203")
     assert "'first' is already the hub" in found.msg
 
 

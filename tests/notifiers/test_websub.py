@@ -127,7 +127,7 @@ def test_an_index_that_has_gone_is_not_published(client, hub, clock):
 )
 def test_a_bad_hub_is_reported_and_not_advertised(client, websub, options):
     websub(**options)
-    (found,) = (m for m in checks.run_checks() if m.id == "xmlsitemap.E203")
+    (found,) = (m for m in checks.run_checks(tags=["xmlsitemap"]) if m.id == "xmlsitemap.E203")
     assert "HUB is not" in found.msg
     post("a")
     assert "Link" not in client.get("/sitemap.xml")

@@ -4,6 +4,7 @@ import os
 import shutil
 
 import pytest
+from django.db import connections
 from django.test import modify_settings
 from playwright.sync_api import sync_playwright
 
@@ -62,6 +63,7 @@ def page(server, seeded, monkeypatch):
         page.wait_for_url("/admin/")
         yield page
         browser.close()
+        connections.close_all()  # Inside the loop, the test has had a connection of its own.
     assert not errors
 
 

@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 import pytest
 from django.core.management import call_command
 from lxml import etree
+from pytest_django.live_server_helper import LiveServer
 
 
 @pytest.fixture(autouse=True)
@@ -15,6 +16,15 @@ def quick_passwords(settings):
 def seeded(transactional_db):
     call_command("seed", stdout=StringIO())
     call_command("xmlsitemap_run", stdout=StringIO())
+
+
+@pytest.fixture
+def server(seeded, settings):
+    """A server for one test. The session's `live_server` would keep the first test's middleware."""
+    settings.ALLOWED_HOSTS = ["localhost", "127.0.0.1", "testserver"]
+    running = LiveServer("127.0.0.1")
+    yield running
+    running.stop()
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ import shutil
 
 import pytest
 from django.db import connections
-from django.test import modify_settings
 from playwright.sync_api import sync_playwright
 
 from blog.models import Post
@@ -36,15 +35,13 @@ def strict_policy(get_response):
     return middleware
 
 
-@pytest.fixture(scope="session")
-def server(request):
-    # The server reads the middleware once, as it starts.
-    with modify_settings(MIDDLEWARE={"prepend": f"{__name__}.strict_policy"}):
-        return request.getfixturevalue("live_server")
+@pytest.fixture(autouse=True)
+def strict(settings):
+    settings.MIDDLEWARE = [f"{__name__}.strict_policy", *settings.MIDDLEWARE]
 
 
 @pytest.fixture
-def page(server, seeded, monkeypatch):
+def page(server, monkeypatch):
     """A logged-in editor's tab. Any error in its console fails the test."""
     # Playwright runs an event loop in this thread, which Django takes for async code.
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")

@@ -8,18 +8,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from pytest_django.live_server_helper import LiveServer
 
 GUIDE = Path(__file__).resolve().parents[2] / "docs" / "service.md"
-
-
-@pytest.fixture
-def server(seeded, settings):
-    """Not the session's `live_server`, which the browser tests must be the first to start."""
-    settings.ALLOWED_HOSTS = ["localhost"]
-    running = LiveServer("127.0.0.1")
-    yield running
-    running.stop()
 
 
 def transcript():

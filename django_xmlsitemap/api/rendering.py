@@ -9,7 +9,7 @@ from django_xmlsitemap.api.errors import RefusalError
 from django_xmlsitemap.protocol import limits, locations, xml
 
 _DEFAULT_PRIORITY = 0.5
-_END = b"</urlset>\n"
+_END = xml.URLSET_END.encode()
 _ADVICE = "A stored set is split into files for you: send the pages to sets/<name>."
 
 

@@ -14,6 +14,7 @@ PREFIXES = {
     "atom": "http://www.w3.org/2005/Atom",
 }
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
+URLSET_END = "</urlset>\n"
 _ILLEGAL = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
@@ -63,7 +64,7 @@ def urlset(elements: Iterable[str]) -> bytes:
     used = "".join(
         f' xmlns:{prefix}="{name}"' for prefix, name in PREFIXES.items() if f"<{prefix}:" in content
     )
-    return f'{_DECLARATION}<urlset xmlns="{NAMESPACE}"{used}>\n{content}</urlset>\n'.encode()
+    return f'{_DECLARATION}<urlset xmlns="{NAMESPACE}"{used}>\n{content}{URLSET_END}'.encode()
 
 
 def index(files: Iterable[tuple[str, str]]) -> bytes:

@@ -117,10 +117,17 @@ class Claim:
         self._name = sha1(name.encode(), usedforsecurity=False).hexdigest()
         self._holder = uuid4().hex
         self._length = timedelta(seconds=seconds)
-        free = Q(until=None) | Q(until__lte=now())
-        self._held = _update_or_create(
-            self._name, free, holder=self._holder, until=now() + self._length
-        )
+        self._held = self._take()
+
+    def _take(self) -> bool:
+        row = Lease.objects.filter(name=self._name)
+        free = row.filter(Q(until=None) | Q(until__lte=now()))
+        values = {"holder": self._holder, "until": now() + self._length}
+        if free.update(**values):
+            return True
+        if not row.exists():
+            Lease.objects.bulk_create([Lease(name=self._name)], ignore_conflicts=True)
+        return bool(free.update(**values))
 
     def __bool__(self) -> bool:
         return self._held
@@ -138,12 +145,3 @@ class Claim:
 
     def _set(self, **values: Any) -> bool:
         return bool(Lease.objects.filter(name=self._name, holder=self._holder).update(**values))
-
-
-def _update_or_create(name: str, condition: Q, **values: Any) -> bool:
-    row = Lease.objects.filter(name=name)
-    if row.filter(condition).update(**values):
-        return True
-    if not row.exists():
-        Lease.objects.bulk_create([Lease(name=name)], ignore_conflicts=True)
-    return bool(row.filter(condition).update(**values))

@@ -8,9 +8,9 @@ from django_xmlsitemap.providers.base import ModelProvider, Provider
 from django_xmlsitemap.providers.registry import register, unregister
 
 if TYPE_CHECKING:
-    from django_xmlsitemap.catalog.explanation import explain
-    from django_xmlsitemap.catalog.rule_editing import set_rule
-    from django_xmlsitemap.catalog.tracking import invalidate
+    from django_xmlsitemap.catalog.explanations import explain
+    from django_xmlsitemap.catalog.rules import set_rule
+    from django_xmlsitemap.changes.signal_handlers import invalidate
 
 __all__ = [
     "Image",
@@ -31,14 +31,14 @@ def _deferred(module: str, name: str) -> Any:
     """Stand in for a function that needs models, so that a models.py can import it."""
 
     def call(*args: Any, **kwargs: Any) -> Any:
-        return getattr(import_module(f"{__name__}.catalog.{module}"), name)(*args, **kwargs)
+        return getattr(import_module(f"{__name__}.{module}"), name)(*args, **kwargs)
 
     call.__name__ = call.__qualname__ = name
-    call.__doc__ = f"See {__name__}.catalog.{module}.{name}."
+    call.__doc__ = f"See {__name__}.{module}.{name}."
     return call
 
 
 if not TYPE_CHECKING:
-    explain = _deferred("explanation", "explain")
-    invalidate = _deferred("tracking", "invalidate")
-    set_rule = _deferred("rule_editing", "set_rule")
+    explain = _deferred("catalog.explanations", "explain")
+    invalidate = _deferred("changes.signal_handlers", "invalidate")
+    set_rule = _deferred("catalog.rules", "set_rule")

@@ -14,7 +14,8 @@ class XmlSitemapConfig(AppConfig):
 
     def ready(self) -> None:
         from django_xmlsitemap import checks, schedule
-        from django_xmlsitemap.catalog import rule_editing, tracking
+        from django_xmlsitemap.catalog import rules
+        from django_xmlsitemap.changes import signal_handlers
         from django_xmlsitemap.providers import registry
         from django_xmlsitemap.sets.provider import StoredUrls
 
@@ -22,8 +23,8 @@ class XmlSitemapConfig(AppConfig):
         if registry.get(StoredUrls.name) is None:
             registry.register(StoredUrls)
         autodiscover_modules("sitemaps")
-        tracking.connect()
-        registry.changed.connect(tracking.connect)
-        rule_editing.connect()
+        signal_handlers.connect()
+        registry.changed.connect(signal_handlers.connect)
+        rules.connect()
         checks.connect()
         post_migrate.connect(schedule.create_periodic_tasks, sender=self)

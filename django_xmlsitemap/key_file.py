@@ -6,7 +6,7 @@ from django.urls.converters import StringConverter
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_safe
 
-from django_xmlsitemap.notifiers import indexnow
+from django_xmlsitemap.notifiers.backends import indexnow
 
 
 class Key(StringConverter):

@@ -3,13 +3,13 @@
 import time
 
 from django_xmlsitemap import statistics
-from django_xmlsitemap.catalog import housekeeping
-from django_xmlsitemap.catalog.catching_up import Duty, busy_sites, catch_up, check_files
-from django_xmlsitemap.catalog.locking import Budget
+from django_xmlsitemap.catalog.jobs import cleanup
+from django_xmlsitemap.catalog.jobs.scheduler import Duty, busy_sites, catch_up, check_files
 from django_xmlsitemap.conf import settings
+from django_xmlsitemap.db.locks import Budget
 from django_xmlsitemap.health import note_run
 from django_xmlsitemap.models import Section
-from django_xmlsitemap.notifiers import queue, sending
+from django_xmlsitemap.notifiers import queue, sender
 from django_xmlsitemap.notifiers.hub import delivery
 from django_xmlsitemap.publishing.export import Result, to_storage
 from django_xmlsitemap.sites import get_sites
@@ -46,13 +46,13 @@ def notify(budget: Budget) -> None:
 def _announce(exported: Result, budget: Budget) -> None:
     """An engine that is told of a change must find it, so a site waits for its export."""
     sites = [site for site in get_sites() if site.name not in exported.behind]
-    sending.notify(budget, sites=sites)
+    sender.notify(budget, sites=sites)
     delivery.resume(budget, sites=sites)
 
 
 def tidy(budget: Budget) -> None:
     """Merge sparse files and prune old rows."""
-    housekeeping.tidy(get_sites(), budget)
+    cleanup.tidy(get_sites(), budget)
     queue.prune()
     delivery.prune()
     statistics.prune(budget)

@@ -5,11 +5,11 @@ from importlib.util import find_spec
 from typing import Any
 
 from django_xmlsitemap import operations
-from django_xmlsitemap.audit import running
+from django_xmlsitemap.audit import runner
 from django_xmlsitemap.audit.options import Options
-from django_xmlsitemap.catalog import syncing
-from django_xmlsitemap.catalog.catching_up import Duty
-from django_xmlsitemap.catalog.locking import Budget
+from django_xmlsitemap.catalog.jobs import forced_sync
+from django_xmlsitemap.catalog.jobs.scheduler import Duty
+from django_xmlsitemap.db.locks import Budget
 
 __all__ = [
     "apply_changes",
@@ -61,7 +61,7 @@ def check_keys() -> None:
 def sync(*providers: str) -> None:
     """Read the providers whose sync is due. Given names, read those now, due or not."""
     if providers:
-        list(syncing.sync(providers, _shared_by(sync)))
+        list(forced_sync.sync(providers, _shared_by(sync)))
     else:
         operations.update(Duty.SYNC, _shared_by(sync))
 
@@ -69,7 +69,7 @@ def sync(*providers: str) -> None:
 @_task
 def sync_range(stretch: int) -> None:
     """Read one range of a large sync's keys. Only the other tasks send this."""
-    syncing.take_up(stretch, _shared_by(sync_range))
+    forced_sync.take_up(stretch, _shared_by(sync_range))
 
 
 @_task
@@ -99,7 +99,7 @@ def tidy() -> None:
 @_task
 def audit(**options: Any) -> None:
     """Audit the sites, for the report in the admin. The keywords are `xmlsitemap_audit`'s."""
-    list(running.audit(Options(**options)))
+    list(runner.audit(Options(**options)))
 
 
 @_task

@@ -16,10 +16,10 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
 from django_xmlsitemap import statistics
-from django_xmlsitemap.catalog.locking import Budget
+from django_xmlsitemap.db.locks import Budget
 from django_xmlsitemap.exceptions import NotReadyError, SitemapError
 from django_xmlsitemap.providers import registry
-from django_xmlsitemap.publishing import documents, feeds, html, responses, robots, streaming, text
+from django_xmlsitemap.publishing import documents, feeds, html, responses, robots, streams, text
 from django_xmlsitemap.publishing.documents import Edition
 from django_xmlsitemap.sites import Site, get_sites
 
@@ -109,7 +109,7 @@ def old_section(request: HttpRequest, site: Site, **kwargs: Any) -> HttpResponse
 def complete_list(request: HttpRequest, site: Site, **kwargs: Any) -> HttpResponseBase:
     """Serve sitemap.txt."""
     budget = Budget.for_request()
-    return _or_empty(streaming.respond(request, text.complete_list(site, budget), budget))
+    return _or_empty(streams.respond(request, text.complete_list(site, budget), budget))
 
 
 @_public

@@ -17,7 +17,7 @@ from django_xmlsitemap.admin.mixin import badge
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import Audit, Finding, State, StoredUrl
 from django_xmlsitemap.protocol import locations
-from django_xmlsitemap.sets.storing import add_urls
+from django_xmlsitemap.sets.store import add_urls
 from django_xmlsitemap.sites import get_sites
 
 if TYPE_CHECKING:

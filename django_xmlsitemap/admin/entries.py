@@ -11,12 +11,13 @@ from django.utils.encoding import uri_to_iri
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from django_xmlsitemap.admin import entry_list, inclusion
-from django_xmlsitemap.admin.editing import may_change_rules
+from django_xmlsitemap.admin import entry_list
 from django_xmlsitemap.admin.mixin import badge
-from django_xmlsitemap.admin.section import hint_text, why_url
 from django_xmlsitemap.admin.why import may_ask
-from django_xmlsitemap.catalog.rule_editing import Target, target_of
+from django_xmlsitemap.catalog.rules import Target, target_of
+from django_xmlsitemap.editors import inclusion
+from django_xmlsitemap.editors.form_section import hint_text, why_url
+from django_xmlsitemap.editors.rule_changes import may_change_rules
 from django_xmlsitemap.models import Entry, State
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.sites import get_sites

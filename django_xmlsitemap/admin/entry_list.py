@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from django_xmlsitemap.admin.inclusion import MOST_AT_ONCE
+from django_xmlsitemap.editors.inclusion import MOST_AT_ONCE
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import Entry, Section, State
 from django_xmlsitemap.protocol import limits, locations

@@ -11,10 +11,10 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from django_xmlsitemap.admin import inclusion
-from django_xmlsitemap.admin.editing import may_change_rules
-from django_xmlsitemap.admin.section import FIELDS, SitemapSection
-from django_xmlsitemap.admin.subjects import Subjects
+from django_xmlsitemap.editors import inclusion
+from django_xmlsitemap.editors.form_section import FIELDS, SitemapSection
+from django_xmlsitemap.editors.rule_changes import may_change_rules
+from django_xmlsitemap.editors.subjects import Subjects
 from django_xmlsitemap.models import State
 from django_xmlsitemap.providers import keys
 

@@ -10,10 +10,10 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 
-from django_xmlsitemap.admin.rule_names import name_rules, provider_name, row_link
-from django_xmlsitemap.catalog.explanation import Explanation, explain
-from django_xmlsitemap.catalog.locking import connection, savepoint
-from django_xmlsitemap.catalog.rules import decided
+from django_xmlsitemap.catalog.entries.rulebook import decided
+from django_xmlsitemap.catalog.explanations import Explanation, explain
+from django_xmlsitemap.db.locks import connection, savepoint
+from django_xmlsitemap.editors.rule_names import name_rules, provider_name, row_link
 from django_xmlsitemap.exceptions import ConfigurationError, NotReadyError
 from django_xmlsitemap.models import Entry, Rule, State
 from django_xmlsitemap.providers import registry

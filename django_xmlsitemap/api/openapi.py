@@ -6,9 +6,9 @@ import msgspec
 
 from django_xmlsitemap.api import schemas, sets
 from django_xmlsitemap.protocol import limits
-from django_xmlsitemap.sets import storing
+from django_xmlsitemap.sets import store
 
-_TYPES = (schemas.Document, schemas.Patch, schemas.Listing, schemas.Error, storing.Counts)
+_TYPES = (schemas.Document, schemas.Patch, schemas.Listing, schemas.Error, store.Counts)
 _REFERENCE = "#/components/schemas/{name}"
 _ALWAYS = {
     "400": "A value is wrong. The answer names the cause, and the place if there is one.",
@@ -26,7 +26,7 @@ _NAME = {
     "in": "path",
     "required": True,
     "description": "The set's name. Case does not matter.",
-    "schema": {"type": "string", "pattern": f"^{storing.NAME_PATTERN}$"},
+    "schema": {"type": "string", "pattern": f"^{store.NAME_PATTERN}$"},
 }
 _AFTER = {
     "name": "after",
@@ -62,7 +62,7 @@ def _sitemap() -> dict[str, Any]:
 
 
 def _stored_set() -> dict[str, Any]:
-    counts, most = _json(storing.Counts), f"{schemas.MAX_PAGES:,}"
+    counts, most = _json(store.Counts), f"{schemas.MAX_PAGES:,}"
     get = _operation("getSet", f"List {sets.PART:,} URLs at a time.", _json(schemas.Listing))
     get["responses"]["404"] = _refusal("The set has no URLs on the token's sites.")
     return {

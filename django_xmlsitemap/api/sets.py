@@ -5,20 +5,20 @@ from http import HTTPStatus
 from django_xmlsitemap.api import pages, schemas
 from django_xmlsitemap.api.errors import RefusalError
 from django_xmlsitemap.api.tokens import Grant
-from django_xmlsitemap.sets import storing
+from django_xmlsitemap.sets import store
 
 PART = 10_000
 _ADVICE = "Send them in several PATCH requests."
 
 
-def put(grant: Grant, name: str, document: schemas.Document) -> storing.Counts:
+def put(grant: Grant, name: str, document: schemas.Document) -> store.Counts:
     """Replace what the set holds on the token's sites."""
     pages.require_count(document.url_sets, schemas.MAX_PAGES, _ADVICE)
     members = [grant.member(given) for given in pages.expand(document.url_sets)]
-    return storing.replace(name, members, grant.sites)
+    return store.replace(name, members, grant.sites)
 
 
-def patch(grant: Grant, name: str, changes: schemas.Patch) -> storing.Counts:
+def patch(grant: Grant, name: str, changes: schemas.Patch) -> store.Counts:
     """Add, change and remove URLs."""
     url_sets, remove = changes.url_sets or [], changes.remove or []
     pages.require_count([*url_sets, *remove], schemas.MAX_PAGES, _ADVICE)
@@ -28,17 +28,17 @@ def patch(grant: Grant, name: str, changes: schemas.Patch) -> storing.Counts:
         if given.url in members:
             raise RefusalError(f"{given.url} is in both url_sets and remove.", given.place)
         unwanted.append(grant.member(given))
-    return storing.update(name, members.values(), unwanted)
+    return store.update(name, members.values(), unwanted)
 
 
-def delete(grant: Grant, name: str) -> storing.Counts:
+def delete(grant: Grant, name: str) -> store.Counts:
     """Remove what the set holds on the token's sites."""
-    return storing.replace(name, [], grant.sites)
+    return store.replace(name, [], grant.sites)
 
 
 def get(grant: Grant, name: str, after: int, address: str) -> schemas.Listing:
     """Return one part of the set, in the form that `put` and `patch` take."""
-    found = storing.read(name, grant.sites, after, PART + 1)
+    found = store.read(name, grant.sites, after, PART + 1)
     if not found and not after:
         cause = f"The set {name!r} has no URLs on this token's sites."
         raise RefusalError(cause, status=HTTPStatus.NOT_FOUND)

@@ -10,7 +10,7 @@ from django.utils.crypto import constant_time_compare
 from django_xmlsitemap.api.errors import RefusalError
 from django_xmlsitemap.api.pages import Given
 from django_xmlsitemap.conf import settings
-from django_xmlsitemap.sets.storing import Member
+from django_xmlsitemap.sets.store import Member
 from django_xmlsitemap.sites import Site, Sites, get_sites
 
 ALL_SITES = "__all__"

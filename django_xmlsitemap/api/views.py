@@ -16,11 +16,11 @@ from django.http import HttpRequest, HttpResponse, UnreadablePostError
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 
-from django_xmlsitemap.api import openapi, rendering, schemas, sets, tokens
+from django_xmlsitemap.api import one_off, openapi, schemas, sets, tokens
 from django_xmlsitemap.api.errors import RefusalError
 from django_xmlsitemap.api.tokens import Grant
 from django_xmlsitemap.exceptions import ConfigurationError, InvalidValueError
-from django_xmlsitemap.sets.storing import clean_name
+from django_xmlsitemap.sets.store import clean_name
 
 logger = logging.getLogger("django_xmlsitemap")
 T = TypeVar("T")
@@ -66,7 +66,7 @@ def _endpoint(*methods: str) -> Callable[[View], View]:
 @_endpoint("GET", "POST")
 def sitemap(request: HttpRequest, grant: Grant) -> HttpResponse:
     """Answer a document with its urlset."""
-    body = rendering.render(_body(request, schemas.Document), grant.site_of)
+    body = one_off.render(_body(request, schemas.Document), grant.site_of)
     return HttpResponse(body, content_type="application/xml; charset=utf-8")
 
 

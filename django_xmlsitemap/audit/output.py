@@ -8,8 +8,8 @@ from dataclasses import asdict
 from io import StringIO
 from typing import Any
 
-from django_xmlsitemap.audit.crawling import Summary
-from django_xmlsitemap.audit.running import Report
+from django_xmlsitemap.audit.crawler import Summary
+from django_xmlsitemap.audit.runner import Report
 from django_xmlsitemap.models import Finding
 
 _COLUMNS = ("kind", "url", "status", "detail", "target", "linked_from", "action")

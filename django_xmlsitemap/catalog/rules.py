@@ -1,181 +1,227 @@
-"""Decides which rules apply to a page."""
+"""Makes and changes rules, and has the pages that they cover read again."""
 
-import json
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from functools import lru_cache
+import re
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from django.apps import apps
-from django.db import router
-from django.db.models import Model, Q
+from django.db import transaction
+from django.db.models import Model
+from django.db.models.signals import post_save, pre_delete, pre_save
+from django.utils.translation import gettext as _
 
-from django_xmlsitemap.catalog.pages import Page, Row
-from django_xmlsitemap.catalog.work import Work
-from django_xmlsitemap.exceptions import ProviderError
-from django_xmlsitemap.models import Rule
-from django_xmlsitemap.models.prepared import Prepared
+from django_xmlsitemap.catalog.entries.rulebook import type_labels
+from django_xmlsitemap.changes.outbox import Hint, record
+from django_xmlsitemap.db.locks import connection
+from django_xmlsitemap.exceptions import InvalidValueError
+from django_xmlsitemap.models import Entry, PendingChange, Rule
 from django_xmlsitemap.models.rules import rule_identity
-from django_xmlsitemap.protocol import limits, locations
-from django_xmlsitemap.providers import keys
+from django_xmlsitemap.protocol import fields, locations
+from django_xmlsitemap.providers import keys, registry
+from django_xmlsitemap.providers.base import ModelProvider, Provider
+from django_xmlsitemap.sites import Site, get_sites
 
 Kind = Rule.Kind
-_any_rule = Prepared(Rule, lambda: Rule.objects.order_by().values_list("pk")[:1])
-# Between equal rules, the one that sorts first wins.
-_TIE_BREAKS: dict[str, Any] = {
-    "include": bool,
-    "changefreq": limits.CHANGEFREQS.index,
-    "priority": lambda priority: -priority,
-}
+UNCHANGED: Any = type("Unchanged", (), {"__repr__": lambda self: "UNCHANGED"})()
+# Each hint, its parser, and how a rule stores its absence.
+_PARSERS = (("changefreq", fields.parse_changefreq, ""), ("priority", fields.parse_priority, None))
 
 
-def matches(pattern: str, path: str) -> bool:
-    """Say whether a path fits a pattern. `*` stands for any text, and `%2A` for a star."""
-    path = path.replace("*", "%2A")
-    if "*" not in pattern:
-        return path == pattern
-    first, *middle, last = pattern.split("*")
-    if not path.startswith(first):
-        return False
-    position = len(first)
-    for piece in middle:
-        if (position := path.find(piece, position)) < 0:
-            return False
-        position += len(piece)
-    return path.endswith(last) and len(path) - len(last) >= position
+@dataclass(frozen=True)
+class Target:
+    """What a rule applies to: its natural key."""
+
+    kind: str
+    scope: str = ""
+    target: str = ""
+    site: str = ""
+
+    @property
+    def identity(self) -> str:
+        """The value of `Rule.identity`."""
+        return rule_identity(self.kind, self.scope, self.target, self.site)
+
+    def rule(self) -> Rule | None:
+        """Return the stored rule."""
+        return Rule.objects.filter(identity=self.identity).first()
 
 
-@lru_cache(maxsize=4096)
-def decided(ruling: str) -> dict[str, tuple[int, Any]]:
-    """Return, from `Entry.ruling`, the rule's id and the value for each value that one decides."""
-    return {name: tuple(pair) for name, pair in json.loads(ruling or "{}").items()}
+def set_rule(
+    *,
+    page: Model | None = None,
+    path: str | None = None,
+    term: Model | None = None,
+    model: type[Model] | str | None = None,
+    provider: type[Provider] | str | None = None,
+    site: Site | str | None = None,
+    include: bool | None = UNCHANGED,
+    changefreq: str | None = UNCHANGED,
+    priority: float | str | None = UNCHANGED,
+) -> None:
+    """Set a rule for one target, as an editor does. An omitted value stays, and None clears it."""
+    targets = {"page": page, "path": path, "term": term, "model": model, "provider": provider}
+    given = [(kind, value) for kind, value in targets.items() if value is not None]
+    if len(given) != 1:
+        raise InvalidValueError(f"set_rule() takes exactly one of {', '.join(targets)}.")
+    target = target_for(*given[0], site=site)
+    store(target, include=include, changefreq=changefreq, priority=priority)
 
 
-def page_scope(work: Work) -> str:
-    """Return `Rule.scope` for rules on single pages of a provider."""
-    if work.by_row:
-        return keys.root_of(work.rows.model)._meta.label_lower
-    return Rule.PROVIDER_SCOPE + work.section.provider
+def target_for(kind: str, value: Any, site: Site | str | None = None) -> Target:
+    """Return the target for an instance, a path pattern, a model or a provider."""
+    name = site.name if isinstance(site, Site) else site or ""
+    if name and not (isinstance(name, str) and get_sites().get(name)):
+        raise InvalidValueError(_("No site is named %r.") % name)
+    if kind == Kind.PATH:
+        pattern, owner = parse_pattern(value)
+        if name and owner and owner != name:
+            raise InvalidValueError(_("%(url)s is not on %(site)s.") % {"url": value, "site": name})
+        return Target(kind, "", pattern, name or owner)
+    if kind == Kind.PROVIDER:
+        if not isinstance(getattr(value, "name", value), str):
+            raise InvalidValueError(f"A provider is given by its name or class, not {value!r}.")
+        return Target(kind, Rule.PROVIDER_SCOPE + registry.require(value).name, "", name)
+    if kind == Kind.MODEL:
+        try:
+            return Target(kind, (_model(value))._meta.label_lower, "", name)
+        except (LookupError, ValueError) as error:
+            raise InvalidValueError(f"{value!r} is not a model.") from error
+    pk = value.pk if isinstance(value, Model) else None
+    if None in (pk if isinstance(pk, tuple) else [pk]):
+        raise InvalidValueError(f"A {kind} is a saved instance of a model, not {value!r}.")
+    return Target(kind, *keys.identity(value), name)
 
 
-class Rulebook:
-    """The rules that can bear on one batch of rows. Make it under the lock."""
-
-    def __init__(self, work: Work, rows: Sequence[Row]) -> None:
-        self.rules: dict[tuple[str, str, str], list[Rule]] = {}
-        self.patterns: list[Rule] = []
-        self.terms: dict[str, list[tuple[str, str]]] = {}
-        self.own_pages: dict[str, list[tuple[str, str]]] = {}
-        self.subtypes: dict[str, list[str]] = {}
-        self.provider_scope = Rule.PROVIDER_SCOPE + work.section.provider
-        rows = [row for row in rows if row.pages or row.error]
-        if not rows or not self.has_rules():
-            return
-        self.scope = page_scope(work)
-        sites = ("", work.site.name)
-        wanted = [rule_identity(Kind.PAGE, self.scope, r.key, s) for r in rows for s in sites]
-        others = [kind for kind in Kind if kind != Kind.PAGE]
-        for rule in Rule.objects.filter(Q(kind__in=others) | Q(identity__in=wanted)):
-            if rule.site not in sites:
-                continue
-            if rule.kind == Kind.PATH and "*" in rule.target:
-                self.patterns.append(rule)
-            else:
-                self.rules.setdefault((rule.kind, rule.scope, rule.target), []).append(rule)
-        terms = [(scope, target) for kind, scope, target in self.rules if kind == Kind.TERM]
-        if terms and work.by_row:
-            labels = {label for label, _ in terms}
-            for key, label, term in work.rows.terms_of([row.key for row in rows], labels):
-                self.terms.setdefault(key, []).append((label, term))
-        elif terms:
-            self._find_own_pages(work, terms)
-        if work.by_row:
-            self._find_subtypes(work, [row.key for row in rows])
-
-    @staticmethod
-    def has_rules() -> bool:
-        """Say whether any rule exists."""
-        return bool(_any_rule.tuples())
-
-    def _find_subtypes(self, work: Work, wanted: list[str]) -> None:
-        """A row is of a subclass's type even if the provider loads it as its parent."""
-        listed: Any = work.rows.model._meta.concrete_model
-        for label in {scope for kind, scope, _ in self.rules if kind == Kind.MODEL}:
-            if model := subclasses(listed).get(label):
-                for key in work.rows.also_in(model, wanted):
-                    self.subtypes.setdefault(key, []).append(label)
-
-    def _find_own_pages(self, work: Work, terms: list[tuple[str, str]]) -> None:
-        """A plain provider has no rows, so a term's own page is known by its address."""
-        for label in {label for label, _ in terms}:
-            for language in work.plain.languages:
-                # A term may have no page, and its model may be gone.
-                with suppress(ProviderError), work.plain.running(language):
-                    model = apps.get_model(label)
-                    values = keys.to_values(model, [key for at, key in terms if at == label])
-                    found = model._base_manager.using(router.db_for_write(model))
-                    for term in found.filter(pk__in=values):
-                        with suppress(Exception):
-                            url = locations.resolve(term.get_absolute_url(), work.site.url)
-                            path = url.removeprefix(work.site.origin)
-                            self.own_pages.setdefault(path, []).append(keys.identity(term))
-
-    def ruling(self, row: Row, page: Page) -> str:
-        """Return what the rules decide for a page, as `Entry.ruling` stores it."""
-        if not self.rules and not self.patterns:
-            return ""
-        terms = [
-            (self.scope, row.key),
-            *self.terms.get(row.key, ()),
-            *self.own_pages.get(page.path, ()),
-            *page.terms,
-        ]
-        types = [*type_labels(row.model), *self.subtypes.get(row.key, ())]
-        levels = (
-            self._find(Kind.PAGE, [(self.scope, row.key)]),
-            self._find(Kind.PATH, [("", page.path.replace("*", "%2A"))])
-            + [rule for rule in self.patterns if matches(rule.target, page.path)],
-            self._find(Kind.TERM, terms),
-            self._find(Kind.MODEL, [(label, "") for label in types]),
-            self._find(Kind.PROVIDER, [(self.provider_scope, "")]),
-        )
-        result: dict[str, tuple[int, Any]] = {}
-        for rules in filter(None, levels):
-            for name, order in _TIE_BREAKS.items():
-                deciding = [
-                    (order(value), rule.pk, value)
-                    for rule in rules
-                    if (value := getattr(rule, name)) is not None and value != ""
-                ]
-                if deciding and name not in result:
-                    result[name] = min(deciding)[1:]
-        return json.dumps(result, sort_keys=True) if result else ""
-
-    def terms_behind(self, ruling: str) -> tuple[tuple[str, str], ...]:
-        """Return the terms that an earlier ruling rested on, for a page that cannot be read."""
-        ids = {pk for pk, _ in decided(ruling).values()}
-        return tuple(
-            (scope, target)
-            for (kind, scope, target), rules in self.rules.items()
-            if kind == Kind.TERM and any(rule.pk in ids for rule in rules)
-        )
-
-    def _find(self, kind: str, targets: Iterable[tuple[str, str]]) -> list[Rule]:
-        return [rule for target in targets for rule in self.rules.get((kind, *target), ())]
+def target_of(entry: Entry) -> Target:
+    """Return the target for the page that an entry belongs to, on every site."""
+    provider = registry.require(entry.section.provider)
+    if issubclass(provider, ModelProvider):
+        return Target(Kind.PAGE, keys.root_of(provider.model)._meta.label_lower, entry.source_key)
+    return Target(Kind.PAGE, Rule.PROVIDER_SCOPE + provider.name, entry.source_key)
 
 
-def subclasses(parent: type[Model]) -> dict[str, type[Model]]:
-    """Return, by label, the models with a table of their own whose rows are also `parent`'s."""
-    return {
-        model._meta.label_lower: model
-        for model in apps.get_models()
-        if issubclass(model, parent) and model is not parent and not model._meta.proxy
-        if keys.root_of(model) is keys.root_of(parent)
-    }
+def _model(value: Any) -> type[Model]:
+    if isinstance(value, type) and issubclass(value, Model):
+        return value
+    return apps.get_model(str(value))
 
 
-@lru_cache(maxsize=1024)
-def type_labels(model: type[Model] | None) -> list[str]:
-    """Return the labels of a model and of those that it inherits from."""
-    bases = model.__mro__ if model else ()
-    return [base._meta.label_lower for base in bases if hasattr(base, "_meta")]
+def parse_pattern(text: object) -> tuple[str, str]:
+    """Return a typed path or URL pattern as rules store it, and the site that a URL names."""
+    pattern = re.sub(r"\*+", "*", str(text).strip())
+    sites = get_sites()
+    if pattern.lower().startswith(("http://", "https://")):
+        url = locations.resolve(pattern, "")
+        if (site := sites.containing(url)) is None:
+            raise InvalidValueError(_("%s is outside the site.") % pattern)
+        return url[len(site.origin) :], site.name if len(sites) > 1 else ""
+    if not pattern.startswith(("/", "*")):
+        raise InvalidValueError(_("A path starts with / or *, as in /blog/*. %r does not.") % text)
+    # Under a made-up origin, so that it is encoded exactly as pages' paths are.
+    origin = "https://pattern.invalid"
+    star = "/" * pattern.startswith("*")
+    try:
+        return locations.resolve(origin + star + pattern, "")[len(origin + star) :], ""
+    except InvalidValueError as error:
+        raise InvalidValueError(str(error).replace(origin + star, "")) from None
+
+
+def store(target: Target, **values: Any) -> Rule | None:
+    """Change some values of a rule. A rule that is left with none is deleted."""
+    values = {name: value for name, value in values.items() if value is not UNCHANGED}
+    if values.get("include") not in (True, False, None):
+        raise InvalidValueError(f"include is True, False or None, not {values['include']!r}.")
+    for name, parse, empty in _PARSERS:
+        if name in values:
+            values[name] = empty if values[name] in (None, "") else parse(values[name])
+    with transaction.atomic(using=connection().alias):
+        rules = Rule.objects.select_for_update()
+        rule = rules.filter(identity=target.identity).first()
+        if rule is None and any(value not in (None, "") for value in values.values()):
+            defaults = {**asdict(target), **values}
+            rule = rules.get_or_create(identity=target.identity, defaults=defaults)[0]
+        if rule is None or all(getattr(rule, name) == value for name, value in values.items()):
+            return rule
+        for name, value in values.items():
+            setattr(rule, name, value)
+        if rule.include is None and not rule.changefreq and rule.priority is None:
+            rule.delete()
+            return None
+        rule.save()
+    return rule
+
+
+def _hints(rule: Rule) -> list[Hint]:
+    providers = registry.providers()
+    if rule.scope.startswith(Rule.PROVIDER_SCOPE):
+        return [Hint(rule.scope.removeprefix(Rule.PROVIDER_SCOPE), site=rule.site)]
+    if rule.kind == Kind.PATH:
+        return [Hint(p.name, PendingChange.URL_PATTERN, rule.target, rule.site) for p in providers]
+    if rule.kind == Kind.TERM:
+        return [Hint(p.name, site=rule.site) for p in providers]
+    try:
+        label = keys.root_of(apps.get_model(rule.scope))._meta.label_lower
+    except (LookupError, ValueError):
+        label = ""  # An abstract model, or one that is gone.
+    by_row = [p for p in providers if issubclass(p, ModelProvider)]
+    related = [p for p in by_row if keys.root_of(p.model)._meta.label_lower == label]
+    if rule.kind == Kind.PAGE:
+        return [Hint(p.name, PendingChange.ROW, rule.target, rule.site) for p in related]
+    # A provider of a parent model may load its rows as subclasses, abstract bases and all.
+    related += [p for p in by_row if not label or rule.scope in type_labels(p.model)]
+    return [Hint(p.name, site=rule.site) for p in related]
+
+
+def _clean(rule: Rule) -> None:
+    """A fixture may have been written by hand, and no form has seen it."""
+    if rule.kind not in Kind.values:
+        raise InvalidValueError(f"The kind {rule.kind!r} is not one of {', '.join(Kind.values)}.")
+    for name, parse, empty in _PARSERS:
+        value = getattr(rule, name)
+        setattr(rule, name, empty if value in (None, "") else parse(value))
+    if rule.kind == Kind.PATH:
+        rule.target, site = parse_pattern(rule.target)
+        rule.site = rule.site or site
+    elif not rule.scope.startswith(Rule.PROVIDER_SCOPE):
+        rule.scope = rule.scope.lower()
+
+
+def _before_save(instance: Rule, raw: bool, using: str, **kwargs: Any) -> None:
+    if raw:
+        _clean(instance)
+    instance.identity = rule_identity(*instance.natural_key())
+    rules = Rule.objects.using(using)
+    stored = rules.filter(pk=instance.pk).first() if instance.pk else None
+    if raw:
+        # A fixture's rule replaces the one for its target, never another that has its id.
+        if same := rules.filter(identity=instance.identity).first():
+            instance.pk = same.pk
+        elif stored:
+            instance.pk = None
+    elif stored:
+        # It may have had another target, whose pages are now free of it.
+        instance.__dict__["former_hints"] = _hints(stored)
+
+
+def _after_save(instance: Rule, using: str, **kwargs: Any) -> None:
+    record([*instance.__dict__.pop("former_hints", ()), *_hints(instance)], using)
+
+
+def _before_delete(instance: Rule, using: str, **kwargs: Any) -> None:
+    """This runs in the deletion's transaction. The instance may be stale or partly loaded."""
+    for stored in Rule.objects.using(using).filter(pk=instance.pk):
+        record(_hints(stored), using)
+
+
+def _renumber(instance: PendingChange, raw: bool, **kwargs: Any) -> None:
+    """Loading rules and pages records changes, whose ids a fixture's own must not take."""
+    if raw:
+        instance.pk = None
+
+
+def connect() -> None:
+    """Listen to rules, however they are saved."""
+    pre_save.connect(_before_save, sender=Rule)
+    post_save.connect(_after_save, sender=Rule)
+    pre_delete.connect(_before_delete, sender=Rule)
+    pre_save.connect(_renumber, sender=PendingChange)

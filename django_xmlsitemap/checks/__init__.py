@@ -2,7 +2,7 @@
 
 from django.core import checks
 
-from django_xmlsitemap.checks import hosting, notifiers, project, providers, settings, tokens
+from django_xmlsitemap.checks import exports, notifiers, project, providers, settings, tokens
 
 
 def connect() -> None:
@@ -11,7 +11,7 @@ def connect() -> None:
     checks.register(providers.check_providers, "xmlsitemap")
     checks.register(notifiers.check_notifiers, "xmlsitemap")
     checks.register(tokens.check_tokens, "xmlsitemap")
-    checks.register(hosting.check_export, "xmlsitemap")
-    checks.register(hosting.check_django_sites, "xmlsitemap")
+    checks.register(exports.check_export, "xmlsitemap")
+    checks.register(exports.check_django_sites, "xmlsitemap")
     checks.register(project.check_routes, "xmlsitemap", checks.Tags.urls)
     checks.register(project.check_sqlite, "xmlsitemap")

@@ -11,7 +11,7 @@ from django.core.exceptions import FieldDoesNotExist, FieldError
 from django.db import connections
 from django.db.models import DateField, Manager, Model, QuerySet
 
-from django_xmlsitemap.catalog.sources import Source
+from django_xmlsitemap.catalog.readers.base import Source
 from django_xmlsitemap.checks.messages import fixed_sites, message, suggestion
 from django_xmlsitemap.checks.settings import is_duration
 from django_xmlsitemap.exceptions import InvalidValueError

@@ -9,8 +9,8 @@ from django_xmlsitemap.conf import settings
 from django_xmlsitemap.health.problems import Problem
 from django_xmlsitemap.models import Export, Lease
 from django_xmlsitemap.models.base import now
-from django_xmlsitemap.publishing.export.copying import stamps
-from django_xmlsitemap.publishing.export.exporting import LAST_EXPORT
+from django_xmlsitemap.publishing.export.exporter import LAST_EXPORT
+from django_xmlsitemap.publishing.export.site_export import stamps
 from django_xmlsitemap.sites import Site
 
 _STALE_AFTER = timedelta(minutes=15)

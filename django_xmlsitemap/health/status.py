@@ -8,7 +8,7 @@ from django.conf import settings as django_settings
 from django.db.models import Count, Q
 from django.utils.translation import gettext as _
 
-from django_xmlsitemap.catalog.configuring import maps
+from django_xmlsitemap.catalog.jobs.configuration import maps
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.health.exports import export_problems, sites_with_failing_exports
 from django_xmlsitemap.health.notifications import notifier_problems, sites_with_failing_notifiers

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from django_xmlsitemap.catalog.locking import Budget
+from django_xmlsitemap.db.locks import Budget
 from django_xmlsitemap.models import Submission
-from django_xmlsitemap.notifiers import sending
+from django_xmlsitemap.notifiers import sender
 from django_xmlsitemap.notifiers.hub import delivery
 from django_xmlsitemap.sites import Site
 
@@ -13,4 +13,4 @@ def send_now(sites: Iterable[Site], budget: Budget) -> list[Submission]:
     """Send all that these sites have waiting, whenever it is due. Return the submissions made."""
     sites = list(sites)
     delivery.hurry(sites)
-    return sending.notify(budget, sites=sites, force=True) + delivery.resume(budget, sites)
+    return sender.notify(budget, sites=sites, force=True) + delivery.resume(budget, sites)

@@ -9,18 +9,20 @@ from typing import Any
 
 from django.db.models import Exists, F, QuerySet
 
-from django_xmlsitemap.catalog import freshness, hubs, pending, placement, upkeep
-from django_xmlsitemap.catalog.catching_up import catch_up, check_files
-from django_xmlsitemap.catalog.configuring import configuration, configure, stored_map
-from django_xmlsitemap.catalog.locking import Budget
-from django_xmlsitemap.catalog.waiting import update_if_free
-from django_xmlsitemap.catalog.work import Work, load_section
+from django_xmlsitemap.catalog import hubs
+from django_xmlsitemap.catalog.context import Work, load_section
+from django_xmlsitemap.catalog.entries.files import Shelf, files_without_bodies
+from django_xmlsitemap.catalog.jobs import maintenance, pending_changes, verification
+from django_xmlsitemap.catalog.jobs.configuration import configuration, configure, stored_map
+from django_xmlsitemap.catalog.jobs.scheduler import catch_up, check_files
+from django_xmlsitemap.db.connections import update_if_free
+from django_xmlsitemap.db.locks import Budget
+from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import NotReadyError, ProviderError
 from django_xmlsitemap.models import Document, Section, SiteMap, SitemapFile
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.models.maps import file_stem
-from django_xmlsitemap.models.prepared import Prepared
-from django_xmlsitemap.publishing import rendering
+from django_xmlsitemap.publishing import renderer
 from django_xmlsitemap.sites import Site, get_sites
 
 _SECOND = timedelta(seconds=1)
@@ -34,10 +36,10 @@ def _body_of(model: type[Document]) -> Prepared[Document]:
 def _with_state(site: Any, provider: Any, number: Any) -> QuerySet[SitemapFile]:
     """One statement, so that a change is seen either as waiting or as applied."""
     return (
-        placement.files()
+        files_without_bodies()
         .filter(section__site__name=site, section__provider=provider, number=number)
         .annotate(
-            has_changes=Exists(pending.waiting_for(provider, site)),
+            has_changes=Exists(pending_changes.waiting_for(provider, site)),
             doubt=F("section__doubt"),
             all_settled=F("section__settled"),
             whole=F("section__whole"),
@@ -52,7 +54,7 @@ _BODIES: dict[type, Prepared[Document]] = {
     model: _body_of(model) for model in (SiteMap, SitemapFile)
 }
 _file_with_state = Prepared(SitemapFile, _with_state)
-_file = Prepared(SitemapFile, lambda pk: placement.files().filter(pk=pk))
+_file = Prepared(SitemapFile, lambda pk: files_without_bodies().filter(pk=pk))
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,7 @@ def ready_map(site: Site, budget: Budget) -> SiteMap:
 def index(site: Site, budget: Budget) -> Edition | None:
     """Return a site's index, or None if it has nothing to list."""
     sitemap = ready_map(site, budget)
-    edition = _edition(sitemap, lambda: rendering.index(site, sitemap.pk))
+    edition = _edition(sitemap, lambda: renderer.index(site, sitemap.pk))
     if edition is None and Section.objects.filter(site=sitemap, active=True, whole=False).exists():
         raise NotReadyError("The sitemap is being built.")
     return _advertised(edition, site, "sitemap.xml")
@@ -120,7 +122,7 @@ def sections(site: Site, budget: Budget) -> list[Section]:
     active = Section.objects.filter(site=sitemap, active=True)
     found = sorted(active, key=lambda section: section.provider)
     whole = [section for section in found if section.whole]
-    if len(whole) < len(found) and not rendering.indexed_files(sitemap.pk).exists():
+    if len(whole) < len(found) and not renderer.indexed_files(sitemap.pk).exists():
         raise NotReadyError("The sitemap is being built.")
     return whole
 
@@ -135,7 +137,7 @@ def file(site: Site, provider: str, number: int, budget: Budget) -> Edition | No
         # It gained pages that were not read, perhaps after its keys were.
         stored = _establish(site, stored, budget)
     name = f"{file_stem(provider, number)}.xml"
-    edition = stored and _edition(stored, lambda: rendering.urlset(site, stored, name))
+    edition = stored and _edition(stored, lambda: renderer.urlset(site, stored, name))
     return _advertised(edition, site, name)
 
 
@@ -146,10 +148,10 @@ def _advertised(edition: Edition | None, site: Site, name: str) -> Edition | Non
 
 def _checked(site: Site, provider: str, stored: SitemapFile, budget: Budget) -> SitemapFile | None:
     if _is_settled(stored, site):
-        if not freshness.is_due(stored):
+        if not verification.is_due(stored):
             return stored
         work = Work(site, Section(pk=stored.section_id, provider=provider), budget)
-        if freshness.confirm(work, stored):
+        if verification.confirm(work, stored):
             return _reload(stored)
     return _establish(site, stored, budget)
 
@@ -161,7 +163,7 @@ def _is_settled(stored: Any, site: Site) -> bool:
         and not (stored.has_changes or stored.has_links or stored.is_news)
         and stored.doubt <= stored.all_settled
         and stored.configuration == configuration(site)
-        and placement.Shelf(site, Section(), now()).fits(stored)
+        and Shelf(site, Section(), now()).fits(stored)
     )
 
 
@@ -172,10 +174,10 @@ def _establish(site: Site, stored: SitemapFile, budget: Budget) -> SitemapFile |
         return None
     if not (sitemap.ready and work.section.whole):
         raise NotReadyError("The sitemap is being built.")
-    if not placement.Shelf(site, work.section, now()).fits(stored):
+    if not Shelf(site, work.section, now()).fits(stored):
         _split(site, sitemap.pk, budget)
     try:
-        freshness.establish(work, stored)
+        verification.establish(work, stored)
     except ProviderError as error:
         work.save(error=str(error))
         raise
@@ -188,10 +190,10 @@ def _reload(stored: SitemapFile) -> SitemapFile | None:
 
 def _split(site: Site, sitemap_id: int, budget: Budget) -> bool:
     """Bring a site's files within the limits, and return whether any was over."""
-    over = upkeep.oversized(site).filter(section__site_id=sitemap_id, section__active=True)
+    over = maintenance.oversized(site).filter(section__site_id=sitemap_id, section__active=True)
     sections = list(Section.objects.filter(pk__in=over.values("section_id")))
     for section in sections:
-        if not upkeep.split(Work(site, section, budget)):
+        if not maintenance.split(Work(site, section, budget)):
             raise NotReadyError("The files are being split to fit the new limits.")
     return bool(sections)
 

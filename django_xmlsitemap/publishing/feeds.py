@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 from django.db.models import Max
 from django.utils import feedgenerator
 
-from django_xmlsitemap.catalog import freshness, hubs
-from django_xmlsitemap.catalog.locking import Budget
-from django_xmlsitemap.catalog.work import Work, load_section
+from django_xmlsitemap.catalog import hubs
+from django_xmlsitemap.catalog.context import Work, load_section
+from django_xmlsitemap.catalog.jobs import verification
 from django_xmlsitemap.conf import settings
+from django_xmlsitemap.db.locks import Budget
 from django_xmlsitemap.exceptions import NotReadyError
 from django_xmlsitemap.models import Entry, Section, SitemapFile, State
 from django_xmlsitemap.protocol import fields
@@ -110,7 +111,7 @@ def _certain_changes(site: Site, sections: list[Section], budget: Budget) -> lis
         for section_id in {change.section_id for change in unchecked}:
             ids = [change.pk for change in unchecked if change.section_id == section_id]
             work = Work(site, load_section(section_id), budget)
-            freshness.establish_entries(work, Entry.objects.filter(pk__in=ids))
+            verification.establish_entries(work, Entry.objects.filter(pk__in=ids))
             checked.update(ids)
 
 

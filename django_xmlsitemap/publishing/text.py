@@ -6,9 +6,9 @@ from importlib.resources import files
 from django.db.models import Max, QuerySet
 from lxml import etree
 
-from django_xmlsitemap.catalog import freshness
-from django_xmlsitemap.catalog.locking import Budget
-from django_xmlsitemap.catalog.work import Work, load_section
+from django_xmlsitemap.catalog.context import Work, load_section
+from django_xmlsitemap.catalog.jobs import verification
+from django_xmlsitemap.db.locks import Budget
 from django_xmlsitemap.models import Entry, State
 from django_xmlsitemap.publishing import documents
 from django_xmlsitemap.sites import Site
@@ -37,7 +37,7 @@ def complete_list(site: Site, budget: Budget) -> Iterator[bytes]:
             work = Work(site, load_section(section.pk), Budget.for_request())
             if not work.section.active:
                 break
-            freshness.establish_entries(work, listed)
+            verification.establish_entries(work, listed)
             rows = listed.order_by("source_number", "pk").values_list("pk", "path")
             yield "".join(f"{site.origin}{path}\n" for pk, path in rows if pk <= last).encode()
 

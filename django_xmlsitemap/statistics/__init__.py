@@ -1,6 +1,6 @@
 """What crawlers fetched, how the maps changed and what was submitted."""
 
-from django_xmlsitemap.statistics.pruning import prune
-from django_xmlsitemap.statistics.recording import record
+from django_xmlsitemap.statistics.recorder import record
+from django_xmlsitemap.statistics.retention import prune
 
 __all__ = ["prune", "record"]

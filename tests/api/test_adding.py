@@ -2,7 +2,7 @@ import pytest
 
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import StoredUrl
-from django_xmlsitemap.sets.storing import add_urls
+from django_xmlsitemap.sets.store import add_urls
 from tests.helpers import SITE, crawl
 
 pytestmark = pytest.mark.django_db

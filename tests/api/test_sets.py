@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from django_xmlsitemap import explain, set_rule
 from django_xmlsitemap.api import sets
 from django_xmlsitemap.models import StoredUrl
-from django_xmlsitemap.sets import storing
+from django_xmlsitemap.sets import store
 from django_xmlsitemap.sets.provider import StoredUrls
 from tests.api.documents import counts, document, refusal
 from tests.helpers import SITE, command, crawl, fetch, post, writes
@@ -66,7 +66,7 @@ def test_repeating_a_request_changes_nothing(send, client, method):
 def test_a_removed_url_is_gone_at_once_behind_a_backlog(
     send, client, monkeypatch, most_noted, method, body
 ):
-    monkeypatch.setattr(storing, "_MOST_NOTED", most_noted)
+    monkeypatch.setattr(store, "_MOST_NOTED", most_noted)
     send("PUT", "sets/a", document("a", "b"))
     file = crawl(client).file_of("/s/a")
     send("PUT", "sets/backlog", document(*range(1200)))

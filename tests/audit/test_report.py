@@ -4,7 +4,7 @@ from django.urls import reverse_lazy
 from lxml import html
 
 from django_xmlsitemap import tasks
-from django_xmlsitemap.audit import keeping
+from django_xmlsitemap.audit import stored_reports
 from tests.helpers import SITE, crawl
 
 REPORT = reverse_lazy("admin:xmlsitemap_finding_changelist")
@@ -75,7 +75,7 @@ def test_an_audit_replaces_only_the_findings_that_it_looked_at(admin_client, aud
 
 
 def test_stored_findings_are_bounded(admin_client, audit, listing, monkeypatch):
-    monkeypatch.setattr(keeping, "MAX_FINDINGS", 2)
+    monkeypatch.setattr(stored_reports, "MAX_FINDINGS", 2)
     listing(*(f"/{n}/" for n in range(5)))
     audit()
     assert len(audit("--changed").findings) == 5

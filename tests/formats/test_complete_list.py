@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 
 from django_xmlsitemap import invalidate
 from django_xmlsitemap.exceptions import SitemapError
-from django_xmlsitemap.publishing import streaming, text
+from django_xmlsitemap.publishing import streams, text
 from tests.formats.reading import locs
 from tests.helpers import SITE, bulk_posts, crawl, edit
 from tests.testapp.models import Post
@@ -20,7 +20,7 @@ pytestmark = pytest.mark.django_db
 
 @pytest.fixture
 def provider(provide, monkeypatch, configure):
-    monkeypatch.setattr(streaming, "_HELD_BYTES", 100)
+    monkeypatch.setattr(streams, "_HELD_BYTES", 100)
     monkeypatch.setattr(text, "_BATCH", 10)
     configure(MAX_URLS=7)
     provide(Pages, pages=["/", "/about/"])

@@ -10,7 +10,7 @@ import pytest
 from django.core.management import CommandError
 
 from django_xmlsitemap import tasks
-from django_xmlsitemap.catalog import url_changes
+from django_xmlsitemap.catalog.entries.notifications import record
 from django_xmlsitemap.models import SiteMap, Submission
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.sites import get_sites
@@ -160,7 +160,7 @@ def test_indexnow_waits_for_a_new_key_to_be_checked(engine, later):
 def test_indexnow_sends_batches_keeps_progress_and_shrinks_them(engine, later):
     paths = {f"/{n}" for n in range(15_001)}
     events = [(path, "added", now()) for path in paths]
-    url_changes.record(get_sites().get("default"), SiteMap.objects.get().pk, events, ())
+    record(get_sites().get("default"), SiteMap.objects.get().pk, events, ())
     engine.script = [200, 429]
     later(minutes=30)
     later(minutes=10)

@@ -8,7 +8,7 @@ from django.urls import path
 from django_xmlsitemap.contrib.djangocms.checks import check_installation
 
 if not check_installation():
-    from django_xmlsitemap.admin.rules import RuleAdmin
+    from django_xmlsitemap.admin.rules.model_admin import RuleAdmin
     from django_xmlsitemap.contrib.djangocms.dialog import page_settings
     from django_xmlsitemap.models import Rule
 

@@ -15,6 +15,6 @@ class DjangoCmsConfig(AppConfig):
     def ready(self) -> None:
         checks.register(check_installation)
         if not check_installation():
-            from django_xmlsitemap.contrib.djangocms import tracking
+            from django_xmlsitemap.contrib.djangocms import signal_handlers
 
-            tracking.connect()
+            signal_handlers.connect()

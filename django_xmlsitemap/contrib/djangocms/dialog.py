@@ -13,9 +13,9 @@ from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 
-from django_xmlsitemap.admin import inclusion
-from django_xmlsitemap.admin.editing import may_change_rules
-from django_xmlsitemap.admin.section import SitemapSection
+from django_xmlsitemap.editors import inclusion
+from django_xmlsitemap.editors.form_section import SitemapSection
+from django_xmlsitemap.editors.rule_changes import may_change_rules
 from django_xmlsitemap.models import Rule
 
 

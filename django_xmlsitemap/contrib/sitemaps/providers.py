@@ -21,7 +21,7 @@ from django.db.models import Model, QuerySet
 from django.utils.functional import lazy
 
 from django_xmlsitemap import ModelProvider, Provider, Url
-from django_xmlsitemap.contrib.sitemaps.probing import needs_database
+from django_xmlsitemap.contrib.sitemaps.introspection import needs_database
 
 # Without rows to compare, only reading it again reveals a silent change.
 _WHOLE_SYNC = timedelta(minutes=10)

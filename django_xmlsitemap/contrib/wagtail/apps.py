@@ -11,7 +11,7 @@ class WagtailSitemapConfig(AppConfig):
     verbose_name = _("Sitemap for Wagtail")
 
     def ready(self) -> None:
-        from django_xmlsitemap.contrib.wagtail import checks, signals
+        from django_xmlsitemap.contrib.wagtail import checks, signal_handlers
 
-        signals.connect()
+        signal_handlers.connect()
         register(checks.check_apps, "xmlsitemap")

@@ -16,11 +16,11 @@ from wagtail.admin.views.reports import ReportView
 from wagtail.models import get_page_content_types
 from wagtail.permissions import page_permission_policy
 
-from django_xmlsitemap.admin import inclusion
-from django_xmlsitemap.admin.editing import may_change_rules
-from django_xmlsitemap.admin.section import hint_text
-from django_xmlsitemap.admin.subjects import Subjects
 from django_xmlsitemap.contrib.wagtail import tree
+from django_xmlsitemap.editors import inclusion
+from django_xmlsitemap.editors.form_section import hint_text
+from django_xmlsitemap.editors.rule_changes import may_change_rules
+from django_xmlsitemap.editors.subjects import Subjects
 from django_xmlsitemap.models import Entry, State
 from django_xmlsitemap.sites import get_sites
 

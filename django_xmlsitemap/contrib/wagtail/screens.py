@@ -12,7 +12,7 @@ from wagtail import hooks
 from wagtail.admin.menu import MenuItem
 from wagtail.admin.ui.menus.pages import PageMenuItem
 
-from django_xmlsitemap.contrib.wagtail import editing
+from django_xmlsitemap.contrib.wagtail import views
 from django_xmlsitemap.contrib.wagtail.report import SitemapReportView, may_see_report
 
 
@@ -23,7 +23,7 @@ class SettingsItem(PageMenuItem):
     priority = 55
 
     def is_shown(self, user: Any) -> bool:
-        return editing.may_open(user, self.page)
+        return views.may_open(user, self.page)
 
 
 class ReportItem(MenuItem):
@@ -35,8 +35,8 @@ def _urls() -> list[Any]:
     routes = [
         path("", SitemapReportView.as_view(), name="report"),
         path("results/", SitemapReportView.as_view(results_only=True), name="report_results"),
-        path("pages/<int:page_id>/", editing.PageSettingsView.as_view(), name="settings"),
-        path("types/<str:label>/", editing.TypeSettingsView.as_view(), name="type"),
+        path("pages/<int:page_id>/", views.PageSettingsView.as_view(), name="settings"),
+        path("types/<str:label>/", views.TypeSettingsView.as_view(), name="type"),
     ]
     return [path("xmlsitemap/", include((routes, "xmlsitemap_wagtail")))]
 
@@ -57,7 +57,7 @@ def _permissions() -> QuerySet[Permission]:
 
 def _log_actions(actions: Any) -> None:
     actions.register_action(
-        editing.LOG_ACTION, _("Sitemap settings"), _("Changed the sitemap settings")
+        views.LOG_ACTION, _("Sitemap settings"), _("Changed the sitemap settings")
     )
 
 

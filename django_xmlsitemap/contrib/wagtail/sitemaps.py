@@ -10,7 +10,7 @@ from django.utils import translation
 
 from django_xmlsitemap import ModelProvider, Url, register
 from django_xmlsitemap.contrib.wagtail import tree
-from django_xmlsitemap.contrib.wagtail.routing import Routes
+from django_xmlsitemap.contrib.wagtail.site_roots import Routes
 
 __all__ = ["WagtailPages"]
 

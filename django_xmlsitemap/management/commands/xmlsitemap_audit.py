@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 from django_xmlsitemap.audit import output
 from django_xmlsitemap.audit.options import MAX_UNLISTED, Options
-from django_xmlsitemap.audit.running import Report, audit
+from django_xmlsitemap.audit.runner import Report, audit
 from django_xmlsitemap.management.base import SitemapCommand
 
 _LIMITS = (

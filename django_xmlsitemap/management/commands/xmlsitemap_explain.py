@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from django_xmlsitemap.catalog.explanation import explain
+from django_xmlsitemap.catalog.explanations import explain
 from django_xmlsitemap.management.base import SitemapCommand
 
 

@@ -3,11 +3,11 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from django_xmlsitemap.catalog.locking import Budget
 from django_xmlsitemap.conf import settings
+from django_xmlsitemap.db.locks import Budget
 from django_xmlsitemap.management.base import SitemapCommand
 from django_xmlsitemap.models.base import now
-from django_xmlsitemap.notifiers import queue, sending
+from django_xmlsitemap.notifiers import queue, sender
 from django_xmlsitemap.notifiers.manual import send_now
 from django_xmlsitemap.sites import get_sites
 
@@ -33,7 +33,7 @@ class Command(SitemapCommand):
                     f"({made.status or 'no answer'})"
                 )
         else:
-            sending.apply_changes(sites, Budget())
+            sender.apply_changes(sites, Budget())
         troubled = False
         for site in sites:
             self.stdout.write(site.index_url, self.style.MIGRATE_HEADING)

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from django_xmlsitemap.api import rendering, schemas
+from django_xmlsitemap.api import one_off, schemas
 from django_xmlsitemap.management.base import SitemapCommand
 
 
@@ -24,4 +24,4 @@ class Command(SitemapCommand):
                 document = schemas.load(source, schemas.Document)
         except OSError as error:
             raise CommandError(f"{name} cannot be read: {error.strerror}.") from error
-        self.stdout.write(rendering.render(document).decode())
+        self.stdout.write(one_off.render(document).decode())

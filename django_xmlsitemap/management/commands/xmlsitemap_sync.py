@@ -3,9 +3,9 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 from tqdm import tqdm
 
-from django_xmlsitemap.catalog.locking import Budget
-from django_xmlsitemap.catalog.syncing import sync
-from django_xmlsitemap.catalog.work import Tally, Work
+from django_xmlsitemap.catalog.context import Tally, Work
+from django_xmlsitemap.catalog.jobs.forced_sync import sync
+from django_xmlsitemap.db.locks import Budget
 from django_xmlsitemap.health.status import page_problems
 from django_xmlsitemap.management.base import SitemapCommand
 from django_xmlsitemap.providers.registry import BUILT_IN

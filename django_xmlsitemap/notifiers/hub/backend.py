@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from django_xmlsitemap.catalog import hubs
+from django_xmlsitemap.notifiers.backends.websub import check_links
 from django_xmlsitemap.notifiers.base import Notifier
 from django_xmlsitemap.notifiers.hub import callbacks, delivery
 from django_xmlsitemap.notifiers.rounds import Round
-from django_xmlsitemap.notifiers.websub import check_links
 
 _BATCH = 1_000
 _HINT = 'List the subscribers\' hosts, like ["indexer.example", "10.0.0.5:8000"].'

@@ -7,16 +7,17 @@ from datetime import timedelta
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from django_xmlsitemap.catalog import bulk, hubs
-from django_xmlsitemap.catalog.locking import Budget, Claim, connection
+from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.conf import settings
+from django_xmlsitemap.db import bulk
+from django_xmlsitemap.db.locks import Budget, Claim, connection
 from django_xmlsitemap.models import Submission, Subscription, Undelivered
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.notifiers.errors import RefusedError, TemporaryError
 from django_xmlsitemap.notifiers.hub import callbacks, diffs
-from django_xmlsitemap.notifiers.retrying import claim_for, next_try
+from django_xmlsitemap.notifiers.retries import claim_for, next_try
 from django_xmlsitemap.notifiers.rounds import Change
-from django_xmlsitemap.notifiers.sending import apply_changes
+from django_xmlsitemap.notifiers.sender import apply_changes
 from django_xmlsitemap.protocol import limits, locations
 from django_xmlsitemap.publishing.responses import XML
 from django_xmlsitemap.sites import Site, get_sites

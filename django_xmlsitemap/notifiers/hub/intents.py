@@ -11,15 +11,15 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django_xmlsitemap.catalog import hubs
-from django_xmlsitemap.catalog.configuring import stored_map
-from django_xmlsitemap.catalog.locking import Budget, locked
+from django_xmlsitemap.catalog.jobs.configuration import stored_map
+from django_xmlsitemap.db.locks import Budget, locked
 from django_xmlsitemap.exceptions import SitemapError
 from django_xmlsitemap.models import Subscription
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.notifiers.errors import RefusedError, TemporaryError
 from django_xmlsitemap.notifiers.hub import callbacks, delivery
 from django_xmlsitemap.protocol import locations
-from django_xmlsitemap.publishing.rendering import indexed_files
+from django_xmlsitemap.publishing.renderer import indexed_files
 from django_xmlsitemap.sites import get_sites
 
 logger = logging.getLogger("django_xmlsitemap")

@@ -16,8 +16,8 @@ from django.views.decorators.debug import sensitive_post_parameters, sensitive_v
 from django.views.decorators.http import require_POST
 
 from django_xmlsitemap.catalog import hubs
-from django_xmlsitemap.catalog.locking import Claim
 from django_xmlsitemap.conf import settings
+from django_xmlsitemap.db.locks import Claim
 from django_xmlsitemap.notifiers import http
 from django_xmlsitemap.notifiers.hub import intents
 from django_xmlsitemap.publishing.responses import TEXT, in_words

@@ -17,8 +17,8 @@ from django.db.models.functions import Concat
 from django.test import Client
 
 from django_xmlsitemap import tasks
-from django_xmlsitemap.catalog import freshness, jobs
-from django_xmlsitemap.notifiers import indexnow
+from django_xmlsitemap.catalog.jobs import model_sync, verification
+from django_xmlsitemap.notifiers.backends import indexnow
 from tests.faults.project.sitemaps import Posts
 from tests.helpers import crawl
 from tests.testapp.models import Category, Post
@@ -75,7 +75,7 @@ def change(seed, *, silently=False):
 
 def _work(line):
     """Run a command, or with none, serve a crawl. Small steps give a fault more places to fall."""
-    with patch.object(jobs, "_STEP_SECONDS", 0), patch.object(indexnow, "_BATCH", 20):
+    with patch.object(model_sync, "_STEP_SECONDS", 0), patch.object(indexnow, "_BATCH", 20):
         return command(line) if line else crawl(Client())
 
 
@@ -121,7 +121,7 @@ def _celery():
 def worker(pause_after="no statement"):
     options = ["--pool=solo", "--without-mingle", "--without-gossip", "--without-heartbeat"]
     # A sync of a few thousand rows is handed on, as a large one is.
-    with _pause_after(pause_after), patch.object(jobs, "_RANGE", 1_000):
+    with _pause_after(pause_after), patch.object(model_sync, "_RANGE", 1_000):
         _celery().worker_main(["worker", "--loglevel=INFO", *options])
 
 
@@ -147,7 +147,7 @@ def beat(seed):
 def web(port, *, asgi=False, threads=4, careless=False):
     """Serve the site. A `careless` server sends files without first applying what waits."""
     if careless:
-        patch.object(freshness, "establish", lambda work, file: None).start()
+        patch.object(verification, "establish", lambda work, file: None).start()
     if asgi:
         import uvicorn
         from django.core.asgi import get_asgi_application

@@ -1,0 +1,93 @@
+"""The dashboard: each site's problems, counts, crawlers and notifications."""
+
+from typing import TYPE_CHECKING, Any
+
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.db import OperationalError, transaction
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path
+from django.utils.translation import gettext as _
+
+from django_xmlsitemap.admin.dashboard import pages
+from django_xmlsitemap.db.locks import Budget, connection
+from django_xmlsitemap.models import Dashboard
+from django_xmlsitemap.notifiers.manual import send_now
+from django_xmlsitemap.notifiers.queue import waiting
+from django_xmlsitemap.sites import Site, get_sites
+
+if TYPE_CHECKING:
+    _Base = admin.ModelAdmin[Dashboard]
+else:
+    _Base = admin.ModelAdmin
+
+
+@admin.register(Dashboard)
+class DashboardAdmin(_Base):
+    """One address: the list of sites or, given `?site=` or with only one, a site's page."""
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Dashboard | None = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Dashboard | None = None) -> bool:
+        return False
+
+    def get_urls(self) -> list[URLPattern]:
+        # What was sent must be on record at once, and no lock held while an engine answers.
+        view = transaction.non_atomic_requests(using=connection().alias)(
+            self.admin_site.admin_view(self.changelist_view)
+        )
+        return [path("", view, name="xmlsitemap_dashboard_changelist")]
+
+    def changelist_view(
+        self, request: HttpRequest, extra_context: dict[str, Any] | None = None
+    ) -> HttpResponse:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        sites = get_sites()
+        site = next(iter(sites)) if len(sites) == 1 else None
+        if "site" in request.GET and (site := sites.get(request.GET["site"])) is None:
+            raise Http404(_("No site has this name."))
+        may_send = request.user.has_perm("xmlsitemap.send_notifications")
+        if request.method == "POST":
+            if site is None or not may_send:
+                raise PermissionDenied
+            self._send(request, site)
+            return HttpResponseRedirect(request.get_full_path())
+        if site:
+            template, shown = "site", pages.one_site(site, request.GET)
+        else:
+            template, shown = "sites", pages.all_sites(sites, request.GET)
+        context = {
+            **self.admin_site.each_context(request),
+            "title": _("Sitemap dashboard"),
+            "opts": self.opts,
+            "may_send": may_send,
+            "several": len(sites) > 1,
+            **shown,
+            **(extra_context or {}),
+        }
+        request.current_app = self.admin_site.name
+        return TemplateResponse(request, f"xmlsitemap/dashboard/{template}.html", context)
+
+    def _send(self, request: HttpRequest, site: Site) -> None:
+        try:
+            made = send_now([site], Budget.for_request())
+        except OperationalError:
+            text = _("The database is busy. Nothing is lost: try again shortly.")
+            self.message_user(request, text, "warning")
+            return
+        queues = waiting(site)
+        if failed := [queue.notifier for queue in queues if queue.problem]:
+            text = _("Sending failed for %(names)s. The changes are kept.")
+            self.message_user(request, text % {"names": ", ".join(failed)}, "error")
+        elif any(queue.url_count for queue in queues):
+            self.message_user(request, _("Some changes are still waiting."), "warning")
+        elif made:
+            self.message_user(request, _("The waiting changes were sent."), "success")
+        else:
+            self.message_user(request, _("Nothing was waiting to be sent."), "info")

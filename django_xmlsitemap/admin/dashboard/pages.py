@@ -1,0 +1,79 @@
+"""What the dashboard's two pages show: one site, or the list of sites."""
+
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import QueryDict
+
+from django_xmlsitemap import health
+from django_xmlsitemap.admin.dashboard import charts
+from django_xmlsitemap.health.report import site_report
+from django_xmlsitemap.models import State
+from django_xmlsitemap.sites import Site, Sites
+from django_xmlsitemap.statistics.figures import DEFAULT_DAYS
+
+_PERIODS = {"7": 7, "30": 30, "90": 90, "365": 365}
+_SITES_A_PAGE = 25
+_FILES_A_PAGE = 15
+_CRAWLERS = 12
+
+
+def one_site(site: Site, query: QueryDict) -> dict[str, Any]:
+    """Return the context of a site's page."""
+    days = _PERIODS.get(query.get("days", ""), DEFAULT_DAYS)
+    status = health.status([site])
+    report = site_report(site, status.sites[0], days)
+    urls, files, crawlers = report["urls"], report["files"], report["crawlers"]
+    behind = [file for file in files if not all(c.current for c in file.engines.values())]
+    total = sum(urls.values())
+    return {
+        "report": report,
+        "sitemap_url": site.sitemap_url,
+        "healthy": status.healthy,
+        "problems": sorted([*report["problems"], *status.problems], key=lambda p: not p.is_error),
+        "days": days,
+        "periods": _PERIODS.values(),
+        "left_out": total - urls[State.LISTED],
+        "states": [
+            (state, urls[state], charts.percent(urls[state], total))
+            for state in State
+            if urls[state] or state == State.LISTED
+        ],
+        "engines": [
+            (engine, count, charts.percent(count, len(files)))
+            for engine, count in report["current_files"].items()
+        ],
+        "changes": charts.changes(report["days"]),
+        "imported": sum(day.imported for day in report["days"]),
+        "fetches": charts.fetches(report["days"], crawlers),
+        "crawlers": [
+            (crawler, sum(n for code, n in crawler.statuses.items() if code >= 400))
+            for crawler in crawlers[:_CRAWLERS]
+        ],
+        "more_crawlers": len(crawlers[_CRAWLERS:]),
+        "unread": sum(provider.pending for provider in report["providers"]),
+        "behind": len(behind),
+        "page": Paginator(behind if query.get("behind") else files, _FILES_A_PAGE).get_page(
+            query.get("page")
+        ),
+    }
+
+
+def all_sites(sites: Sites, query: QueryDict) -> dict[str, Any]:
+    """Return the context of the list. Only the sites on the page have their URLs counted."""
+    typed = query.get("q", "").strip()
+    wanted = typed.lower()
+    found = [site for site in sites if wanted in f"{site.name} {site.index_url}".lower()]
+    failing = health.failing_sites()
+    found.sort(key=lambda site: site.name not in failing)
+    page = Paginator(found, _SITES_A_PAGE).get_page(query.get("page"))
+    status = health.status(page)
+    rows = [
+        {
+            "site": site,
+            "left_out": sum(site.urls.values()) - site.urls[State.LISTED],
+            "files": sum(provider.files for provider in site.providers),
+        }
+        for site in sorted(status.sites, key=lambda site: (site.healthy, not site.problems))
+    ]
+    return {"typed": typed, "page": page, "rows": rows, "problems": status.problems}

@@ -1,0 +1,142 @@
+"""The list of rules and their form."""
+
+from functools import partial
+from typing import Any
+
+from django.contrib import admin, messages
+from django.contrib.admin.views.main import ChangeList
+from django.core.exceptions import PermissionDenied
+from django.db import router, transaction
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import URLPattern, path, re_path
+from django.utils.formats import number_format
+from django.utils.translation import gettext_lazy as _
+
+from django_xmlsitemap.admin.rules.choices import pages, terms
+from django_xmlsitemap.admin.rules.forms import VALUES, RuleForm
+from django_xmlsitemap.admin.unique import UniqueRowsAdmin
+from django_xmlsitemap.admin.why import why
+from django_xmlsitemap.editors import inclusion
+from django_xmlsitemap.editors.rule_names import affected, name_rules
+from django_xmlsitemap.models import PendingChange, Rule, Section
+from django_xmlsitemap.sites import get_sites
+
+Kind = Rule.Kind
+
+
+class RuleList(ChangeList):
+    """Names and counts a whole page of rules at once."""
+
+    def get_results(self, request: HttpRequest) -> None:
+        super().get_results(request)
+        if request.method != "GET" or not self.result_list:
+            return
+        inclusion.refresh(briefly=True)
+        if not _settled():
+            messages.warning(request, _("Changes are still being applied, so the counts may lag."))
+        name_rules(self.result_list)
+        counts = affected()
+        for rule in self.result_list:
+            rule.affected = counts[rule.pk]
+
+
+def _settled() -> bool:
+    sections = Section.objects.filter(active=True)
+    return not PendingChange.objects.exists() and not any(s.in_doubt for s in sections)
+
+
+@admin.register(Rule)
+class RuleAdmin(UniqueRowsAdmin):
+    form = RuleForm
+    list_display = (
+        "applies_to",
+        "kind_name",
+        "urls_affected",
+        "decision",
+        "changefreq",
+        "priority",
+    )
+    list_filter = ("kind", "include")
+    search_fields = ("target", "scope")
+    search_help_text = _("Finds paths, page types and providers.")
+    ordering = ("-pk",)
+
+    def get_urls(self) -> list[URLPattern]:
+        guard = self.admin_site.admin_view
+        # Catching up commits as it goes, so that it holds no lock for the whole request.
+        alone = transaction.non_atomic_requests(using=router.db_for_write(Rule))
+        urls = super().get_urls()
+        for url in urls:
+            if url.name == "xmlsitemap_rule_changelist":
+                url.callback = alone(url.callback)
+        return [
+            path("why/", alone(guard(partial(why, site=self.admin_site))), name="xmlsitemap_why"),
+            re_path(r"^choices/(page|term)/$", guard(self.choices), name="xmlsitemap_rule_choices"),
+            *urls,
+        ]
+
+    def choices(self, request: HttpRequest, kind: str) -> HttpResponse:
+        """Answer the form's searches for a page or a term."""
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        text = request.GET.get("term", "").replace("\0", "").strip()[:100]
+        if kind == Kind.PAGE:
+            return JsonResponse(pages(text))
+        page = request.GET.get("page", "")[:6]
+        number = max(int(page), 1) if page.isdecimal() else 1
+        return JsonResponse(terms(self.admin_site, request, text, number))
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
+        return RuleList
+
+    def get_form(
+        self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any
+    ) -> Any:
+        # The form sets the target itself, from whichever field was chosen.
+        kwargs["fields"] = ("site", *VALUES)
+        form = super().get_form(request, obj, change=change, **kwargs)
+        return type(form.__name__, (form,), {"request": request})
+
+    def get_fieldsets(self, request: HttpRequest, obj: Rule | None = None) -> Any:
+        if obj is None:
+            target = ["kind", *Kind.values]
+        elif obj.kind == Kind.PATH and self.has_change_permission(request, obj):
+            target = ["kind_name", "path"]
+        else:
+            target = ["kind_name", "applies_to"]
+        if len(get_sites()) > 1 or (obj and obj.site):
+            target.append("site")
+        return [(None, {"fields": target}), (_("What it decides"), {"fields": VALUES})]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Rule | None = None) -> Any:
+        return ("kind_name", "applies_to") if obj else ()
+
+    def get_object(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Rule | None:
+        rule: Rule | None = super().get_object(request, *args, **kwargs)
+        name_rules([rule] if rule else [])
+        return rule
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        name_rules(objs)
+        return super().get_deleted_objects(objs, request)
+
+    def save_model(self, request: HttpRequest, obj: Rule, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        name_rules([obj])
+
+    @admin.display(description=_("applies to"))
+    def applies_to(self, rule: Rule) -> str:
+        return str(rule)
+
+    @admin.display(description=_("kind"), ordering="kind")
+    def kind_name(self, rule: Rule) -> str:
+        return rule.get_kind_display()
+
+    @admin.display(description=_("in the sitemap"), ordering="include")
+    def decision(self, rule: Rule) -> Any:
+        return {True: _("Include"), False: _("Exclude"), None: None}[rule.include]
+
+    @admin.display(description=_("URLs affected"))
+    def urls_affected(self, rule: Any) -> str | None:
+        count = getattr(rule, "affected", None)
+        return None if count is None else number_format(count, force_grouping=True)

@@ -1,0 +1,165 @@
+"""Decides what to request next, and acts on each answer."""
+
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from django_xmlsitemap.audit.options import MAX_UNLISTED
+from django_xmlsitemap.audit.results import Notebook
+from django_xmlsitemap.audit.selection import Known, Selection
+from django_xmlsitemap.audit.visits import Visit, Visitor
+from django_xmlsitemap.catalog.entries import holds
+from django_xmlsitemap.db.locks import Budget
+from django_xmlsitemap.models import State
+from django_xmlsitemap.sites import get_sites
+
+_BATCH = 200
+
+
+@dataclass
+class Summary:
+    """What the audit of one site did. `notes` say why it did not see all it was asked to."""
+
+    site: str
+    checked: int = 0
+    findings: int = 0
+    withdrawn: int = 0
+    still_withdrawn: int = 0
+    restored: int = 0
+    added: int = 0
+    notes: list[str] = field(default_factory=list)
+
+
+class _Stop(NamedTuple):
+    url: str
+    # How many links lead here from the home page or from a listed page.
+    depth: int
+    entry: Known | None
+
+
+class Crawl:
+    """Visits the selected URLs, and then those that were linked to, nearest first."""
+
+    def __init__(
+        self, selection: Selection, visitor: Visitor, notebook: Notebook, budget: Budget
+    ) -> None:
+        self.site, self.options, self.sites = selection.site, selection.options, get_sites()
+        self.selection, self.visitor, self.notebook = selection, visitor, notebook
+        self.budget = budget
+        self.summary = Summary(self.site.url)
+        self.saw_selection = False
+        self._selected = iter(selection)
+        self._upcoming: Known | None = None
+        self._started = self._unlisted = 0
+        self._verdicts: dict[int, holds.Verdict] = {}
+        self._passed: list[int] = []
+
+    def run(self, on_visit: Callable[[], object]) -> None:
+        """Crawl until nothing is left, or a limit is reached."""
+        if self.options.discover and self.visitor.robots.is_known:
+            self.notebook.expect(self.site.url, 0)
+        elif self.options.discover:
+            self.summary.notes.append("No link was followed, as robots.txt could not be read.")
+        running: dict[Future[Visit], _Stop] = {}
+        with ThreadPoolExecutor(self.options.concurrency, "xmlsitemap-audit") as pool:
+            while True:
+                limit = ""
+                while len(running) < self.options.concurrency and (stop := self._next()):
+                    if limit := self._limit(stop):
+                        break
+                    self._take(stop)
+                    running[pool.submit(self.visitor.visit, stop.url)] = stop
+                if not running:
+                    break
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    self._record(running.pop(future), future.result())
+                    on_visit()
+        if limit:
+            self.summary.notes.append(f"The audit stopped at {limit}.")
+        self._apply()
+
+    def _next(self) -> _Stop | None:
+        """Return the next stop, which stays the next until it is taken."""
+        if self._upcoming is None and not self.saw_selection:
+            self._upcoming = next(self._selected, None)
+            self.saw_selection = self._upcoming is None
+        if self._upcoming:
+            return _Stop(self.site.origin + self._upcoming.path, 0, self._upcoming)
+        if nearest := self.notebook.nearest():
+            return _Stop(*nearest, self.selection.find(nearest[0]))
+        return None
+
+    def _limit(self, stop: _Stop) -> str:
+        options = self.options
+        if self.budget.spent:
+            return f"{options.max_time:g} seconds (--max-time)"
+        if self.visitor.client.is_turned_away:
+            return "a 429 that asked for a long pause (lower --rate)"
+        if options.max_pages and self._started >= options.max_pages:
+            return f"{options.max_pages:,} URLs (--max-pages)"
+        if not options.max_pages and stop.entry is None and self._unlisted >= MAX_UNLISTED:
+            return f"{MAX_UNLISTED:,} unlisted URLs (--max-pages)"
+        if stop.depth > options.max_depth:
+            return f"a depth of {options.max_depth:,} links (--max-depth)"
+        return ""
+
+    def _take(self, stop: _Stop) -> None:
+        self._upcoming = None
+        self._started += 1
+        self._unlisted += stop.entry is None
+        self.notebook.take(stop.url)
+
+    def _record(self, stop: _Stop, visit: Visit) -> None:
+        self.summary.checked += 1
+        entry, sound = stop.entry, not visit.faults
+        self.notebook.record(
+            visit,
+            listed=sound and entry is not None and entry.state != State.EXCLUDED,
+            lacking=sound and entry is None and visit.is_page,
+        )
+        if self.options.discover and self.visitor.robots.is_known:
+            self.notebook.link(
+                visit.url, filter(self._is_ours, sorted(visit.links)), stop.depth + 1
+            )
+            if visit.redirect and self._is_ours(visit.redirect):
+                self.notebook.expect(visit.redirect, stop.depth + 1)
+        if entry and entry.state == State.LISTED:
+            self._judge(entry, visit)
+        elif entry and entry.state == State.HELD:
+            if sound and self.visitor.robots.is_known:
+                self._passed.append(entry.pk)
+            else:
+                self.summary.still_withdrawn += 1
+        elif visit.url == self.site.url and not visit.is_page and not visit.redirect:
+            self._report(visit)  # Or a crawl that never began would pass for a clean one.
+        if len(self._verdicts) + len(self._passed) >= _BATCH:
+            self._apply()
+
+    def _is_ours(self, url: str) -> bool:
+        return self.sites.containing(url) == self.site
+
+    def _report(self, visit: Visit) -> None:
+        for fault in visit.faults:
+            self.notebook.report(visit.url, visit.status, fault)
+
+    def _judge(self, entry: Known, visit: Visit) -> None:
+        self._report(visit)
+        sure = next((fault for fault in visit.faults if fault.is_sure), None)
+        if sure and self.options.withdraw:
+            # A full stop straight after a URL would read as a part of it.
+            reason = (
+                f"{sure.detail.replace(sure.target, f'“{sure.target}”')}." if sure.target else ""
+            )
+            self._verdicts[entry.pk] = holds.Verdict(
+                reason or sure.detail, entry.path, entry.content_hash
+            )
+
+    def _apply(self) -> None:
+        if self._verdicts:
+            paths = holds.hold(self.site, self._verdicts)
+            self.notebook.mark((self.site.origin + path for path in paths), "withdrawn")
+            self.summary.withdrawn += len(paths)
+        if self._passed:
+            self.summary.restored += holds.release(self.site, self._passed)
+        self._verdicts, self._passed = {}, []

@@ -1,0 +1,168 @@
+"""What one audit has seen so far. It is a temporary SQLite file, so memory stays flat."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django_xmlsitemap.audit.faults import Fault, Kind
+from django_xmlsitemap.audit.visits import Visit
+from django_xmlsitemap.models import Finding
+
+MAX_SOURCES = 10
+_MAX_REDIRECTS = 10
+_SCHEMA = """
+    PRAGMA journal_mode = OFF;
+    CREATE TABLE page (
+        url TEXT UNIQUE, depth INT, taken INT DEFAULT 0,
+        links INT DEFAULT 0, sources TEXT DEFAULT '',
+        status INT, broken TEXT, redirect TEXT, digest TEXT, listed INT, lacking INT
+    );
+    CREATE INDEX waiting ON page (depth) WHERE NOT taken;
+    CREATE TABLE finding (rank INT, url TEXT, status INT, detail TEXT, target TEXT, action TEXT);
+    CREATE INDEX finding_url ON finding (url);
+"""
+# The original of some content is a listed page if there is one, and then the shortest URL.
+_ORIGINALS = """
+    SELECT url, listed, lacking, first_value(url) OVER (
+        PARTITION BY coalesce(digest, url) ORDER BY listed DESC, length(url), url
+    ) FROM page WHERE listed OR lacking
+"""
+
+
+class Notebook:
+    """The pages to visit, the pages visited, and the findings."""
+
+    def __init__(self) -> None:
+        self._db = sqlite3.connect("")
+        self._db.executescript(_SCHEMA)
+
+    def close(self) -> None:
+        """Delete the file."""
+        self._db.close()
+
+    def expect(self, url: str, depth: int) -> None:
+        """Note a URL to visit."""
+        self._db.execute(
+            "INSERT INTO page (url, depth) VALUES (?, ?) "
+            "ON CONFLICT (url) DO UPDATE SET depth = min(depth, excluded.depth)",
+            (url, depth),
+        )
+
+    def link(self, source: str, urls: Iterable[str], depth: int) -> None:
+        """Note the URLs that a page links to."""
+        self._db.executemany(
+            "INSERT INTO page (url, depth, links, sources) VALUES (?, ?, 1, ?) "
+            "ON CONFLICT (url) DO UPDATE SET depth = min(depth, excluded.depth), "
+            "links = links + 1, sources = CASE WHEN links < ? "
+            "THEN sources || ' ' || excluded.sources ELSE sources END",
+            ((url, depth, source, MAX_SOURCES) for url in urls),
+        )
+
+    def take(self, url: str) -> None:
+        """Note that a URL is being visited."""
+        self._db.execute(
+            "INSERT INTO page (url, depth, taken) VALUES (?, 0, 1) "
+            "ON CONFLICT (url) DO UPDATE SET taken = 1",
+            (url,),
+        )
+
+    def was_taken(self, url: str) -> bool:
+        """Say whether a URL was visited."""
+        return bool(self._one("SELECT 1 FROM page WHERE url = ? AND taken", url))
+
+    def nearest(self) -> tuple[str, int] | None:
+        """Return the unvisited URL that is fewest links away, and how many that is."""
+        row = self._one("SELECT url, depth FROM page WHERE NOT taken ORDER BY depth, rowid LIMIT 1")
+        return row and (row[0], row[1])
+
+    def record(self, visit: Visit, *, listed: bool, lacking: bool) -> None:
+        """Store a visit. A faultless page is `listed` by the map, or `lacking` from it."""
+        broken = [f.detail for f in visit.faults if f.kind in (Kind.NOT_FOUND, Kind.ERROR)]
+        self._db.execute(
+            "UPDATE page SET status = ?, broken = ?, redirect = ?, digest = ?, listed = ?, "
+            "lacking = ? WHERE url = ?",
+            (
+                visit.status,
+                "".join(broken),
+                visit.redirect,
+                visit.digest or None,
+                listed,
+                lacking,
+                visit.url,
+            ),
+        )
+
+    def report(self, url: str, status: int | None, fault: Fault) -> None:
+        """Add a finding."""
+        self._db.execute(
+            "INSERT INTO finding VALUES (?, ?, ?, ?, ?, '')",
+            (Kind.values.index(fault.kind), url, status, fault.detail, fault.target),
+        )
+
+    def mark(self, urls: Iterable[str], action: str) -> None:
+        """Note what was done about some URLs."""
+        self._db.executemany(
+            "UPDATE finding SET action = ? WHERE url = ? AND rank != ?",
+            ((action, url, Kind.values.index(Kind.BROKEN_LINK)) for url in urls),
+        )
+
+    def conclude(self) -> None:
+        """Add the findings that take more than one page to see."""
+        for url, listed, lacking, original in self._db.execute(_ORIGINALS):
+            if listed and url != original:
+                detail = f"It has the same content as {original}"
+                self.report(url, 200, Fault(Kind.DUPLICATE, detail, original))
+            elif lacking and url == original:
+                detail = "It can be indexed, but the sitemap lacks it."
+                self.report(url, 200, Fault(Kind.MISSING, detail))
+        linked = self._db.execute(
+            "SELECT url, status, broken, redirect, links FROM page "
+            "WHERE links AND (broken != '' OR redirect != '')"
+        )
+        for url, status, broken, redirect, links in linked:
+            if detail := broken or self._dead_end(redirect):
+                holders = "1 page links" if links == 1 else f"{links:,} pages link"
+                fault = Fault(Kind.BROKEN_LINK, f"{detail} {holders} to it.", redirect)
+                self.report(url, status, fault)
+
+    def _dead_end(self, url: str) -> str:
+        for _ in range(_MAX_REDIRECTS):
+            row = self._one("SELECT broken, redirect FROM page WHERE url = ?", url)
+            broken, redirect = row or ("", "")
+            if not redirect:
+                return f"It redirects to {url}, which is broken. {broken}" if broken else ""
+            url = redirect
+        return f"Its redirects loop, or are more than {_MAX_REDIRECTS}."
+
+    def count(self) -> int:
+        """Return the number of findings."""
+        return int(self._one("SELECT count(*) FROM finding")[0])
+
+    def missing(self, most: int) -> list[str]:
+        """Return some of the pages that the map lacks, and that have not been added to it."""
+        rows = self._db.execute(
+            "SELECT url FROM finding WHERE rank = ? AND action = '' LIMIT ?",
+            (Kind.values.index(Kind.MISSING), most),
+        )
+        return [url for (url,) in rows]
+
+    def findings(self) -> Iterator[Finding]:
+        """Yield the findings, unsaved, by kind and URL."""
+        rows = self._db.execute(
+            "SELECT rank, url, finding.status, detail, target, action, coalesce(sources, '') "
+            "FROM finding LEFT JOIN page USING (url) ORDER BY rank, url"
+        )
+        kinds = Kind.values
+        for rank, url, status, detail, target, action, sources in rows:
+            yield Finding(
+                kind=kinds[rank],
+                url=url,
+                status=status,
+                detail=detail,
+                target=target,
+                action=action,
+                linked_from=sorted(sources.split()),
+            )
+
+    def _one(self, sql: str, *values: object) -> Any:
+        return self._db.execute(sql, values).fetchone()

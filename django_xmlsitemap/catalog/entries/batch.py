@@ -1,0 +1,190 @@
+"""Stores edited entries, with everything that follows from the edits."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from operator import attrgetter
+
+from django_xmlsitemap.catalog.context import Work
+from django_xmlsitemap.catalog.entries.files import Shelf, announce
+from django_xmlsitemap.catalog.entries.hints import Hinter
+from django_xmlsitemap.catalog.entries.notifications import record
+from django_xmlsitemap.catalog.readers import extensions
+from django_xmlsitemap.conf import settings
+from django_xmlsitemap.db import bulk
+from django_xmlsitemap.models import Entry, Link, SitemapFile, State, Update, UrlChange
+from django_xmlsitemap.models.base import now
+
+Action = UrlChange.Action
+_columns = attrgetter(*(field.attname for field in Entry._meta.concrete_fields))
+_shown = attrgetter("path", "lastmod", "changefreq", "priority", "extensions")
+
+
+@dataclass(slots=True)
+class Edit:
+    """An entry that is being edited, and what it was before."""
+
+    entry: Entry
+    at: datetime
+    # Whether the change test saw a change.
+    changed: bool = False
+    # Whether the source was just read.
+    is_read: bool = True
+    columns: tuple[object, ...] = ()
+    shown: tuple[object, ...] = ()
+    state: str = ""
+    path: str = ""
+    url_hash: int = 0
+    size: int = 0
+    lastmod: str = ""
+    extensions: str = ""
+
+    @classmethod
+    def of(cls, entry: Entry, at: datetime, *, is_read: bool = True) -> "Edit":
+        """Begin to edit a stored entry."""
+        edit = cls(entry, at, is_read=is_read, columns=_columns(entry), shown=_shown(entry))
+        edit.state, edit.path, edit.url_hash = entry.state, entry.path, entry.url_hash
+        edit.size, edit.lastmod, edit.extensions = entry.size, entry.lastmod, entry.extensions
+        return edit
+
+
+class Ledger:
+    """Commits one batch of edits to a section. Use it under the lock."""
+
+    def __init__(self, work: Work) -> None:
+        self.work = work
+        self.now = now()
+        self.hinter = Hinter(work.section, self.now)
+        self.shelf = Shelf(work.site, work.section, self.now)
+
+    def commit(self, edits: list[Edit], *, quietly: bool = False) -> bool:
+        """Store the edits. Return whether a stored entry was altered.
+
+        `quietly` is for a URL that only passes from one provider to another.
+        """
+        self.shelf.load(edit.entry.file_id for edit in edits)
+        moving = []
+        for edit in edits:
+            if edit.state != State.GONE or edit.entry.state != State.GONE:
+                self.hinter.apply(edit.entry)
+            stayed = edit.state == State.LISTED and edit.path == edit.entry.path
+            if edit.columns and not stayed and edit.entry.included:
+                edit.entry.relisted_at = self.now
+            if self._leave(edit):
+                moving.append(edit)
+        # Only now, so that the room which others left is used.
+        for edit in moving:
+            file = self.shelf.add(edit.entry, news=self.hinter.is_news(edit.entry))
+            self._note_links(edit, file)
+            if not edit.is_read:
+                self.shelf.distrust(file)
+        altered = [e.entry for e in edits if e.columns and e.columns != _columns(e.entry)]
+        bulk.insert([edit.entry for edit in edits if not edit.columns])
+        bulk.update(altered)
+        self.shelf.save()
+        self._relink(edits)
+        if not quietly:
+            self._record(edits)
+        return bool(altered)
+
+    def _leave(self, edit: Edit) -> bool:
+        """Take an entry out of its file, unless it can stay. Return whether it needs a file."""
+        entry, shelf = edit.entry, self.shelf
+        listed = entry.state == State.LISTED
+        if edit.state != State.LISTED:
+            return listed
+        file = shelf.loaded[entry.file_id or 0]
+        news = listed and self.hinter.is_news(entry)
+        settled = news == file.is_news and shelf.fits(file)
+        if listed and settled and not edit.changed and edit.shown == _shown(entry):
+            return False
+        shelf.take(file, edit.size)
+        if not listed or entry.path != edit.path:
+            shelf.announce(file)
+            shelf.forget(entry)
+            entry.file_id = None
+            return listed
+        if news != file.is_news or not shelf.fits(file, 1, entry.size):
+            return True
+        if edit.changed and file is not shelf.newest(news=news):
+            return True
+        shelf.put(entry, file)
+        if edit.changed or (entry.lastmod, entry.extensions) != (edit.lastmod, edit.extensions):
+            shelf.announce(file)
+        if entry.extensions != edit.extensions:
+            self._note_links(edit, file)
+        return False
+
+    def _note_links(self, edit: Edit, file: SitemapFile) -> None:
+        if edit.entry.extensions.startswith('{"links"'):
+            file.has_links = True
+            # The rows that it links to were not read with it.
+            self.shelf.distrust(file)
+
+    def _relink(self, edits: list[Edit]) -> None:
+        """Keep the links in step, and refresh the files that link to a URL that came or went."""
+        if not any(edit.entry.extensions for edit in edits) and not Link.objects.exists():
+            return
+        came_or_went: set[int] = set()
+        unlinked, links = [], []
+        for edit in edits:
+            entry = edit.entry
+            before = edit.url_hash if edit.state == State.LISTED else None
+            after = entry.url_hash if entry.state == State.LISTED else None
+            if before != after:
+                came_or_went.update(h for h in (before, after) if h is not None)
+            elif edit.extensions == entry.extensions:
+                continue
+            if before is not None and edit.extensions:
+                unlinked.append(before)
+            if after is not None and entry.extensions:
+                targets = extensions.targets(entry.extensions, after)
+                links += [(after, target) for target in targets]
+        Link.objects.filter(bulk.among("source", unlinked)).delete()
+        if came_or_went and Link.objects.exists():
+            sources = Link.objects.filter(bulk.among("target", came_or_went)).values("source")
+            linking = Entry.objects.filter(url_hash__in=sources).values("file_id")
+            announce(SitemapFile.objects.filter(pk__in=linking), self.now)
+        bulk.insert_pairs(Link, ("source", "target"), links)
+
+    def _record(self, edits: list[Edit]) -> None:
+        section, tally = self.work.section, self.work.tally
+        update = Update(
+            site_id=section.site_id,
+            provider=section.provider,
+            at=self.now,
+            is_import=not section.whole and section.active,
+        )
+        events: list[tuple[str, str, datetime]] = []
+        for edit in edits:
+            was, listed = edit.state == State.LISTED, edit.entry.state == State.LISTED
+            moved = edit.path != edit.entry.path
+            if was and (moved or not listed):
+                events.append((edit.path, Action.REMOVED, edit.at))
+                update.removed += not listed
+            if listed and (moved or not was):
+                events.append((edit.entry.path, Action.ADDED, edit.at))
+                update.added += not was
+            elif listed and edit.changed:
+                events.append((edit.path, Action.CHANGED, edit.at))
+            update.changed += was and listed and (moved or edit.changed)
+        if not events:
+            return
+        update.save()
+        tally.added += update.added
+        tally.changed += update.changed
+        tally.removed += update.removed
+        # A provider that comes or goes is a deploy: its pages are as they were.
+        if settings.NOTIFIERS and section.whole and section.active:
+            inherited = {
+                edit.path
+                for edit in edits
+                if edit.state == State.DUPLICATE and edit.entry.included and not edit.changed
+            }
+            record(self.work.site, section.site_id, events, inherited)
+
+
+def reconsider(work: Work, entries: Iterable[Entry]) -> None:
+    """Recompute the hints and the places of entries, without reading the source."""
+    ledger = Ledger(work)
+    ledger.commit([Edit.of(entry, ledger.now, is_read=False) for entry in entries])

@@ -1,0 +1,179 @@
+"""Keeps listed entries in files, within the limits, and the files' dates honest."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+
+from django.db.models import F, QuerySet
+
+from django_xmlsitemap.catalog import hubs
+from django_xmlsitemap.conf import settings
+from django_xmlsitemap.models import Entry, Section, SiteMap, SitemapFile
+from django_xmlsitemap.protocol import limits
+from django_xmlsitemap.sites import Site
+
+_MILLISECOND = timedelta(milliseconds=1)
+_FORMER_FILES = 4
+
+
+def files_without_bodies() -> QuerySet[SitemapFile]:
+    """Return all files, without their bodies."""
+    return SitemapFile.objects.defer("body")
+
+
+def next_lastmod(previous: datetime | None, now: datetime) -> datetime:
+    """Return a later date than `previous`, so that two changes in a moment are both seen."""
+    now = now.replace(microsecond=now.microsecond // 1000 * 1000)
+    return now if previous is None else max(now, previous + _MILLISECOND)
+
+
+def announce(which: QuerySet[SitemapFile], now: datetime) -> None:
+    """Give crawlers a reason to fetch these files again. They may be of any site."""
+    rows = list(which.values_list("pk", "lastmod", "section__site_id"))
+    by_date: dict[datetime, list[int]] = {}
+    for pk, lastmod, _ in rows:
+        by_date.setdefault(next_lastmod(lastmod, now), []).append(pk)
+    for lastmod, ids in by_date.items():
+        SitemapFile.objects.filter(pk__in=ids).update(lastmod=lastmod, version=F("version") + 1)
+    expire_indexes({site for _, _, site in rows})
+
+
+def expire_indexes(site_ids: Iterable[int]) -> None:
+    """Have these sites' indexes written again."""
+    SiteMap.objects.filter(pk__in=site_ids).update(version=F("version") + 1)
+
+
+def _edition(file: SitemapFile) -> str:
+    return f"{file.id}@{round(file.lastmod.timestamp() * 1000)}"
+
+
+class Shelf:
+    """A section's files during one locked batch. Nothing is stored until `save`."""
+
+    def __init__(self, site: Site, section: Section, now: datetime) -> None:
+        self.section = section
+        self.now = now
+        self.origin = len(site.origin)
+        self.max_urls = settings.MAX_URLS
+        self.max_bytes = settings.MAX_BYTES - hubs.file_overhead(site)
+        self.loaded: dict[int, SitemapFile] = {}
+        self._newest: dict[bool, SitemapFile | None] = {}
+        self._touched: set[int] = set()
+        self._announced: set[int] = set()
+        self._unverified: set[int] = set()
+        self._former: set[str] = set()
+
+    def load(self, ids: Iterable[int | None]) -> None:
+        """Fetch the files that the batch's entries are in."""
+        wanted = {pk for pk in ids if pk is not None} - self.loaded.keys()
+        self.loaded.update(files_without_bodies().in_bulk(wanted))
+
+    def fits(self, file: SitemapFile, urls: int = 0, size: int = 0) -> bool:
+        """Say whether a file would be within the limits with this much more in it."""
+        count = file.url_count + urls
+        most = min(self.max_urls, limits.MAX_NEWS) if file.is_news else self.max_urls
+        return count <= most and file.byte_count + size + count * self.origin <= self.max_bytes
+
+    def newest(self, *, news: bool) -> SitemapFile | None:
+        """Return the file in which changed pages gather."""
+        if news not in self._newest:
+            file = (
+                files_without_bodies()
+                .filter(section=self.section, is_news=news)
+                .order_by("-number")
+                .first()
+            )
+            self._newest[news] = file and self.loaded.setdefault(file.pk, file)
+        return self._newest[news]
+
+    def take(self, file: SitemapFile, size: int) -> None:
+        """Take one URL out of a file, which alone is no news to a crawler."""
+        file.url_count -= 1
+        file.byte_count -= size
+        self._touched.add(file.pk)
+
+    def put(self, entry: Entry, file: SitemapFile) -> None:
+        """Put an entry that is in no file's count into this one."""
+        if entry.file_id not in (None, file.id):
+            former = [*entry.former_files.split(), _edition(self.loaded[entry.file_id or 0])]
+            entry.former_files = " ".join(former[-_FORMER_FILES:])
+        entry.file_id = file.id
+        file.url_count += 1
+        file.byte_count += entry.size
+        self._touched.add(file.id)
+
+    def add(self, entry: Entry, *, news: bool) -> SitemapFile:
+        """Put an entry into the newest file, or a new one if that is full."""
+        file = self._with_room(entry.size, news=news)
+        self.put(entry, file)
+        self.announce(file)
+        return file
+
+    def add_many(self, sizes: Sequence[int]) -> list[int]:
+        """Make room as `add` would for new entries of these sizes, and return their files' ids."""
+        ids: list[int] = []
+        while (start := len(ids)) < len(sizes):
+            file = self._with_room(sizes[start], news=False)
+            run = sizes[start : start + self.max_urls - file.url_count]
+            while len(run) > 1 and not self.fits(file, len(run), sum(run)):
+                run = run[: len(run) // 2]
+            file.url_count += len(run)
+            file.byte_count += sum(run)
+            self.announce(file)
+            ids += [file.id] * len(run)
+        return ids
+
+    def _with_room(self, size: int, *, news: bool) -> SitemapFile:
+        file = self.newest(news=news)
+        if file is None or not self.fits(file, 1, size):
+            self.section.last_file_number += 1
+            Section.objects.filter(pk=self.section.pk).update(
+                last_file_number=self.section.last_file_number
+            )
+            file = self._newest[news] = SitemapFile.objects.create(
+                section=self.section,
+                number=self.section.last_file_number,
+                is_news=news,
+                lastmod=next_lastmod(None, self.now) - _MILLISECOND,
+                verified_at=self.now,
+                settled=self.section.doubt,
+            )
+            self.loaded[file.pk] = file
+        return file
+
+    def announce(self, file: SitemapFile) -> None:
+        """Move a file's date in the index."""
+        self._announced.add(file.id)
+
+    def forget(self, entry: Entry) -> None:
+        """Announce the files in which a crawler may last have seen a URL that is now withdrawn.
+
+        One whose date has moved since the URL left it is fetched again anyway.
+        """
+        self._former.update(entry.former_files.split())
+        entry.former_files = ""
+
+    def distrust(self, file: SitemapFile) -> None:
+        """Have a file checked before it is served, as it gained something that was not read."""
+        self._unverified.add(file.pk)
+
+    def save(self) -> None:
+        """Store the files, and delete those that are empty."""
+        self.load(int(former.partition("@")[0]) for former in self._former)
+        self._announced |= {pk for pk, f in self.loaded.items() if _edition(f) in self._former}
+        empty = [pk for pk in self._touched if not self.loaded[pk].url_count]
+        for pk in sorted((self._touched | self._announced).difference(empty)):
+            file = self.loaded[pk]
+            if pk in self._announced:
+                file.lastmod = next_lastmod(file.lastmod, self.now)
+            SitemapFile.objects.filter(pk=pk).update(
+                url_count=file.url_count,
+                byte_count=file.byte_count,
+                lastmod=file.lastmod,
+                has_links=file.has_links,
+                version=F("version") + 1,
+                **({"verified_at": None, "settled": 0} if pk in self._unverified else {}),
+            )
+        if empty:
+            files_without_bodies().filter(pk__in=empty).delete()
+        if empty or self._announced:
+            expire_indexes([self.section.site_id])

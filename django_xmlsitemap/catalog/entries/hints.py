@@ -1,0 +1,94 @@
+"""Sets an entry's frequency and priority, and the time at which to look at it again."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+from functools import cached_property, lru_cache
+from typing import Any
+
+from django.utils.module_loading import import_string
+
+from django_xmlsitemap.catalog.entries.rulebook import decided
+from django_xmlsitemap.catalog.readers import extensions
+from django_xmlsitemap.catalog.readers.pages import describe
+from django_xmlsitemap.conf import settings
+from django_xmlsitemap.exceptions import ProviderError
+from django_xmlsitemap.hints import Hints
+from django_xmlsitemap.models import Entry, Section, State
+from django_xmlsitemap.protocol import fields
+
+# How long an unpublished page's counter is kept.
+KEEP_GONE = timedelta(days=400)
+_ZERO = timedelta(0)
+
+
+@lru_cache(maxsize=256, typed=True)
+def _checked(changefreq: object, priority: object, until: timedelta | None) -> Hints:
+    return Hints(fields.parse_changefreq(changefreq), fields.parse_priority(priority), until)
+
+
+class Hinter:
+    """Applies HINT_POLICY at one instant."""
+
+    def __init__(self, section: Section, now: datetime) -> None:
+        self.latest = set(section.latest)
+        self.now = now
+
+    @cached_property
+    def policy(self) -> Any:
+        """The function that HINT_POLICY names. A failure to import it is one of `automatic`."""
+        return import_string(settings.HINT_POLICY)
+
+    def automatic(self, entry: Entry) -> Hints:
+        """Return the adaptive hints, whether or not something overrides them."""
+        return self._ask(entry.changed_at, entry.change_count, entry.source_number in self.latest)
+
+    def _ask(self, changed_at: datetime, changes: int, latest: bool) -> Hints:
+        age = max(self.now - changed_at, _ZERO)
+        try:
+            changefreq, priority, until = self.policy(age, changes, latest)
+            return _checked(changefreq, priority, until if until and until > age else None)
+        except Exception as error:
+            raise ProviderError(f"HINT_POLICY failed: {describe(error)}") from error
+
+    def apply(self, entry: Entry) -> None:
+        """Set the hints: a rule's, else the provider's, else the adaptive ones."""
+        if entry.state not in (State.LISTED, State.EXCLUDED):
+            entry.review_at = self.now + KEEP_GONE if entry.state == State.GONE else None
+            return
+        changefreq, priority = entry.own_changefreq, entry.own_priority
+        if entry.ruling:
+            rules = decided(entry.ruling)
+            changefreq = rules["changefreq"][1] if "changefreq" in rules else changefreq
+            priority = rules["priority"][1] if "priority" in rules else priority
+        due = []
+        if not changefreq or priority is None:
+            hints = self.automatic(entry)
+            changefreq = changefreq or hints.changefreq
+            priority = hints.priority if priority is None else priority
+            if hints.until:
+                due.append(entry.changed_at + hints.until)
+        if entry.extensions:
+            due += [at for at in extensions.news_period(entry.extensions) or () if at > self.now]
+        entry.changefreq, entry.priority = changefreq, priority
+        entry.review_at = min(due) if due else None
+
+    def for_new(
+        self, times: Sequence[datetime], changefreq: str, priority: float | None
+    ) -> dict[str, Iterable[Any]]:
+        """Return the columns that `apply` would set for new entries with no rule or extension."""
+        if changefreq and priority is not None:
+            hints = [Hints(changefreq, priority, None)] * len(times)
+        else:
+            hints = [self._ask(time, 0, False) for time in times]
+        return {
+            "changefreq": (changefreq or hint.changefreq for hint in hints),
+            "priority": (hint.priority if priority is None else priority for hint in hints),
+            "review_at": (
+                t + h.until if h.until else None for t, h in zip(times, hints, strict=True)
+            ),
+        }
+
+    def is_news(self, entry: Entry) -> bool:
+        """Say whether an entry belongs in a news file."""
+        period = extensions.news_period(entry.extensions) if entry.extensions else None
+        return period is not None and period[0] <= self.now < period[1]

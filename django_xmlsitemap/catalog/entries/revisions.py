@@ -1,0 +1,114 @@
+"""Brings an entry in line with a page that was just read. This is where dates are decided."""
+
+from collections.abc import Iterator
+from datetime import date, datetime, timedelta
+from functools import lru_cache
+
+from django_xmlsitemap.catalog.entries.rulebook import decided
+from django_xmlsitemap.catalog.readers.pages import Page
+from django_xmlsitemap.models import Entry, State
+from django_xmlsitemap.protocol import fields
+
+# Saves this close to the last counted one are the same change.
+_ONE_CHANGE = timedelta(hours=1)
+
+
+def pair(entries: list[Entry], pages: list[Page]) -> Iterator[tuple[Entry | None, Page | None]]:
+    """Match one row's pages with its entries: by key, then by path, then the odd ones out."""
+    entries = sorted(entries, key=lambda entry: entry.state == State.GONE)
+    for same in (_by_key, _by_path):
+        waiting: dict[object, Entry] = {}
+        for entry in entries:
+            waiting.setdefault(same(entry), entry)
+        unmatched = []
+        for page in pages:
+            if (mark := same(page)) is not None and mark in waiting:
+                entries.remove(waiting[mark])
+                yield waiting.pop(mark), page
+            else:
+                unmatched.append(page)
+        pages = unmatched
+    for page in pages:
+        rivals = [other for other in pages if other.language == page.language]
+        left = [entry for entry in entries if _renamed(entry, page)]
+        if left and len(rivals) == 1 and (len(left) == 1 or left[1].state == State.GONE):
+            entries.remove(left[0])
+            yield left[0], page
+        else:
+            yield None, page
+    yield from ((entry, None) for entry in entries)
+
+
+def _by_key(item: Entry | Page) -> object:
+    return (item.language, item.url_key) if item.url_key else None
+
+
+def _by_path(item: Entry | Page) -> object:
+    return item.path
+
+
+def _renamed(entry: Entry, page: Page) -> bool:
+    if entry.state == State.FAILED:
+        return True
+    return entry.language == page.language and not entry.url_key and not page.url_key
+
+
+def revise(entry: Entry, page: Page, test: int, at: datetime, now: datetime) -> bool:
+    """Copy a page into its entry, and say whether its content changed. `at` is when it did."""
+    changed = False
+    if page.state == State.LISTED:
+        if not entry.content_hash or entry.test != test:
+            _first_sight(entry, page, at, now)
+        elif entry.content_hash != page.content_hash:
+            _change(entry, page, at, now)
+            changed = True
+        entry.content_hash, entry.test = page.content_hash, test
+    if changed or entry.path != page.path:
+        entry.held = ""
+    entry.language, entry.url_key, entry.path = page.language, page.url_key, page.path
+    entry.own_changefreq, entry.own_priority = page.changefreq, page.priority
+    entry.extensions, entry.size = page.extensions, page.size
+    entry.state, entry.problem = page.state, page.problem
+    return changed
+
+
+def judge(entry: Entry, ruling: str) -> None:
+    """Set the state of an entry whose URL is valid, before its ownership is settled."""
+    entry.ruling = ruling
+    entry.state = state_under(ruling)
+    if entry.held and entry.state == State.LISTED:
+        entry.state = State.HELD
+
+
+@lru_cache(maxsize=4096)
+def state_under(ruling: str) -> str:
+    """Return the state that the rules give a valid URL."""
+    included = decided(ruling).get("include", (0, True))[1]
+    return (State.LISTED if included else State.EXCLUDED).value
+
+
+def _first_sight(entry: Entry, page: Page, at: datetime, now: datetime) -> None:
+    if page.lastmod and not entry.lastmod:
+        lastmod = _past(page.lastmod, now)
+        entry.lastmod, entry.changed_at = fields.format_date(lastmod), fields.instant(lastmod)
+    elif not entry.content_hash:
+        entry.changed_at = at
+
+
+def _change(entry: Entry, page: Page, at: datetime, now: datetime) -> None:
+    given = page.lastmod and _past(page.lastmod, now)
+    if page.dated:
+        entry.lastmod = fields.format_date(given) if given else ""
+    else:
+        # A silent update leaves an auto_now column behind, and a date has no time of day.
+        before = entry.lastmod and fields.instant(fields.parse_date(entry.lastmod))
+        moved = given and (not before or fields.instant(given).replace(microsecond=0) > before)
+        entry.lastmod = fields.format_date(given if given and moved else at)
+    entry.changed_at = at
+    if entry.counted_at is None or at - entry.counted_at >= _ONE_CHANGE:
+        entry.change_count += 1
+        entry.counted_at = at
+
+
+def _past(value: date, now: datetime) -> date:
+    return value if fields.instant(value) <= now else now

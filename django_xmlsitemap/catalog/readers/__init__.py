@@ -1,0 +1,1 @@
+"""From providers to pages. Readers run the project's code, hold no lock and write nothing."""

@@ -1,0 +1,142 @@
+"""Runs providers' code, always in the same surroundings, and catches what it raises."""
+
+import inspect
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from django.conf import settings as django_settings
+from django.urls import get_script_prefix, get_urlconf, set_script_prefix, set_urlconf
+from django.utils import timezone, translation
+from django.utils.functional import Promise
+
+from django_xmlsitemap.catalog.readers.pages import PageMaker, describe
+from django_xmlsitemap.db import locks
+from django_xmlsitemap.exceptions import ProviderError
+from django_xmlsitemap.protocol.languages import X_DEFAULT
+from django_xmlsitemap.protocol.values import Url
+from django_xmlsitemap.providers.base import ModelProvider, Provider, overrides
+from django_xmlsitemap.sites import Site
+
+
+class Source:
+    """One provider on one site."""
+
+    def __init__(self, provider: type[Provider], site: Site) -> None:
+        self.languages = list(provider.languages) or [""]
+        self.test = change_test(provider)
+        self.alias = locks.connection().alias
+        with self.running(""):
+            # An __init__ may want the site, but need not take it.
+            self.provider = provider.__new__(provider)
+            self.provider.site = site
+            self.provider.__init__()  # type: ignore[misc]
+        self.maker = PageMaker(self.provider)
+
+    @contextmanager
+    def running(self, language: str) -> Iterator[None]:
+        """Hide the request's language, zone, URLconf and prefix, and wrap errors."""
+        prefix, urlconf = get_script_prefix(), get_urlconf()
+        set_script_prefix(django_settings.FORCE_SCRIPT_NAME or "/")
+        set_urlconf(getattr(django_settings, "ROOT_URLCONF", None))  # Quicker to look up than none.
+        try:
+            with (
+                translation.override(language or django_settings.LANGUAGE_CODE),
+                timezone.override(None),
+                locks.savepoint(self.alias),
+            ):
+                yield
+        except Exception as error:
+            raise ProviderError(describe(error)) from error
+        finally:
+            set_script_prefix(prefix)
+            set_urlconf(urlconf)
+
+    def with_alternates(self, versions: dict[str, Url]) -> Iterator[tuple[str, Url]]:
+        """Yield one page's URL in each language, with the others as its alternates."""
+        default = self.provider.x_default
+        if default is True:
+            default = _nearest(django_settings.LANGUAGE_CODE, self.languages)
+        # Languages that share one URL are one page, and it is the default language's.
+        distinct: dict[str, tuple[str, Url]] = {}
+        for language in sorted(versions, key=lambda code: code != default):
+            distinct.setdefault(str(versions[language].loc), (language, versions[language]))
+        alternates = {language: url.loc for language, url in distinct.values()}
+        if isinstance(default, str) and default in alternates:
+            alternates[X_DEFAULT] = alternates[default]
+        for language, url in distinct.values():
+            own: object = url.alternates or {}
+            if len(distinct) > 1 and isinstance(own, Mapping):
+                yield language, replace(url, alternates={**alternates, **own})
+            else:
+                yield language, url
+
+    def translate(self, by_language: dict[str, list[Url]]) -> Iterator[list[tuple[str, Url]]]:
+        """Group the URLs that are translations of each other: by key, or else by position."""
+        pages: dict[object, dict[str, Url]] = {}
+        keyless = {sum(url.key is None for url in urls) for urls in by_language.values()}
+        # Positions mean nothing when a language lacks some of the pages.
+        aligned = len(keyless - {0}) <= 1
+        for language, urls in by_language.items():
+            position = 0
+            for url in urls:
+                if url.key is None:
+                    position += 1
+                    key: object = position if aligned else (str(url.loc),)
+                else:
+                    key = repr(url.key)
+                if language in pages.setdefault(key, {}):
+                    key = (key, str(url.loc))
+                pages.setdefault(key, {})[language] = url
+        for versions in pages.values():
+            yield list(self.with_alternates(versions))
+
+
+def _nearest(code: str, languages: list[str]) -> str:
+    spelt = {language.lower().replace("_", "-"): language for language in languages}
+    return spelt.get(code.lower()) or spelt.get(code.lower().split("-")[0], "")
+
+
+def as_urls(values: Any) -> Iterator[Url]:
+    """Take a bare location for a `Url`, and one URL for a list: text is no list of letters."""
+    single = isinstance(values, Url | str | Promise)
+    for value in [values] if single else values:
+        yield value if isinstance(value, Url) else Url(value)
+
+
+def evaluated(values: Iterable[Any]) -> list[Url]:
+    """Read URLs, and any lazy locations in them, while their language is active."""
+    return [
+        replace(url, loc=str(url.loc)) if isinstance(url.loc, Promise) else url
+        for url in as_urls(values)
+    ]
+
+
+def change_test(provider: type[Provider]) -> int:
+    """Return a checksum of what a provider's change test looks at.
+
+    When it differs from an entry's, the hashes cannot be compared, and the page is taken to be
+    unchanged.
+    """
+    parts: list[object] = []
+    if issubclass(provider, ModelProvider):
+        parts = [*provider.content_fields]
+        if overrides(provider, "fingerprint"):
+            parts.append(_source_code(provider.fingerprint))
+        if not parts and provider.lastmod_field:
+            parts = ["date", provider.lastmod_field]
+        if not parts and hasattr(getattr(provider, "model", None), "_meta"):
+            parts = ["all", *(field.attname for field in provider.model._meta.concrete_fields)]
+        if provider.location_pattern and parts[:1] != ["date"]:
+            parts.append("columns")  # A column's value may be spelt otherwise than an attribute's.
+    return zlib.crc32(repr(parts).encode())
+
+
+@cache
+def _source_code(function: Any) -> str:
+    with suppress(OSError, TypeError):
+        return inspect.getsource(function)
+    return "fingerprint"

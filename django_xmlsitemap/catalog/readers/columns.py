@@ -1,0 +1,88 @@
+"""Reads a ModelProvider that has a `location_pattern`: columns alone, and no instances."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import QuerySet
+
+from django_xmlsitemap.catalog.readers.model import Glance, ModelSource
+from django_xmlsitemap.catalog.readers.pages import Row, date_digest, describe, digest
+from django_xmlsitemap.db.bulk import BATCH
+from django_xmlsitemap.db.locks import Budget, locks_out_editors
+from django_xmlsitemap.providers import columns, keys
+from django_xmlsitemap.providers.base import ModelProvider
+from django_xmlsitemap.providers.patterns import Pattern
+from django_xmlsitemap.sites import Site
+
+
+class ColumnSource(ModelSource):
+    """No provider code runs for a row, so a batch is never cut short."""
+
+    def __init__(self, provider: type[ModelProvider], site: Site) -> None:
+        super().__init__(provider, site)
+        self.pattern = Pattern(str(provider.location_pattern))
+        self.dated = [provider.lastmod_field] if provider.lastmod_field else []
+        self.content = list(provider.content_fields)
+        if not self.content and not provider.lastmod_field:
+            self.content = [field.attname for field in self.model._meta.concrete_fields]
+        # Rows of a few columns are small and quick, so a worker takes more at a time.
+        self.batch = BATCH if self.content or locks_out_editors() else BATCH * 5
+
+    def read(self, wanted: Iterable[str], budget: Budget) -> list[Row]:
+        """Return a row for each key, visible or not."""
+        rows = {key: Row(key, []) for key in wanted}
+        with self.running(self.languages[0]):
+            found = self._read(self._visible().filter(self._having(rows)).order_by("pk"))
+        return list((rows | {row.key: row for row in found}).values())
+
+    def read_after(
+        self, after: str | None, until: str | None, budget: Budget
+    ) -> tuple[list[Row], str | None]:
+        """Return the next rows in key order, and the key to go on from, or None at the end."""
+        size = BATCH if budget.is_request else self.batch
+        with self.running(self.languages[0]):
+            rows = self._read(self._between(self._visible(), after, until)[:size])
+        # A join in the queryset may repeat a row.
+        return list({row.key: row for row in rows}.values()), (
+            rows[-1].key if len(rows) == size else None
+        )
+
+    def glance_after(self, after: str | None, until: str | None) -> Glance:
+        """Like `read_after`, without making pages. An error in any row is raised."""
+        size, end = self.batch, 1 + len(self.pattern.columns)
+        with self.running(self.languages[0]):
+            rows = list(self._values(self._between(self._visible(), after, until)[:size]))
+            if not rows:
+                return Glance([], [], [], [], [], None)
+            values = list(zip(*rows, strict=True))
+            found = [*map(str if self.has_integer_keys else keys.to_text, values[0])]
+            if self.content:
+                hashes = [digest(columns.serialise(row[-len(self.content) :])) for row in rows]
+            else:
+                hashes = [*map(date_digest, values[end])]
+            locations = self.pattern.fill_many(values[1:end], len(rows))
+        cursor = found[-1] if len(rows) == size else None
+        lastmods = values[end] if self.dated else [None] * len(rows)
+        return Glance(found, locations, lastmods, hashes, [self.model] * len(rows), cursor)
+
+    def _values(self, visible: QuerySet[Any]) -> QuerySet[Any, Any]:
+        names = ["pk", *self.pattern.columns, *self.dated, *self.content]
+        return visible.prefetch_related(None).values_list(*names)
+
+    def _read(self, visible: QuerySet[Any]) -> list[Row]:
+        dated = self.dated
+        end, language = 1 + len(self.pattern.columns), self.languages[0]
+        fill, make, model = self.pattern.fill, self.maker.make_bare, self.model
+        rows = []
+        for values in self._values(visible):
+            row = Row(keys.to_text(values[0]), [], model)
+            try:
+                content = None
+                if self.content:
+                    content = digest(columns.serialise(values[end + len(dated) :]))
+                lastmod = values[end] if dated else None
+                row.pages.append(make(fill(values[1:end]), language, lastmod, content))
+            except Exception as error:  # noqa: BLE001 - one bad row costs one page
+                row.error = describe(error)
+            rows.append(row)
+        return rows

@@ -1,0 +1,283 @@
+"""Reads a ModelProvider by key. Nothing here counts rows or pages by offset."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any, NamedTuple
+
+from django.db import DatabaseError, connections, router
+from django.db.models import Prefetch, Q, QuerySet, prefetch_related_objects
+from django.utils import translation
+
+from django_xmlsitemap.catalog.readers.base import Source, evaluated
+from django_xmlsitemap.catalog.readers.pages import RAISED, Page, Row, date_digest, describe, digest
+from django_xmlsitemap.db import locks
+from django_xmlsitemap.db.bulk import BATCH, among
+from django_xmlsitemap.db.locks import Budget
+from django_xmlsitemap.exceptions import InvalidValueError, ProviderError
+from django_xmlsitemap.models import PendingChange, State
+from django_xmlsitemap.protocol.values import Url
+from django_xmlsitemap.providers import columns, keys, relations
+from django_xmlsitemap.providers.base import ModelProvider, overrides
+from django_xmlsitemap.providers.querysets import COMPARES_ROWS, USE_A_SUBQUERY, compares_rows
+from django_xmlsitemap.sites import Site
+
+# A row as loaded under each language in which it is visible.
+Versions = dict[str, Any]
+
+
+class Glance(NamedTuple):
+    """The next rows of a provider with one bare URL a row, by column. Nothing is checked."""
+
+    keys: Sequence[str]
+    locations: Sequence[Any]
+    lastmods: Sequence[Any]
+    hashes: Sequence[str]
+    models: Sequence[Any]
+    cursor: str | None
+
+
+class ModelSource(Source):
+    """A ModelProvider on one site. Keys go in and out as text."""
+
+    provider: ModelProvider
+
+    def __init__(self, provider: type[ModelProvider], site: Site) -> None:
+        super().__init__(provider, site)
+        self.model = provider.model
+        self.alias = router.db_for_write(self.model)
+        self.fingerprinted = bool(provider.content_fields) or overrides(provider, "fingerprint")
+        self.tests_by_date = bool(provider.lastmod_field) and not self.fingerprinted
+        self.prefetched = relations.prefetched(provider)
+        self.has_integer_keys = keys.is_integer(self.model)
+        self.is_bare = len(self.languages) == 1 and not overrides(provider, "urls_for")
+
+    def read(self, wanted: Iterable[str], budget: Budget) -> list[Row]:
+        """Return a row for each key, visible or not. When time runs out, some are missing."""
+        found: dict[str, Versions] = {key: {} for key in wanted}
+        having = self._having(found)
+        for language in self.languages:
+            with self.running(language):
+                for obj in self._load(self._visible().filter(having).order_by("pk")):
+                    found.setdefault(keys.to_text(obj.pk), {})[language] = obj
+        # Withdrawals cost no provider code, so they go first.
+        return self._rows(sorted(found.items(), key=lambda item: bool(item[1])), budget)
+
+    def read_after(
+        self, after: str | None, until: str | None, budget: Budget
+    ) -> tuple[list[Row], str | None]:
+        """Return the next rows in key order, and the key to go on from, or None at the end."""
+        if len(self.languages) > 1:
+            batch, cursor = self.keys_after(after, until)
+            found: dict[str, Versions] = {key: {} for key in batch}
+            for language in self.languages:
+                with self.running(language):
+                    for obj in self._load(self._visible().filter(self._having(batch))):
+                        found[keys.to_text(obj.pk)][language] = obj
+        else:
+            with self.running(language := self.languages[0]):
+                objects = self._load(self._between(self._visible(), after, until)[:BATCH])
+            found = {keys.to_text(obj.pk): {language: obj} for obj in objects}
+            cursor = keys.to_text(objects[-1].pk) if len(objects) == BATCH else None
+        rows = self._rows(list(found.items()), budget)
+        return rows, rows[-1].key if len(rows) < len(found) else cursor
+
+    def glance_after(self, after: str | None, until: str | None) -> Glance:
+        """Like `read_after`, without making pages. An error in any row is raised."""
+        with self.running(self.languages[0]):
+            objects = self._load(self._between(self._visible(), after, until)[:BATCH])
+            found = [keys.to_text(obj.pk) for obj in objects]
+            tests = [self._change_test(obj, None) for obj in objects]
+            return Glance(
+                found,
+                [*map(self.provider.location, objects)],
+                [lastmod for lastmod, _ in tests],
+                [content_hash or date_digest(lastmod) for lastmod, content_hash in tests],
+                [*map(type, objects)],
+                found[-1] if len(found) == BATCH else None,
+            )
+
+    def keys_after(
+        self, after: str | None, until: str | None, skip: int = 0
+    ) -> tuple[list[str], str | None]:
+        """Like `read_after`, for keys alone. With several languages, some may not be visible."""
+        with self.running(self.languages[0]):
+            rows = self._visible()
+            if len(self.languages) > 1:
+                rows = self.model._base_manager.using(rows.db)
+            found = _keys(self._between(rows, after, until)[skip : skip + BATCH])
+        return found, found[-1] if len(found) == BATCH else None
+
+    def visible(self, wanted: Collection[str]) -> set[tuple[str, str]]:
+        """Return the (key, language) pairs that are in the queryset now."""
+        having = self._having(wanted)
+        found: set[tuple[str, str]] = set()
+        for language in self.languages:
+            with self.running(language):
+                rows = self._visible().filter(having).order_by()
+                found.update((key, language) for key in _keys(rows))
+        return found
+
+    def reached_by(self, via: str, hints: Sequence[str], limit: int) -> list[str]:
+        """Return up to `limit` keys of the rows, visible or not, that some hints stand for."""
+        with self.running(""):
+            rows: QuerySet[Any] = self.model._base_manager.all()
+            if via == PendingChange.SCOPE:
+                found: dict[str, None] = {}
+                for scope in hints:
+                    rows = self._primary(self.provider.rows_in(scope))
+                    found.update(dict.fromkeys(_keys(rows.order_by()[:limit])))
+                    if len(found) >= limit:
+                        break
+                return list(found)
+            far = [
+                self.model,
+                *(hop.field.related_model for hop in relations.hops(self.model, via)),
+            ]
+            if len(far) > len(via.split("__")):
+                rows = rows.filter(**{f"{via}__pk__in": keys.to_values(far[-1], hints)})
+            else:
+                rows = rows.filter(**{f"{via}__in": hints})  # The key of a parent model.
+            return _keys(rows.using(self._visible().db).order_by()[:limit])
+
+    def terms_of(self, wanted: Collection[str], labels: set[str]) -> list[tuple[str, str, str]]:
+        """Return (row's key, term's label, term's key) for the terms of these models."""
+        found = []
+        for path in self.provider.terms:
+            with self.running(""):
+                *_, last = relations.hops(self.model, path)
+                label = keys.root_of(last.field.related_model)._meta.label_lower
+                if label in labels:
+                    rows = self.model._base_manager.using(self._visible().db).order_by()
+                    rows = rows.filter(self._having(wanted))
+                    found += [
+                        (keys.to_text(key), label, keys.to_text(term))
+                        for key, term in rows.values_list("pk", f"{path}__pk")
+                        if term is not None
+                    ]
+        return found
+
+    def also_in(self, subclass: Any, wanted: Iterable[str]) -> list[str]:
+        """Return those of the keys that have a row in a subclass's table."""
+        with self.running(""):
+            rows = subclass._base_manager.using(self._visible().db).order_by()
+            return _keys(rows.filter(pk__in=keys.to_values(subclass, wanted)))
+
+    def _visible(self) -> QuerySet[Any]:
+        rows = self.provider.get_queryset().all()
+        if compares_rows(rows):
+            raise InvalidValueError(f"get_queryset() {COMPARES_ROWS} {USE_A_SUBQUERY}")
+        return self._primary(rows)
+
+    def _having(self, wanted: Collection[str]) -> Q:
+        """Select the rows that have these keys."""
+        if self.has_integer_keys and (digits := "".join(wanted)).isascii() and digits.isdigit():
+            return among("pk", [int(key) for key in wanted if key])
+        return Q(pk__in=keys.to_values(self.model, wanted))
+
+    def _primary(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        return rows.using(rows._db or self.alias)  # type: ignore[attr-defined]
+
+    def _between(self, rows: QuerySet[Any], after: str | None, until: str | None) -> QuerySet[Any]:
+        for lookup, bound in (("pk__gt", after), ("pk__lte", until)):
+            for value in keys.to_values(self.model, [] if bound is None else [bound]):
+                rows = rows.filter(**{lookup: value})
+        # order_by() does not undo reverse().
+        return (rows if rows.query.standard_ordering else rows.reverse()).order_by("pk")
+
+    def _load(self, rows: QuerySet[Any]) -> list[Any]:
+        objects = list(rows)
+        for lookup, manager in self.prefetched.items():
+            related = None
+            if manager is not None:
+                alias = rows.db if rows.db != self.alias else router.db_for_write(manager.model)
+                related = manager.using(alias)
+            prefetch_related_objects(objects, Prefetch(lookup, queryset=related))
+        return self.provider.prepare(objects) if objects else objects
+
+    def _rows(self, found: list[tuple[str, Versions]], budget: Budget) -> list[Row]:
+        try:
+            return self._rows_guarded(found, budget, guarded=False)
+        except ProviderError:
+            # A failed query spoils its transaction. Go again with a savepoint for each row.
+            return self._rows_guarded(found, budget, guarded=True)
+
+    def _rows_guarded(
+        self, found: list[tuple[str, Versions]], budget: Budget, *, guarded: bool
+    ) -> list[Row]:
+        rows: list[Row] = []
+        with self.running(self.languages[0]):
+            for key, versions in found:
+                if not versions:
+                    rows.append(Row(key, []))
+                    continue
+                row = Row(key, [], type(next(iter(versions.values()))))
+                try:
+                    with self._guard(guarded=guarded):
+                        row.pages = self._pages(versions, guarded=guarded)
+                except Exception as error:
+                    if not guarded and self._spoils(error):
+                        raise
+                    row.error = describe(error)
+                rows.append(row)
+                if budget.spent:
+                    break
+        return rows
+
+    def _guard(self, *, guarded: bool) -> AbstractContextManager[Any]:
+        return locks.savepoint(self.alias) if guarded else nullcontext()
+
+    def _spoils(self, error: Exception) -> bool:
+        return isinstance(error, DatabaseError) and connections[self.alias].in_atomic_block
+
+    def _pages(self, versions: Versions, *, guarded: bool) -> list[Page]:
+        if len(self.languages) == 1:
+            obj = versions[language := self.languages[0]]
+            if self.is_bare:
+                location = self.provider.location(obj)
+                return [self.maker.make_bare(location, language, *self._change_test(obj, None))]
+            return [
+                self._page(obj, language, url) for url in evaluated(self.provider.urls_for(obj))
+            ]
+        return self._translations(versions, guarded=guarded)
+
+    def _translations(self, versions: Versions, *, guarded: bool) -> list[Page]:
+        """Return a row's pages in all languages. One that raises gives a failed page."""
+        urls, pages, errors = {}, [], {}
+
+        @contextmanager
+        def under(language: str) -> Iterator[None]:
+            try:
+                with translation.override(language), self._guard(guarded=guarded):
+                    yield
+            except Exception as error:
+                if not guarded and self._spoils(error):
+                    raise
+                errors[language] = f"{RAISED}{describe(error)}"
+
+        for language, obj in versions.items():
+            with under(language):
+                urls[language] = evaluated(self.provider.urls_for(obj))
+        for translations in self.translate(urls):
+            for language, url in translations:
+                with under(language):
+                    pages.append(self._page(versions[language], language, url))
+        failed = [Page("", code, state=State.FAILED, problem=text) for code, text in errors.items()]
+        return [page for page in pages if page.language not in errors] + failed
+
+    def _page(self, obj: Any, language: str, url: Url) -> Page:
+        return self.maker.make(url, language, *self._change_test(obj, url.lastmod))
+
+    def _change_test(self, obj: Any, lastmod: object) -> tuple[object, str | None]:
+        """Return a page's date and, unless that is the change test, the hash of its content."""
+        if (field := self.provider.lastmod_field) and lastmod is None:
+            lastmod = columns.read(obj, field)
+        if self.fingerprinted:
+            return lastmod, digest(columns.serialise(self.provider.fingerprint(obj)))
+        if not field and lastmod is None:
+            return None, digest(columns.serialise(columns.every_column(obj)))
+        return lastmod, None
+
+
+def _keys(rows: QuerySet[Any]) -> list[str]:
+    found = rows.prefetch_related(None).values_list("pk", flat=True)
+    return list(map(str if keys.is_integer(rows.model) else keys.to_text, found))

@@ -1,0 +1,188 @@
+"""Turns the `Url` that a provider gave into a checked `Page`."""
+
+import json
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+from hashlib import sha1
+from typing import Any
+
+from django.db.models import Model
+
+from django_xmlsitemap.catalog import hubs
+from django_xmlsitemap.catalog.readers import extensions
+from django_xmlsitemap.conf import settings
+from django_xmlsitemap.exceptions import InvalidValueError
+from django_xmlsitemap.models import State
+from django_xmlsitemap.protocol import fields, limits, locations, xml
+from django_xmlsitemap.protocol.values import Url
+from django_xmlsitemap.providers import keys
+from django_xmlsitemap.providers.base import Provider
+from django_xmlsitemap.sites import get_sites
+
+RAISED = "The provider raised "
+_MAX_PROBLEM = 1_000
+_SHORTEST_PATH = limits.MIN_LOCATION - len("http://a")
+_LISTED = State.LISTED.value
+_EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
+
+
+@dataclass(slots=True)
+class Page:
+    """One URL as it was just read. `state` is LISTED unless the URL itself is at fault."""
+
+    path: str
+    language: str = ""
+    url_key: str = ""
+    state: str = _LISTED
+    problem: str = ""
+    content_hash: str = ""
+    # Whether the date is the change test.
+    dated: bool = True
+    lastmod: date | None = None
+    changefreq: str = ""
+    priority: float | None = None
+    extensions: str = ""
+    size: int = 0
+    terms: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(slots=True)
+class Row:
+    """Everything that one source key gave. No pages and no error means that it is not public."""
+
+    key: str
+    pages: list[Page]
+    model: type[Model] | None = None
+    error: str = ""
+
+
+def digest(text: str) -> str:
+    """Return the SHA-1 of some content."""
+    return sha1(text.encode("utf-8", "replace"), usedforsecurity=False).hexdigest()
+
+
+def date_digest(lastmod: object) -> str:
+    """Return the hash of a page whose change test is this date."""
+    if fields.is_plain_date(lastmod):
+        # A third of the cost of spelling the time out.
+        text = b"%d" % ((lastmod - _EPOCH) // _MICROSECOND)
+        return sha1(text, usedforsecurity=False).hexdigest()
+    try:
+        parsed = None if lastmod is None else fields.parse_date(lastmod)
+    except InvalidValueError:
+        parsed = None
+    return date_digest(parsed) if fields.is_plain_date(parsed) else digest(str(parsed))
+
+
+def describe(error: BaseException) -> str:
+    """Return an exception as one line that any database can store."""
+    return xml.legal(f"{type(error).__name__}: {error}")[:_MAX_PROBLEM]
+
+
+class PageMaker:
+    """Checks the URLs of one provider on one site. A bad value costs only itself."""
+
+    def __init__(self, provider: Provider) -> None:
+        self.provider = provider
+        self.site = provider.site
+        self.sites = get_sites()
+        self.extensions = extensions.Builder(self.site, self.sites)
+        self.room = settings.MAX_BYTES - hubs.file_overhead(self.site) - len(self.site.origin)
+        # The longest path that is surely valid and surely this site's, if it is plain.
+        self.longest = 0
+        self.changefreq, self.priority = "", None
+        blank = Page("")
+        if self.sites.fills_origin(self.site) and not self._read_values(blank, Url(""), None):
+            self.changefreq, self.priority = blank.changefreq, blank.priority
+            most = limits.MAX_LOCATION - len(self.site.origin)
+            self.longest = min(most, self.room - xml.URL_OVERHEAD)
+
+    def is_plain(self, location: Any, lastmod: Any) -> bool:
+        """Say whether a location and a date can be stored as they are."""
+        return bool(
+            type(location) is str
+            and _SHORTEST_PATH <= len(location) <= self.longest
+            and locations.is_plain_path(location)
+            and (lastmod is None or fields.is_plain_date(lastmod))
+        )
+
+    def make_bare(
+        self, location: Any, language: str, lastmod: Any, content_hash: str | None
+    ) -> Page:
+        """Do what `make` does for `Url(location)`, but quickly when nothing is unusual."""
+        if self.is_plain(location, lastmod):
+            return Page(
+                location,
+                language,
+                "",
+                _LISTED,
+                "",
+                content_hash or date_digest(lastmod),
+                content_hash is None,
+                lastmod,
+                self.changefreq,
+                self.priority,
+                "",
+                xml.URL_OVERHEAD + len(location),
+            )
+        return self.make(Url(location), language, lastmod, content_hash)
+
+    def make(self, url: Url, language: str, lastmod: object, content_hash: str | None) -> Page:
+        """Return the page for a URL. Without a `content_hash`, the date is the change test."""
+        page = Page("", language, "" if url.key is None else key_text(url.key))
+        try:
+            location = locations.resolve(url.loc, self.site.url)
+        except InvalidValueError as error:
+            return self._refuse(page, url.loc, State.INVALID, str(error))
+        owner = self.sites.containing(location)
+        if owner is None:
+            problem = f"{location} is outside the site {self.site.url}."
+            return self._refuse(page, location, State.INVALID, problem)
+        if owner.name != self.site.name:
+            return self._refuse(page, location, State.ELSEWHERE, f"It belongs to {owner.url}.")
+        page.path = location[len(self.site.origin) :]
+        page.size = xml.URL_OVERHEAD + len(xml.escape_url(page.path))
+        if page.size > self.room:
+            return self._refuse(page, location, State.INVALID, "It does not fit in MAX_BYTES.")
+        problems = self._read_values(page, url, lastmod)
+        page.dated = content_hash is None
+        page.content_hash = content_hash or date_digest(page.lastmod)
+        if url.terms:
+            page.terms = tuple(map(keys.identity, url.terms))
+        if url.alternates or url.images or url.videos or url.news:
+            parts = self.extensions.build(url, location, language, problems)
+            page.size += extensions.fit(parts, self.room - page.size, problems)
+            page.extensions = json.dumps(parts, separators=(",", ":")) if parts else ""
+        if problems:
+            page.problem = xml.legal(" ".join(problems))[:_MAX_PROBLEM]
+        return page
+
+    def _read_values(self, page: Page, url: Url, lastmod: object) -> list[str]:
+        problems = []
+        given: tuple[tuple[str, Any, Any], ...] = (
+            ("lastmod", fields.parse_date, lastmod),
+            ("changefreq", fields.parse_changefreq, url.changefreq or self.provider.changefreq),
+            (
+                "priority",
+                fields.parse_priority,
+                self.provider.priority if url.priority is None else url.priority,
+            ),
+        )
+        for name, parse, value in given:
+            if value is not None and value != "":
+                try:
+                    setattr(page, name, parse(value))
+                except InvalidValueError as error:
+                    problems.append(f"Its {name} is ignored. {error}")
+        return problems
+
+    def _refuse(self, page: Page, location: object, state: State, problem: str) -> Page:
+        page.path = xml.legal(location)[: limits.MAX_LOCATION]
+        page.state = state
+        page.problem = xml.legal(problem)[:_MAX_PROBLEM]
+        return page
+
+
+def key_text(key: object) -> str:
+    """Return `Url.key` as text that any database can store."""
+    return xml.legal(" ".join(keys.identity(key)) if isinstance(key, Model) else keys.to_text(key))

@@ -1,0 +1,103 @@
+"""Chooses a provider for each section."""
+
+import re
+import zlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from django.apps import apps
+from django.utils.text import slugify
+
+from django_xmlsitemap import Provider, register
+from django_xmlsitemap.contrib.sitemaps import introspection
+from django_xmlsitemap.contrib.sitemaps.providers import (
+    Adapter,
+    Extras,
+    Items,
+    Rows,
+    builds_urls,
+    overrides,
+)
+from django_xmlsitemap.exceptions import RegistrationError
+
+
+def register_sitemaps(
+    sitemaps: Mapping[Any, Any], options: Mapping[Any, Mapping[str, Any]] | None = None
+) -> list[type[Provider]]:
+    """Register providers for a dict of section names to Sitemap classes or instances.
+
+    `options` maps a section's name to attributes for its provider. The providers are returned.
+    """
+    options = options or {}
+    if not isinstance(sitemaps, Mapping):
+        raise RegistrationError(
+            f'register_sitemaps() takes a dict such as {{"blog": BlogSitemap}}, not {sitemaps!r}.'
+        )
+    for section in options:
+        if section not in sitemaps:
+            raise RegistrationError(f"options names {section!r}, which is not in the sitemaps.")
+    providers: list[type[Provider]] = []
+    for section, sitemap in sitemaps.items():
+        is_factory = callable(sitemap) and not isinstance(sitemap, type)
+        if not (is_factory or hasattr(sitemap, "get_urls")):
+            raise RegistrationError(
+                f"The section {section!r} is {sitemap!r}, not a Sitemap class or instance."
+            )
+        name = _name(str(section), {provider.name.lower() for provider in providers})
+        given = {"name": name, "replaces": [str(section)], **options.get(section, {})}
+        providers += _providers(sitemap, given)
+    return [register(provider) for provider in providers]
+
+
+def _name(section: str, taken: set[str]) -> str:
+    if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", section) and section.lower() not in taken:
+        return section
+    return f"{slugify(section)[:80] or 'section'}-{zlib.crc32(section.encode()):08x}"
+
+
+def _providers(sitemap: Any, given: dict[str, Any]) -> Iterator[type[Provider]]:
+    kind, rows, hidden, reverses = introspection.probe(sitemap)
+    model = None
+    if hidden and _lists_flatpages(kind):
+        model, rows = apps.get_app_config("flatpages").get_model("FlatPage"), None
+    elif rows is not None and not hidden and introspection.is_filterable(rows):
+        model = None if overrides(kind, "paginator", "_items") else rows.model
+    told = "model" in given or "watch" in given
+    model = given.pop("model", model)
+    model = apps.get_model(model) if isinstance(model, str) else model
+    found: dict[str, Any] = {"sitemap": sitemap, "registered_late": apps.ready}
+    if model is None:
+        found["hides_its_model"] = hidden and not told
+        found["may_hide_its_model"] = reverses and not told
+        if rows is not None:
+            found["watch"] = introspection.models_read(rows)
+        yield _subclass(Items, kind, found, given)
+        return
+    if rows is None or hidden:
+        rows = model._base_manager.all()
+    found["related"] = introspection.related_paths(rows)
+    found["watch"] = introspection.models_read(rows, subqueries_only=True)
+    yield _subclass(Rows, kind, {**found, "model": model}, given)
+    if builds_urls(kind):
+        shared = {key: given[key] for key in given.keys() & {"sites", "sync_every", "watch"}}
+        name = _name(f"{given['name']}.extra", set())
+        yield _subclass(Extras, kind, {"sitemap": sitemap, "name": name}, shared)
+
+
+def _subclass(
+    base: type[Adapter], kind: type, found: dict[str, Any], given: dict[str, Any]
+) -> type[Provider]:
+    attributes = {"__module__": kind.__module__, **found, **given}
+    for key in ("related", "watch"):
+        if isinstance(given.get(key), list | tuple):
+            attributes[key] = [*found.get(key, ()), *given[key]]
+    return type(kind.__name__, (base,), attributes)
+
+
+def _lists_flatpages(kind: type) -> bool:
+    """Its items() looks the current site up first, which hides the model."""
+    if not apps.is_installed("django.contrib.flatpages"):
+        return False
+    from django.contrib.flatpages.sitemaps import FlatPageSitemap
+
+    return getattr(kind, "items", None) is FlatPageSitemap.items

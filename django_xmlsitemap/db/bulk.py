@@ -1,0 +1,85 @@
+"""Reads and writes many rows without the ORM's cost for each value."""
+
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache
+from operator import itemgetter
+from typing import Any, TypeVar
+
+from django.db.models import Q
+from django.db.models.base import ModelState
+from django.db.models.expressions import RawSQL
+
+from django_xmlsitemap.db import postgres_copy
+from django_xmlsitemap.db.locks import connection
+from django_xmlsitemap.models.base import Table
+
+BATCH = 1_000
+T = TypeVar("T", bound=Table)
+
+
+def among(field: str, numbers: Collection[int]) -> Q:
+    """Select the rows whose integer column has one of these values."""
+    if not numbers:
+        return Q(pk__in=[])
+    distinct = set(numbers)
+    low, high = min(distinct), max(distinct)
+    if high - low + 1 == len(distinct):
+        return Q(**{f"{field}__gte": low, f"{field}__lte": high})
+    return Q(**{f"{field}__in": RawSQL(",".join(map("{:d}".format, distinct)), ())})
+
+
+def new(model: type[T], **values: Any) -> T:
+    """Make an unsaved row, with no signal. A foreign key is given as its column."""
+    row = model.__new__(model)
+    row.__dict__ = {**_defaults(model), "_state": ModelState(), **values}
+    return row
+
+
+@cache
+def _defaults(model: type[Table]) -> dict[str, Any]:
+    return {field.attname: field.get_default() for field in model._meta.concrete_fields}
+
+
+def insert(rows: Sequence[Table]) -> None:
+    """Insert new rows of one model, which has only plain columns. They are not told their ids."""
+    if rows:
+        model, values = type(rows[0]), [*map(vars, rows)]
+        names = _defaults(model).keys() - {"id"}
+        insert_columns(model, {}, **{name: map(itemgetter(name), values) for name in names})
+
+
+def insert_columns(model: type[Table], same: dict[str, Any], **columns: Iterable[Any]) -> None:
+    """Insert new rows that are given by column. `same` has the values that all of them share."""
+    database = connection()
+    if database.vendor == "postgresql":
+        rest = {n: v for n, v in (_defaults(model) | same).items() if n not in ("id", *columns)}
+        postgres_copy.copy(database, model._meta.db_table, rest, columns)
+    else:
+        rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+        model.objects.bulk_create([new(model, **same, **row) for row in rows], batch_size=BATCH)
+
+
+def insert_pairs(model: type[Table], columns: Sequence[str], pairs: list[tuple[int, int]]) -> None:
+    """Insert rows of two integers. The ORM would spend ten times as long on them as the server."""
+    database = connection()
+    quote = database.ops.quote_name
+    start = f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(map(quote, columns))}) VALUES "
+    for at in range(0, len(pairs), BATCH * 5):
+        with database.cursor() as cursor:
+            cursor.execute(
+                start + ",".join([f"({a:d},{b:d})" for a, b in pairs[at : at + BATCH * 5]])
+            )
+
+
+def update(rows: Sequence[Table]) -> None:
+    """Save every column of stored rows of one model. An upsert is far faster than bulk_update."""
+    if rows:
+        model = type(rows[0])
+        names_target = connection().features.supports_update_conflicts_with_target
+        model.objects.bulk_create(
+            rows,
+            batch_size=BATCH,
+            update_conflicts=True,
+            update_fields=[f.name for f in model._meta.concrete_fields if not f.primary_key],
+            unique_fields=["id"] if names_target else None,
+        )

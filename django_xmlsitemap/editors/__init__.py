@@ -1,0 +1,1 @@
+"""Forms and wording that the Django admin, Wagtail and django CMS share."""

@@ -1,0 +1,98 @@
+"""What rules' targets are called, and how many URLs each rule decides something for."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.apps import apps
+from django.contrib.admin import AdminSite
+from django.contrib.admin.utils import quote
+from django.db.models import Count, Model, QuerySet
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.encoding import uri_to_iri
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+
+from django_xmlsitemap.catalog.entries.rulebook import decided
+from django_xmlsitemap.models import Entry, Rule, State
+from django_xmlsitemap.providers import keys, registry
+
+Kind = Rule.Kind
+
+
+def model_named(label: str) -> type[Model] | None:
+    """Return the model of this label, unless it is gone."""
+    try:
+        return apps.get_model(label)
+    except (LookupError, ValueError):
+        return None
+
+
+def nameable(rows: QuerySet[Any]) -> QuerySet[Any]:
+    """Join the rows that `__str__` is likely to read."""
+    parents = [field.name for field in rows.model._meta.concrete_fields if field.is_relation]
+    return rows.select_related(*parents) if parents else rows
+
+
+def row_name(row: Model) -> str:
+    """Name a row with its type."""
+    return _("%(type)s: %(name)s") % {"type": capfirst(row._meta.verbose_name), "name": row}
+
+
+def row_link(site: AdminSite, request: HttpRequest, model: type[Model], key: str) -> str:
+    """Return the address of a row's admin page, if it has one that the user may open."""
+    if not site.is_registered(model):
+        return ""
+    owner = site.get_model_admin(model)
+    row = owner.get_object(request, key)
+    if row is None or not owner.has_view_or_change_permission(request, row):
+        return ""
+    name = f"admin:{model._meta.app_label}_{model._meta.model_name}_change"
+    return reverse(name, args=[quote(key)], current_app=site.name)
+
+
+def name_rules(rules: Iterable[Rule]) -> None:
+    """Give each rule its `title`, with one query for each model or provider among them."""
+    groups: dict[tuple[str, str], list[Rule]] = defaultdict(list)
+    for rule in rules:
+        groups[rule.kind, rule.scope].append(rule)
+    for (kind, scope), group in groups.items():
+        names = _names(kind, scope, [rule.target for rule in group])
+        for rule in group:
+            stored = f"{scope.removeprefix(Rule.PROVIDER_SCOPE)} {rule.target}".strip()
+            rule.title = names.get(rule.target) or _("%s (no longer exists)") % stored
+
+
+def _names(kind: str, scope: str, targets: Sequence[str]) -> dict[str, str]:
+    if kind == Kind.PATH:
+        return {target: uri_to_iri(target) for target in targets}
+    if scope.startswith(Rule.PROVIDER_SCOPE):
+        provider = scope.removeprefix(Rule.PROVIDER_SCOPE)
+        if not registry.get(provider):
+            return {}
+        if kind == Kind.PROVIDER:
+            return {"": provider_name(provider)}
+        numbers = [keys.to_number(target) for target in targets]
+        entries = Entry.objects.filter(section__provider=provider, source_number__in=numbers)
+        return {key: uri_to_iri(path) for key, path in entries.values_list("source_key", "path")}
+    if (model := model_named(scope)) is None:
+        return {}
+    if kind == Kind.MODEL:
+        return {"": str(capfirst(model._meta.verbose_name_plural))}
+    rows = nameable(model._base_manager.filter(pk__in=keys.to_values(model, targets)))
+    return {keys.to_text(row.pk): row_name(row) for row in rows}
+
+
+def provider_name(name: str) -> str:
+    """Name a provider for editors."""
+    return _("Extra URLs and URL sets") if name == registry.BUILT_IN else name
+
+
+def affected() -> Counter[int]:
+    """Count, by rule id, the URLs whose inclusion or hints a rule decides. It is one query."""
+    entries = Entry.objects.filter(state__in=[State.LISTED, State.EXCLUDED]).exclude(ruling="")
+    counts: Counter[int] = Counter()
+    for ruling, number in entries.order_by().values_list("ruling").annotate(Count("pk")):
+        counts.update({rule_id: number for rule_id, _value in decided(ruling).values()})
+    return counts

@@ -1,0 +1,1 @@
+"""The notifiers that ship with the package. Projects name them through `notifiers`."""

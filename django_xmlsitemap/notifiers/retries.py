@@ -1,0 +1,24 @@
+"""How long a sender holds its claim, and how long it waits after a failure."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from typing import Any
+
+from django_xmlsitemap.db.locks import Claim
+from django_xmlsitemap.models.base import now
+from django_xmlsitemap.notifiers import http
+
+_LONGEST_WAIT = timedelta(hours=6)
+# Renewed at every request, so it is how long a killed worker holds up its round.
+_LEASE = timedelta(minutes=5)
+
+
+def claim_for(name: str, options: Mapping[str, Any]) -> Claim:
+    """Try for a claim that outlasts any one request of a notifier with these options."""
+    return Claim(name, (_LEASE + 4 * options.get("TIMEOUT", http.TIMEOUT)).total_seconds())
+
+
+def next_try(first: timedelta, failures: int, retry_after: timedelta | None) -> datetime:
+    """Return when to try again. The first wait doubles with each earlier failure."""
+    wait: timedelta = min(first * 2 ** min(failures, 10), _LONGEST_WAIT)
+    return now() + max(wait, retry_after or wait)

@@ -1,0 +1,151 @@
+"""Sends the rounds that are due: once, however many workers try, and losing nothing."""
+
+import logging
+import traceback
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+
+from django.db import Error as DatabaseError
+from django.db.models import Min
+
+from django_xmlsitemap.catalog.jobs.scheduler import Duty, busy_sites, catch_up
+from django_xmlsitemap.conf import settings
+from django_xmlsitemap.db.locks import Budget, locked
+from django_xmlsitemap.exceptions import ConfigurationError
+from django_xmlsitemap.models import NotifierState, PendingChange, Submission, UrlChange
+from django_xmlsitemap.models.base import now
+from django_xmlsitemap.notifiers import http, queue
+from django_xmlsitemap.notifiers.base import Notifier, load
+from django_xmlsitemap.notifiers.errors import DebugError, RefusedError, TemporaryError
+from django_xmlsitemap.notifiers.retries import claim_for, next_try
+from django_xmlsitemap.notifiers.rounds import CutShortError, Round
+from django_xmlsitemap.sites import Site, get_sites
+
+logger = logging.getLogger("django_xmlsitemap")
+
+# IndexNow asks for ten minutes after a 429.
+_FIRST_RETRY = timedelta(minutes=10)
+_PROBLEM_LENGTH = 1_000
+
+
+def notify(
+    budget: Budget, *, sites: Iterable[Site] | None = None, force: bool = False
+) -> list[Submission]:
+    """Send what is due or, with `force`, all that waits. Return the submissions made."""
+    if not settings.NOTIFIERS:
+        return []
+    chosen = {site.name: site for site in (get_sites() if sites is None else sites)}
+    if force or PendingChange.objects.exists():
+        apply_changes(chosen.values(), budget)
+    states = NotifierState.objects.filter(notifier__in=list(settings.NOTIFIERS))
+    states = states.exclude(waiting_since=None).select_related("site").defer("site__body")
+    notifiers: dict[str, Notifier] = {}
+    made: list[Submission] = []
+    # Those that fail come last: one timeout can take a request's whole budget.
+    for state in states.order_by("failures", "waiting_since", "pk"):
+        site = chosen.get(state.site.name)
+        if site and (force or _is_due(state)) and not budget.spent:
+            made += _attempt(site, state, notifiers, budget, force=force)
+    return made
+
+
+def apply_changes(sites: Iterable[Site], budget: Budget) -> None:
+    """Turn these sites' pending changes into queued URLs."""
+    names = {site.name for site in sites}
+    for site in busy_sites(get_sites(), Duty.CHANGES):
+        if site.name in names and not budget.spent:
+            catch_up(site, budget, Duty.CHANGES)
+
+
+def _is_due(state: NotifierState) -> bool:
+    due = queue.due_at(queue.current(state))
+    return due is not None and due <= now()
+
+
+def _attempt(
+    site: Site, state: NotifierState, notifiers: dict[str, Notifier], budget: Budget, *, force: bool
+) -> list[Submission]:
+    name = state.notifier
+    # An edit that is still pending may break the quiet, or withdraw a page.
+    if PendingChange.objects.filter(site__in=["", site.name]).exists():
+        catch_up(site, budget, Duty.CHANGES)
+    with claim_for(f"notify {state.site_id} {name}", settings.NOTIFIERS[name]) as claim:
+        if not claim:
+            return []
+        state.refresh_from_db()
+        if not (_is_due(state) or force):
+            return []
+        try:
+            notifier = notifiers[name] = notifiers.get(name) or _usable(name)
+        except ConfigurationError as error:
+            _fail(site, state, RefusedError(), str(error))
+            return []
+        round = Round(notifier, site, state, claim, budget)
+        _send(notifier, round, state, budget)
+        return round.submissions
+
+
+def _usable(name: str) -> Notifier:
+    """Workers skip the system checks, so the options are checked here too."""
+    notifier = load(name)
+    for problem, hint in notifier.check():
+        raise ConfigurationError(f"{problem} {hint}")
+    return notifier
+
+
+def _send(notifier: Notifier, round: Round, state: NotifierState, budget: Budget) -> None:
+    if not round.url_count:
+        _finish(state, round.end, budget)
+        return
+    try:
+        notifier.send(round)
+    except CutShortError:
+        _save(state, failures=0, stopped=False, problem="")
+    except DebugError as error:
+        digest = queue.digest(state.notifier)
+        _save(state, problem=str(error), options=digest, failures=0, stopped=False, retry_at=None)
+    except DatabaseError:
+        raise
+    except Exception as error:  # noqa: BLE001 - one backend's bug must not stop the others.
+        text = str(error)
+        if not isinstance(error, TemporaryError | RefusedError):
+            text = f"The notifier raised {error!r}."
+            # As text, because a traceback that is logged as such cannot be redacted.
+            logger.error("%s", http.redact(traceback.format_exc(), notifier.secrets()))
+        problem = http.excerpt(text, notifier.secrets(), _PROBLEM_LENGTH)
+        _fail(round.site, state, error, problem)
+        if not round.submissions or round.submissions[-1].succeeded:
+            with suppress(CutShortError):
+                round.record(None, problem, succeeded=False)
+    else:
+        _finish(state, round.end, budget, last_sent_at=now())
+
+
+def _finish(state: NotifierState, end: int, budget: Budget, **values: Any) -> None:
+    # First, and without the lock: failing to get that must not send the round again.
+    _save(state, cursor=end, retry_at=None, failures=0, stopped=False, problem="", **values)
+    with locked(budget):
+        later = UrlChange.objects.filter(site_id=state.site_id, pk__gt=end)
+        _save(state, **later.aggregate(waiting_since=Min("at")))
+
+
+def _fail(site: Site, state: NotifierState, error: Exception, problem: str) -> None:
+    stopped = isinstance(error, RefusedError)
+    asked = error.retry_after if isinstance(error, TemporaryError) else None
+    _save(
+        state,
+        failures=state.failures + 1,
+        stopped=stopped,
+        retry_at=next_try(_FIRST_RETRY, state.failures, asked),
+        problem=problem,
+        options=queue.digest(state.notifier),
+    )
+    level, outcome = (logging.ERROR, "stopped") if stopped else (logging.WARNING, "will retry")
+    logger.log(level, "The notifier %s %s on %s. %s", state.notifier, outcome, site.name, problem)
+
+
+def _save(state: NotifierState, **values: Any) -> None:
+    """Write only these columns: the catalog writes others at the same time."""
+    NotifierState.objects.filter(pk=state.pk).update(**values)

@@ -1,0 +1,78 @@
+"""Writes the XML of files and indexes from what is stored. No provider code runs here."""
+
+from collections.abc import Container, Iterable
+
+from django.db.models import QuerySet
+
+from django_xmlsitemap.catalog import hubs
+from django_xmlsitemap.catalog.readers import extensions
+from django_xmlsitemap.conf import settings
+from django_xmlsitemap.models import Entry, Link, SitemapFile, State
+from django_xmlsitemap.models.maps import file_stem
+from django_xmlsitemap.protocol import limits, xml
+from django_xmlsitemap.sites import Site
+
+COLUMNS = ("path", "lastmod", "changefreq", "priority", "extensions")
+
+
+def indexed_files(sitemap_id: int) -> QuerySet[SitemapFile]:
+    """Return the files that a site's index names."""
+    return SitemapFile.objects.filter(
+        section__site_id=sitemap_id, section__active=True, section__whole=True
+    )
+
+
+def index(site: Site, sitemap_id: int) -> bytes | None:
+    """Return a site's index, or None if it would be empty, which the schema forbids."""
+    files = list(indexed_files(sitemap_id).values_list("section__provider", "number", "lastmod"))
+    if len(files) > limits.MAX_URLS:
+        # An index cannot be longer or nested. The status reports this, with the remedy.
+        files = sorted(files, key=lambda file: file[2])[-limits.MAX_URLS :]
+    if not files:
+        return None
+    return xml.index(
+        (
+            f"{site.sitemap_url}{file_stem(provider, number)}.xml",
+            lastmod.isoformat(timespec="milliseconds"),
+        )
+        for provider, number, lastmod in sorted(files)
+    )
+
+
+def urlset(site: Site, file: SitemapFile, name: str) -> bytes | None:
+    """Return a file's XML, or None if it has just lost its last URL."""
+    entries = Entry.objects.filter(file_id=file.pk)
+    rows = list(entries.order_by("pk").values_list(*COLUMNS))
+    if not rows:
+        return None
+    listed = listed_targets(entries) if any(row[-1].startswith('{"links"') for row in rows) else ()
+    links = hubs.embedded_links(site, name)
+    return xml.urlset([links, *elements(site, rows, listed, news=file.is_news)])
+
+
+def listed_targets(entries: QuerySet[Entry]) -> set[int]:
+    """Return the hashes of the listed URLs that these entries name as alternates."""
+    links = Link.objects.filter(source__in=entries.values("url_hash"))
+    targets = Entry.objects.filter(url_hash__in=links.values("target"), state=State.LISTED)
+    return set(targets.values_list("url_hash", flat=True))
+
+
+def elements(
+    site: Site,
+    rows: Iterable[tuple[str, str, str, float | None, str]],
+    listed: Container[int],
+    *,
+    news: bool = False,
+) -> list[str]:
+    """Return a `url` element for each row of COLUMNS."""
+    origin, with_changefreq, with_priority = site.origin, settings.CHANGEFREQ, settings.PRIORITY
+    return [
+        xml.url_element(
+            origin + path,
+            lastmod,
+            changefreq if with_changefreq else "",
+            priority if with_priority else None,
+            stored and extensions.render(stored, origin + path, listed, news=news),
+        )
+        for path, lastmod, changefreq, priority, stored in rows
+    ]

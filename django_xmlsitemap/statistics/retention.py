@@ -1,0 +1,46 @@
+"""Keeps the statistics from growing without bound."""
+
+from datetime import date, timedelta
+
+from django.db.models import F, Max, Sum
+
+from django_xmlsitemap.conf import settings
+from django_xmlsitemap.db.locks import Budget, locked
+from django_xmlsitemap.models import Fetch
+from django_xmlsitemap.models.base import now
+from django_xmlsitemap.models.statistics import fetch_id
+
+_BY_FILE_FOR = timedelta(days=7)
+
+
+def prune(budget: Budget | None = None) -> None:
+    """Delete fetches older than KEEP_STATISTICS, and add up each older day's files."""
+    budget = budget or Budget()
+    oldest = now() - settings.KEEP_STATISTICS
+    Fetch.objects.filter(kind__in=Fetch.Kind.values, day__lt=oldest.date()).delete()
+    old = Fetch.objects.filter(kind=Fetch.Kind.FILE, day__lt=now().date() - _BY_FILE_FOR)
+    for site, day in list(old.values_list("site", "day").distinct()):
+        if budget.spent:
+            break
+        # Without the lock, two runs would both add the same rows.
+        with locked(budget):
+            _fold(site, day)
+
+
+def _fold(site: str, day: date) -> None:
+    rows = Fetch.objects.filter(site=site, kind=Fetch.Kind.FILE, day=day)
+    totals = rows.values_list("site", "crawler", "status").annotate(Sum("requests"), Max("last_at"))
+    for name, crawler, status, requests, last_at in totals.order_by():
+        pk = fetch_id(Fetch.Kind.TOTAL, day, crawler, status, name)
+        if not Fetch.objects.filter(pk=pk).update(requests=F("requests") + requests):
+            Fetch.objects.create(
+                pk=pk,
+                kind=Fetch.Kind.TOTAL,
+                site=name,
+                day=day,
+                crawler=crawler,
+                status=status,
+                requests=requests,
+                last_at=last_at,
+            )
+    rows.delete()

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.core.test_checks import assert_reported, messages
+from tests.checks.test_checks import assert_reported, messages
 
 INDEXNOW = {"BACKEND": "django_xmlsitemap.notifiers.IndexNow", "KEY": "a-good-key"}
 PING = {"BACKEND": "django_xmlsitemap.notifiers.Ping"}

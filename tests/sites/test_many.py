@@ -5,8 +5,8 @@ import os
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from tests.export.storages import Bucket
 from tests.helpers import command, crawl
+from tests.publishing.export.storages import Bucket
 from tests.testapp.providers import Pages
 
 MANY = int(os.environ.get("XMLSITEMAP_TEST_SITES", "30"))
@@ -15,7 +15,10 @@ MANY = int(os.environ.get("XMLSITEMAP_TEST_SITES", "30"))
 def test_requests_and_idle_runs_make_the_same_queries(db, client, settings, configure, provide):
     provide(Pages, sites="__all__", pages=["/about/"])
     Bucket.reset()
-    settings.STORAGES = {**settings.STORAGES, "maps": {"BACKEND": "tests.export.storages.Bucket"}}
+    settings.STORAGES = {
+        **settings.STORAGES,
+        "maps": {"BACKEND": "tests.publishing.export.storages.Bucket"},
+    }
 
     def queries(action):
         action()

@@ -6,10 +6,10 @@ from django.core.files.storage import storages
 from django.core.management import CommandError
 
 from django_xmlsitemap import Url, invalidate, set_rule, tasks
-from tests.export.storages import in_directory, listed, refuse
 from tests.helpers import blog, command, crawl, edit, post, unhealthy_status
 from tests.notifiers import engines
 from tests.notifiers.standin import StandIn
+from tests.publishing.export.storages import in_directory, listed, refuse
 from tests.testapp.models import Post
 from tests.testapp.providers import Pages, Posts
 

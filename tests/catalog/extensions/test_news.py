@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from django_xmlsitemap import News, Url, explain
-from tests.extensions.reading import news
+from tests.catalog.extensions.reading import news
 from tests.helpers import blog, bulk_posts, crawl, edit, fetch, post
 from tests.testapp.providers import Pages, Posts
 
@@ -79,7 +79,7 @@ def test_languages_are_written_as_google_news_reads_them(client, provide, clock)
     assert {code: news(crawled[f"/hr/{code}/"])["language"] for code in codes} == codes
 
 
-@pytest.mark.urls("tests.extensions.urls")
+@pytest.mark.urls("tests.catalog.extensions.urls")
 def test_the_language_is_the_providers_or_the_prefixs(client, provide, clock):
     provide(Articles, languages=["en", "de"])
     provide(Pages, pages=[Url("/fr/a/", news=item(clock.ago(hours=1)))])

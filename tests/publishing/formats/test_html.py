@@ -6,8 +6,8 @@ import pytest
 from lxml import html
 
 from django_xmlsitemap import Url, set_rule
-from tests.formats.reading import locs
 from tests.helpers import SITE, crawl
+from tests.publishing.formats.reading import locs
 from tests.testapp.providers import Pages
 
 pytestmark = pytest.mark.django_db

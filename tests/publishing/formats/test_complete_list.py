@@ -10,8 +10,8 @@ from django.test.utils import CaptureQueriesContext
 from django_xmlsitemap import invalidate
 from django_xmlsitemap.exceptions import SitemapError
 from django_xmlsitemap.publishing import streams, text
-from tests.formats.reading import locs
 from tests.helpers import SITE, bulk_posts, crawl, edit
+from tests.publishing.formats.reading import locs
 from tests.testapp.models import Post
 from tests.testapp.providers import Pages, Posts
 

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.export.storages import Bucket
 from tests.helpers import bulk_posts, command
+from tests.publishing.export.storages import Bucket
 from tests.testapp.providers import Posts
 
 
@@ -23,7 +23,7 @@ def bucket(db, export_to, configure, provide, clock):
     provide(Posts)
     bulk_posts(6)
     Bucket.reset()
-    export_to("tests.export.storages.Bucket")
+    export_to("tests.publishing.export.storages.Bucket")
     command("run")
     Bucket.log.clear()
     return Bucket

@@ -7,8 +7,8 @@ from lxml import etree
 
 from django_xmlsitemap import Url
 from django_xmlsitemap.publishing import feeds
-from tests.formats.reading import ATOM, locs
 from tests.helpers import SITE, bulk_posts, crawl, edit, post
+from tests.publishing.formats.reading import ATOM, locs
 from tests.testapp.models import Post
 from tests.testapp.providers import Pages, Posts
 

@@ -4,7 +4,7 @@ import pytest
 from django.db import transaction
 
 from django_xmlsitemap import Url, invalidate, set_rule
-from tests.extensions.reading import assert_mutual, links
+from tests.catalog.extensions.reading import assert_mutual, links
 from tests.helpers import SITE, bulk_posts, command, crawl, edit, items, post, sync
 from tests.testapp.models import Category, Post
 from tests.testapp.providers import Pages, Posts

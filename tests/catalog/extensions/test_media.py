@@ -10,7 +10,7 @@ from django.urls import reverse_lazy
 from django.utils.translation import gettext_lazy
 
 from django_xmlsitemap import Image, News, Url, Video, explain
-from tests.extensions.reading import images, links, news, videos
+from tests.catalog.extensions.reading import images, links, news, videos
 from tests.helpers import SITE, command, crawl, edit, post
 from tests.testapp.providers import Pages, Posts
 

@@ -3,8 +3,8 @@
 import pytest
 from django.core.management import CommandError
 
-from tests.export.storages import in_directory
 from tests.helpers import blog, bulk_posts, command, post
+from tests.publishing.export.storages import in_directory
 from tests.testapp.models import Post
 from tests.testapp.providers import Pages, Posts
 

@@ -7,12 +7,15 @@ from django.urls import reverse_lazy
 from django.utils.translation import get_language
 
 from django_xmlsitemap import Url, explain, set_rule
-from tests.extensions.reading import assert_mutual, links
+from tests.catalog.extensions.reading import assert_mutual, links
 from tests.helpers import bulk_posts, command, crawl, edit, fetch, items, post, sync
 from tests.testapp.models import Post
 from tests.testapp.providers import Pages, Posts
 
-pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.urls("tests.extensions.urls")]
+pytestmark = [
+    pytest.mark.django_db(transaction=True),
+    pytest.mark.urls("tests.catalog.extensions.urls"),
+]
 OTHER = "https://other.example/"
 
 

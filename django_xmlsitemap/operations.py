@@ -4,7 +4,7 @@ import time
 
 from django_xmlsitemap import statistics
 from django_xmlsitemap.catalog.jobs import cleanup
-from django_xmlsitemap.catalog.jobs.scheduler import Duty, busy_sites, catch_up, check_files
+from django_xmlsitemap.catalog.jobs.scheduler import JobKind, busy_sites, catch_up, check_files
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.locks import Budget
 from django_xmlsitemap.health import note_run
@@ -18,15 +18,15 @@ from django_xmlsitemap.sites import get_sites
 _WAIT_FOR_EXPORT = 30
 
 
-def update(duties: Duty, budget: Budget) -> None:
+def update(kinds: JobKind, budget: Budget) -> None:
     """Bring the maps of the sites that have such work up to date."""
     sites = get_sites()
-    if Duty.KEYS in duties:
+    if JobKind.KEYS in kinds:
         check_files(sites, budget)
-    for site in busy_sites(sites, duties):
+    for site in busy_sites(sites, kinds):
         if budget.spent:
             break
-        catch_up(site, budget, duties)
+        catch_up(site, budget, kinds)
     note_run()
 
 
@@ -61,7 +61,7 @@ def tidy(budget: Budget) -> None:
 def run() -> list[str]:
     """Do all that is due, and return what failed."""
     budget = Budget()
-    update(Duty.ALL, budget)
+    update(JobKind.ALL, budget)
     exported = to_storage()
     _announce(exported, budget)
     tidy(budget)

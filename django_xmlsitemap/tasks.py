@@ -8,7 +8,7 @@ from django_xmlsitemap import operations
 from django_xmlsitemap.audit import runner
 from django_xmlsitemap.audit.options import Options
 from django_xmlsitemap.catalog.jobs import forced_sync
-from django_xmlsitemap.catalog.jobs.scheduler import Duty
+from django_xmlsitemap.catalog.jobs.scheduler import JobKind
 from django_xmlsitemap.db.locks import Budget
 
 __all__ = [
@@ -42,19 +42,19 @@ def _shared_by(task: Any) -> Budget:
     """Return a budget that lets other workers help, if a worker is running the task."""
     request = getattr(task, "request", None)
     alone = request is None or request.called_directly or request.is_eager
-    return Budget(hand_on=None if alone else sync_range.delay)
+    return Budget(enqueue_range=None if alone else sync_range.delay)
 
 
 @_task
 def apply_changes() -> None:
     """Apply the changes that saves, deletions and rules have recorded."""
-    operations.update(Duty.CHANGES, _shared_by(apply_changes))
+    operations.update(JobKind.CHANGES, _shared_by(apply_changes))
 
 
 @_task
 def check_keys() -> None:
     """Find the pages that appeared or vanished without a signal."""
-    operations.update(Duty.KEYS, Budget(_SECONDS))
+    operations.update(JobKind.KEYS, Budget(_SECONDS))
 
 
 @_task
@@ -63,19 +63,19 @@ def sync(*providers: str) -> None:
     if providers:
         list(forced_sync.sync(providers, _shared_by(sync)))
     else:
-        operations.update(Duty.SYNC, _shared_by(sync))
+        operations.update(JobKind.SYNC, _shared_by(sync))
 
 
 @_task
 def sync_range(stretch: int) -> None:
     """Read one range of a large sync's keys. Only the other tasks send this."""
-    forced_sync.take_up(stretch, _shared_by(sync_range))
+    forced_sync.continue_sync(stretch, _shared_by(sync_range))
 
 
 @_task
 def recompute_hints() -> None:
     """Update the frequencies and priorities that time has changed."""
-    operations.update(Duty.HINTS, Budget(_SECONDS))
+    operations.update(JobKind.HINTS, Budget(_SECONDS))
 
 
 @_task

@@ -113,7 +113,7 @@ class EntryAdmin(_Base):
     @admin.display(description=_("state"))
     def status(self, entry: Entry) -> str:
         state = badge(entry.state, State(entry.state).label)
-        note = entry.problem or entry.held
+        note = entry.problem or entry.audit_reason
         return format_html('{}<div class="quiet">{}</div>', state, note) if note else state
 
     @admin.display(description=_("provider"))

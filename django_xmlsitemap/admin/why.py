@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 
-from django_xmlsitemap.catalog.entries.rulebook import decided
+from django_xmlsitemap.catalog.entries.rulebook import rule_decisions
 from django_xmlsitemap.catalog.explanations import Explanation, explain
 from django_xmlsitemap.db.locks import connection, savepoint
 from django_xmlsitemap.editors.rule_names import name_rules, provider_name, row_link
@@ -63,7 +63,7 @@ def why(request: HttpRequest, site: AdminSite) -> HttpResponse:
 def _details(
     request: HttpRequest, site: AdminSite, answer: Explanation, entry: Entry
 ) -> dict[str, Any]:
-    ids = {name: rule_id for name, (rule_id, _value) in decided(entry.ruling).items()}
+    ids = {name: rule_id for name, (rule_id, _value) in rule_decisions(entry.applied_rules).items()}
     rules = Rule.objects.in_bulk(ids.values())
     name_rules(rules.values())
     deciding = {name: rules[rule_id] for name, rule_id in ids.items() if rule_id in rules}

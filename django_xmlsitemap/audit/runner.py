@@ -14,7 +14,7 @@ from django_xmlsitemap.audit.robots import Robots
 from django_xmlsitemap.audit.selection import Selection
 from django_xmlsitemap.audit.stored_reports import keep
 from django_xmlsitemap.audit.visits import Visitor
-from django_xmlsitemap.catalog.jobs.scheduler import Duty, catch_up, check_files
+from django_xmlsitemap.catalog.jobs.scheduler import JobKind, catch_up, check_files
 from django_xmlsitemap.db.locks import Budget
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import Entry, Finding, Section
@@ -49,7 +49,7 @@ def _audit(site: Site, options: Options, progress: Progress) -> Iterator[Report]
     catch_up(site, Budget())
     began = now()
     # Changes are dated when they were made, so none from before `began` may be left waiting.
-    sitemap = catch_up(site, Budget(), Duty.CHANGES)
+    sitemap = catch_up(site, Budget(), JobKind.CHANGES)
     check_files(get_sites(), Budget(), sitemap)
     last_entry = Entry.objects.aggregate(last=Max("pk"))["last"] or 0
     selection = Selection(site, sitemap, options)
@@ -69,8 +69,8 @@ def _audit(site: Site, options: Options, progress: Progress) -> Iterator[Report]
             notebook.mark(urls, "added")
             summary.added += len(urls)
         if summary.added or summary.restored:
-            catch_up(site, Budget(), Duty.CHANGES)
-        unread = Section.objects.filter(site=sitemap, active=True, whole=False)
+            catch_up(site, Budget(), JobKind.CHANGES)
+        unread = Section.objects.filter(site=sitemap, active=True, is_built=False)
         summary.notes += [f"The provider {section} has not been read yet." for section in unread]
         keep(crawl, sitemap, began, last_entry)
         yield Report(summary, notebook.findings())

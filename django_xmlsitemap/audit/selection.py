@@ -31,7 +31,7 @@ class Selection:
 
     def __init__(self, site: Site, sitemap: SiteMap, options: Options) -> None:
         self.site, self.options = site, options
-        sections = Section.objects.filter(site=sitemap, active=True, whole=True)
+        sections = Section.objects.filter(site=sitemap, active=True, is_built=True)
         self._entries = Entry.objects.filter(section__in=list(sections))
         self._chosen = self._entries.filter(state__in=[State.LISTED, State.HELD])
         last = Audit.objects.filter(site=sitemap).exclude(covered_at=None).first()

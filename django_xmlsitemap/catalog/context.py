@@ -8,9 +8,9 @@ from typing import Any, TypeVar, cast
 
 from django.db.models import F, QuerySet
 
-from django_xmlsitemap.catalog.readers.columns import ColumnSource
-from django_xmlsitemap.catalog.readers.model import ModelSource
-from django_xmlsitemap.catalog.readers.plain import PlainSource
+from django_xmlsitemap.catalog.readers.columns import ColumnReader
+from django_xmlsitemap.catalog.readers.model import ModelReader
+from django_xmlsitemap.catalog.readers.plain import PlainReader
 from django_xmlsitemap.db.locks import Budget, locked
 from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import NotReadyError
@@ -29,7 +29,7 @@ def load_section(pk: int) -> Section:
 
 
 @dataclass
-class Tally:
+class SyncCounts:
     """What some work did to the map. `failed` counts the pages that could not be read."""
 
     read: int = 0
@@ -39,28 +39,28 @@ class Tally:
     failed: int = 0
 
 
-class Work:
+class SectionContext:
     """One process's handle on a section. `section` is current only while the lock is held."""
 
     def __init__(self, site: Site, section: Section, budget: Budget) -> None:
         self.site = site
         self.section = section
         self.budget = budget
-        self.tally = Tally()
+        self.counts = SyncCounts()
         self.on_progress: Callable[[int], object] = lambda rows: None
         self.provider = registry.get(section.provider)
-        self.by_row = self.provider is not None and issubclass(self.provider, ModelProvider)
+        self.has_model = self.provider is not None and issubclass(self.provider, ModelProvider)
 
     @cached_property
-    def rows(self) -> ModelSource:
+    def model_reader(self) -> ModelReader:
         """The source, when `by_row`."""
         provider = cast("type[ModelProvider]", self.provider)
-        return (ColumnSource if provider.location_pattern else ModelSource)(provider, self.site)
+        return (ColumnReader if provider.location_pattern else ModelReader)(provider, self.site)
 
     @cached_property
-    def plain(self) -> PlainSource:
+    def plain_reader(self) -> PlainReader:
         """The source, when not `by_row`."""
-        return PlainSource(registry.require(self.section.provider), self.site)
+        return PlainReader(registry.require(self.section.provider), self.site)
 
     @property
     def entries(self) -> QuerySet[Entry]:
@@ -88,7 +88,7 @@ class Work:
             yield self.section
 
     @contextmanager
-    def reading(self, read: Callable[[], T]) -> Iterator[T]:
+    def read_then_lock(self, read: Callable[[], T]) -> Iterator[T]:
         """Read the source, then hold the lock while the result is written.
 
         The read runs outside the lock. If another process has meanwhile written what may be a
@@ -99,14 +99,14 @@ class Work:
         with self.locked() as section:
             yield value if section.version == version else read()
 
-    def fence(self) -> None:
+    def invalidate_reads(self) -> None:
         """Make every read of the source that is under way start again."""
         with self.locked() as section:
             self.save(version=section.version + 1)
 
-    def doubt(self) -> None:
+    def request_resync(self) -> None:
         """Note, under the lock, that any page may have changed."""
         Section.objects.filter(pk=self.section.pk).update(
-            doubt=F("doubt") + 1, version=F("version") + 1
+            resync_requested=F("resync_requested") + 1, version=F("version") + 1
         )
         self.reload()

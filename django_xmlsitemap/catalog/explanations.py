@@ -6,11 +6,11 @@ from urllib.parse import urlsplit
 
 from django.utils.translation import gettext as _
 
-from django_xmlsitemap.catalog.context import Work
+from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries.files import files_without_bodies
-from django_xmlsitemap.catalog.entries.rulebook import decided
+from django_xmlsitemap.catalog.entries.rulebook import rule_decisions
 from django_xmlsitemap.catalog.jobs import verification
-from django_xmlsitemap.catalog.jobs.scheduler import catch_up, reporting
+from django_xmlsitemap.catalog.jobs.scheduler import catch_up, recording_failures
 from django_xmlsitemap.db.locks import Budget
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import Entry, Rule, Section, SiteMap, State
@@ -94,8 +94,8 @@ def _current_entry(site: Site, path: str, budget: Budget) -> Entry | None:
         and entry.section.active
         and (file := files_without_bodies().filter(entries=entry).first())
     ):
-        with reporting(work := Work(site, entry.section, budget), set()):
-            verification.establish(work, file)
+        with recording_failures(context := SectionContext(site, entry.section, budget), set()):
+            verification.verify_file(context, file)
         return _entry(site, path)
     return entry
 
@@ -113,7 +113,7 @@ def _unknown(site: Site, sitemap: SiteMap, path: str) -> str:
         values = {"provider": section.provider, "error": section.error}
         if section.error:
             notes.append(_("The provider %(provider)s failed: %(error)s") % values)
-        elif not section.whole:
+        elif not section.is_built:
             notes.append(_("The provider %(provider)s is still being read.") % values)
     failed = Entry.objects.filter(section__site=sitemap, url_hash=site.hash(""), state=State.FAILED)
     for entry in failed.select_related("section")[:3]:
@@ -131,7 +131,7 @@ def _unknown(site: Site, sitemap: SiteMap, path: str) -> str:
 def describe(entry: Entry, site: Site, sitemap: SiteMap) -> Explanation:
     """Explain an entry as it is stored."""
     section = entry.section
-    rule_id = decided(entry.ruling).get("include", (None, None))[0]
+    rule_id = rule_decisions(entry.applied_rules).get("include", (None, None))[0]
     rule = Rule.objects.filter(pk=rule_id).first() if rule_id else None
     file = files_without_bodies().filter(pk=entry.file_id).first() if entry.file_id else None
     reasons: dict[str, str] = {
@@ -147,13 +147,13 @@ def describe(entry: Entry, site: Site, sitemap: SiteMap) -> Explanation:
         reasons[State.LISTED] = _(
             "The provider %(provider)s lists it, and the rule “%(rule)s” includes it."
         )
-    listed = entry.included and section.active and section.whole and sitemap.ready
+    listed = entry.included and section.active and section.is_built and sitemap.ready
     reason = reasons.get(entry.state, "")
     if not section.active:
         reason = _("The provider %(provider)s is no longer registered for this site.")
     elif entry.included and not listed:
         reason = _("The provider %(provider)s gives it, but the map is still being built.")
-    reason %= {"provider": section.provider, "rule": rule, "held": entry.held}
+    reason %= {"provider": section.provider, "rule": rule, "held": entry.audit_reason}
     absolute = entry.state in (State.INVALID, State.ELSEWHERE)
     return Explanation(
         listed=listed,

@@ -11,7 +11,7 @@ from django.db.models.signals import post_save, pre_delete, pre_save
 from django.utils.translation import gettext as _
 
 from django_xmlsitemap.catalog.entries.rulebook import type_labels
-from django_xmlsitemap.changes.outbox import Hint, record
+from django_xmlsitemap.changes.outbox import Change, record
 from django_xmlsitemap.db.locks import connection
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import Entry, PendingChange, Rule
@@ -151,25 +151,27 @@ def store(target: Target, **values: Any) -> Rule | None:
     return rule
 
 
-def _hints(rule: Rule) -> list[Hint]:
+def _changes_for(rule: Rule) -> list[Change]:
     providers = registry.providers()
     if rule.scope.startswith(Rule.PROVIDER_SCOPE):
-        return [Hint(rule.scope.removeprefix(Rule.PROVIDER_SCOPE), site=rule.site)]
+        return [Change(rule.scope.removeprefix(Rule.PROVIDER_SCOPE), site=rule.site)]
     if rule.kind == Kind.PATH:
-        return [Hint(p.name, PendingChange.URL_PATTERN, rule.target, rule.site) for p in providers]
+        return [
+            Change(p.name, PendingChange.URL_PATTERN, rule.target, rule.site) for p in providers
+        ]
     if rule.kind == Kind.TERM:
-        return [Hint(p.name, site=rule.site) for p in providers]
+        return [Change(p.name, site=rule.site) for p in providers]
     try:
         label = keys.root_of(apps.get_model(rule.scope))._meta.label_lower
     except (LookupError, ValueError):
         label = ""  # An abstract model, or one that is gone.
-    by_row = [p for p in providers if issubclass(p, ModelProvider)]
-    related = [p for p in by_row if keys.root_of(p.model)._meta.label_lower == label]
+    has_model = [p for p in providers if issubclass(p, ModelProvider)]
+    related = [p for p in has_model if keys.root_of(p.model)._meta.label_lower == label]
     if rule.kind == Kind.PAGE:
-        return [Hint(p.name, PendingChange.ROW, rule.target, rule.site) for p in related]
+        return [Change(p.name, PendingChange.ROW, rule.target, rule.site) for p in related]
     # A provider of a parent model may load its rows as subclasses, abstract bases and all.
-    related += [p for p in by_row if not label or rule.scope in type_labels(p.model)]
-    return [Hint(p.name, site=rule.site) for p in related]
+    related += [p for p in has_model if not label or rule.scope in type_labels(p.model)]
+    return [Change(p.name, site=rule.site) for p in related]
 
 
 def _clean(rule: Rule) -> None:
@@ -200,17 +202,17 @@ def _before_save(instance: Rule, raw: bool, using: str, **kwargs: Any) -> None:
             instance.pk = None
     elif stored:
         # It may have had another target, whose pages are now free of it.
-        instance.__dict__["former_hints"] = _hints(stored)
+        instance.__dict__["former_changes"] = _changes_for(stored)
 
 
 def _after_save(instance: Rule, using: str, **kwargs: Any) -> None:
-    record([*instance.__dict__.pop("former_hints", ()), *_hints(instance)], using)
+    record([*instance.__dict__.pop("former_changes", ()), *_changes_for(instance)], using)
 
 
 def _before_delete(instance: Rule, using: str, **kwargs: Any) -> None:
     """This runs in the deletion's transaction. The instance may be stale or partly loaded."""
     for stored in Rule.objects.using(using).filter(pk=instance.pk):
-        record(_hints(stored), using)
+        record(_changes_for(stored), using)
 
 
 def _renumber(instance: PendingChange, raw: bool, **kwargs: Any) -> None:

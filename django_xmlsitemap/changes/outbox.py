@@ -15,7 +15,7 @@ from django_xmlsitemap.models.base import now
 _ROWS_PER_INSERT = 5_000
 
 
-class Hint(NamedTuple):
+class Change(NamedTuple):
     """One pending change."""
 
     provider: str
@@ -24,19 +24,19 @@ class Hint(NamedTuple):
     site: str = ""
 
 
-def record(hints: Iterable[Hint], using: str | None = None) -> None:
+def record(changes: Iterable[Change], using: str | None = None) -> None:
     """Store hints with the change that they report, or once it commits on another database."""
     database = connection()
     if using and using != database.alias:
-        transaction.on_commit(partial(record, list(hints)), using=using)
+        transaction.on_commit(partial(record, list(changes)), using=using)
         return
-    unique = iter(dict.fromkeys(hints))
+    unique = iter(dict.fromkeys(changes))
     at = _CREATED_AT.get_db_prep_value(now(), database)
     while batch := list(islice(unique, _ROWS_PER_INSERT)):
         # Raw SQL, because the ORM would add a quarter to the cost of a save.
         values = ", ".join(["(%s, %s, %s, %s, %s)"] * len(batch))
         with database.cursor() as cursor:
-            parameters = [value for hint in batch for value in (*hint, at)]
+            parameters = [value for change in batch for value in (*change, at)]
             cursor.execute(_insert(database.ops.quote_name("_")[0]) + values, parameters)
 
 
@@ -45,6 +45,6 @@ _CREATED_AT: Any = PendingChange._meta.get_field("created_at")
 
 @cache
 def _insert(quote: str) -> str:
-    names = [PendingChange._meta.db_table, *Hint._fields, "created_at"]
+    names = [PendingChange._meta.db_table, *Change._fields, "created_at"]
     table, *columns = (f"{quote}{name}{quote}" for name in names)
     return f"INSERT INTO {table} ({', '.join(columns)}) VALUES "

@@ -9,7 +9,7 @@ from django.db import router
 from django.db.models import Manager, Model, QuerySet
 from django.db.models.signals import m2m_changed, post_delete, post_save
 
-from django_xmlsitemap.changes.outbox import Hint, record
+from django_xmlsitemap.changes.outbox import Change, record
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import PendingChange
 from django_xmlsitemap.protocol import xml
@@ -30,7 +30,7 @@ class Event(NamedTuple):
     reported: bool = False
 
 
-Watcher = Callable[[Event], Hint]
+Watcher = Callable[[Event], Change]
 _watchers: dict[type[Model], list[Watcher]] = {}
 _memberships: dict[type[Model], list[tuple[str, Hop | None]]] = {}
 
@@ -47,12 +47,12 @@ def invalidate(target: Any, pks: Iterable[Any] | None = None, *, scope: str | No
     if isinstance(target, str) or (isinstance(target, type) and issubclass(target, Provider)):
         provider = registry.require(target)
         model = provider.model if issubclass(provider, ModelProvider) else None
-        hints = [Hint(provider.name)]
+        changes = [Change(provider.name)]
         if model and scope is not None:
-            hints = [Hint(provider.name, PendingChange.SCOPE, xml.legal(scope))]
+            changes = [Change(provider.name, PendingChange.SCOPE, xml.legal(scope))]
         elif model and pks is not None:
-            hints = [_own(provider.name, Event(_stand_in(model, pk))) for pk in pks]
-        record(hints, router.db_for_write(model) if model else None)
+            changes = [_own(provider.name, Event(_stand_in(model, pk))) for pk in pks]
+        record(changes, router.db_for_write(model) if model else None)
         return
     using = None
     if isinstance(target, Model):
@@ -68,18 +68,18 @@ def invalidate(target: Any, pks: Iterable[Any] | None = None, *, scope: str | No
         )
     if events is None and pks is not None:
         events = [_stand_in(model, pk) for pk in pks]
-    found = _hints_for(model, events) if scope is None else _scoped(model, scope)
+    found = _changes_for(model, events) if scope is None else _scoped(model, scope)
     record(found, using or router.db_for_write(model))
 
 
-def _scoped(model: type[Model], scope: str) -> Iterator[Hint]:
+def _scoped(model: type[Model], scope: str) -> Iterator[Change]:
     """A scope means something to those who list the model's rows. The others read everything."""
-    for name in dict.fromkeys(hint.provider for hint in _hints_for(model, None)):
+    for name in dict.fromkeys(change.provider for change in _changes_for(model, None)):
         provider = registry.require(name)
         if issubclass(provider, ModelProvider) and _tables(provider.model) & _tables(model):
-            yield Hint(name, PendingChange.SCOPE, xml.legal(scope))
+            yield Change(name, PendingChange.SCOPE, xml.legal(scope))
         else:
-            yield Hint(name)
+            yield Change(name)
 
 
 def _stand_in(model: type[Model], key: Any) -> Model:
@@ -89,14 +89,14 @@ def _stand_in(model: type[Model], key: Any) -> Model:
     return model(pk=key.pk if isinstance(key, Model) else key)
 
 
-def _hints_for(model: type[Model], instances: list[Model] | None) -> Iterator[Hint]:
+def _changes_for(model: type[Model], instances: list[Model] | None) -> Iterator[Change]:
     for watcher in _watchers.get(model, ()):
         provider = watcher.args[0]  # type: ignore[attr-defined]
         if instances is None:
-            yield Hint(provider)
+            yield Change(provider)
         else:
             yield from (watcher(Event(instance, reported=True)) for instance in instances)
-    yield from (Hint(provider) for provider, _ in _memberships.get(model, ()))
+    yield from (Change(provider) for provider, _ in _memberships.get(model, ()))
 
 
 def connect(**kwargs: Any) -> None:
@@ -174,42 +174,42 @@ def _through(field: Any) -> type[Model]:
     return through
 
 
-def _own(provider: str, event: Event) -> Hint:
+def _own(provider: str, event: Event) -> Change:
     return _keyed(provider, PendingChange.ROW, event.instance._meta.model, event.instance.pk)
 
 
-def _keyed(provider: str, via: str, model: type[Model], value: object) -> Hint:
+def _keyed(provider: str, via: str, model: type[Model], value: object) -> Change:
     """A row of `model`, by its key as entries spell it. What is no key may stand for any row."""
     key = None if value is None else keys.canonical(model, value)
-    return Hint(provider) if key is None else Hint(provider, via, key)
+    return Change(provider) if key is None else Change(provider, via, key)
 
 
-def _near(provider: str, hop: Hop, value: object) -> Hint:
+def _near(provider: str, hop: Hop, value: object) -> Change:
     """The row that a relation leaves. It may inherit the relation, but not the key."""
     if keys.root_of(hop.field.model) is not keys.root_of(hop.near_model):
-        return Hint(provider)
+        return Change(provider)
     return _keyed(provider, hop.near, hop.near_model, value)
 
 
-def _parent(provider: str, key: Any, event: Event) -> Hint:
+def _parent(provider: str, key: Any, event: Event) -> Change:
     """A model that shares a table with the provider's, but not its primary key."""
     value = getattr(event.instance, key.attname)
-    return Hint(provider) if value is None else Hint(provider, key.name, str(value))
+    return Change(provider) if value is None else Change(provider, key.name, str(value))
 
 
-def _anything(provider: str, event: Event) -> Hint:
-    return Hint(provider)
+def _anything(provider: str, event: Event) -> Change:
+    return Change(provider)
 
 
-def _related(provider: str, hop: Hop, event: Event) -> Hint:
+def _related(provider: str, hop: Hop, event: Event) -> Change:
     """A row that pages point at. Once it is deleted, no link to it is left to follow."""
     same_key = keys.root_of(event.instance._meta.model) is keys.root_of(hop.field.related_model)
     if event.deleted or event.reported or not same_key:
-        return Hint(provider)
-    return Hint(provider, hop.far, keys.to_text(event.instance.pk))
+        return Change(provider)
+    return Change(provider, hop.far, keys.to_text(event.instance.pk))
 
 
-def _holder(provider: str, hop: Hop, event: Event) -> Hint:
+def _holder(provider: str, hop: Hop, event: Event) -> Change:
     """A row that holds the link. An update may have moved the link, and its old end is unknown."""
     field = hop.field
     link: Any
@@ -222,7 +222,7 @@ def _holder(provider: str, hop: Hop, event: Event) -> Hint:
     to_key = link and (not link.is_relation or link.target_field.primary_key)
     value = event.instance.__dict__.get(link.attname) if link and to_key else None
     if value is None or not (event.created or event.deleted):
-        return Hint(provider)
+        return Change(provider)
     return _near(provider, hop, value)
 
 
@@ -240,17 +240,17 @@ def _linked(sender: type[Model], instance: Model, action: str, **kwargs: Any) ->
     pks = kwargs["pk_set"]
     if not action.startswith("post_") or (pks is not None and not pks):
         return
-    hints = []
+    changes = []
     for provider, hop in _memberships.get(sender, ()):
         if hop is None:
-            hints.append(Hint(provider))
+            changes.append(Change(provider))
             continue
         from_near = kwargs["reverse"] == (hop.field.auto_created and not hop.field.concrete)
         near = [instance.pk] if from_near else []
         if not from_near or getattr(hop.field.remote_field, "symmetrical", False):
             if pks is None or len(pks) >= _MOST_KEYS:
-                hints.append(Hint(provider))
+                changes.append(Change(provider))
                 continue
             near += pks
-        hints += [_near(provider, hop, pk) for pk in near]
-    record(hints, kwargs["using"])
+        changes += [_near(provider, hop, pk) for pk in near]
+    record(changes, kwargs["using"])

@@ -11,7 +11,7 @@ from django.core.exceptions import FieldDoesNotExist, FieldError
 from django.db import connections
 from django.db.models import DateField, Manager, Model, QuerySet
 
-from django_xmlsitemap.catalog.readers.base import Source
+from django_xmlsitemap.catalog.readers.base import Reader
 from django_xmlsitemap.checks.messages import fixed_sites, message, suggestion
 from django_xmlsitemap.checks.settings import is_duration
 from django_xmlsitemap.exceptions import InvalidValueError
@@ -41,9 +41,9 @@ def check_providers(**kwargs: Any) -> list[CheckMessage]:
 
 def _faults(provider: type[Provider]) -> Faults:
     yield from _names(provider)
-    by_row = issubclass(provider, ModelProvider)
+    has_model = issubclass(provider, ModelProvider)
     lists = ["watch", "languages", "replaces"]
-    lists += ["content_fields", "related", "terms"] if by_row else []
+    lists += ["content_fields", "related", "terms"] if has_model else []
     for name in lists:
         value = getattr(provider, name)
         # A set's order differs between processes, each of which would have all pages read again.
@@ -65,11 +65,11 @@ def _like(name: str) -> str:
 
 
 def _names(provider: type[Provider]) -> Faults:
-    by_row = issubclass(provider, ModelProvider)
+    has_model = issubclass(provider, ModelProvider)
     for name in vars(provider):
-        if name in _FOR_MODELS and not by_row and name not in ("model", "get_queryset"):
+        if name in _FOR_MODELS and not has_model and name not in ("model", "get_queryset"):
             yield "W101", f"{name} is ignored.", "Subclass ModelProvider, or remove it."
-        elif name in _HABITS and by_row and _HABITS[name] not in vars(provider):
+        elif name in _HABITS and has_model and _HABITS[name] not in vars(provider):
             yield "W101", f"{name} is ignored.", f"Did you mean {_HABITS[name]!r}?"
         elif name not in _KNOWN and not name.startswith("_"):
             near = get_close_matches(name, _KNOWN, 1, cutoff=0.85)
@@ -229,7 +229,7 @@ def _queryset(provider: type[ModelProvider]) -> Any:
         with ExitStack() as stack:
             for connection in connections.all():
                 stack.enter_context(connection.execute_wrapper(_refuse))
-            rows = Source(provider, site).provider.get_queryset()  # type: ignore[attr-defined]
+            rows = Reader(provider, site).provider.get_queryset()  # type: ignore[attr-defined]
     except FieldError as error:
         yield "E106", f"get_queryset() raises: {error}", "Correct the field's name."
         return None

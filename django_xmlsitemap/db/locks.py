@@ -37,11 +37,11 @@ class Budget:
         seconds: float = math.inf,
         *,
         is_request: bool = False,
-        hand_on: Callable[[int], object] | None = None,
+        enqueue_range: Callable[[int], object] | None = None,
     ) -> None:
         self.seconds = seconds
         self.is_request = is_request
-        self.hand_on = hand_on
+        self.enqueue_range = enqueue_range
         self.deadline = time.monotonic() + seconds
 
     @classmethod
@@ -65,7 +65,7 @@ def connection() -> Any:
     return connections[router.db_for_write(Lease)]
 
 
-def locks_out_editors() -> bool:
+def has_single_writer() -> bool:
     """Say whether the database has a single writer, so that saves wait for a batch."""
     return bool(connection().vendor == "sqlite")
 
@@ -85,7 +85,7 @@ def locked(budget: Budget) -> Iterator[None]:
         began = time.monotonic()
         yield
     held = time.monotonic() - began
-    if locks_out_editors() and not nested and held > _SQLITE_POLL / 2:
+    if has_single_writer() and not nested and held > _SQLITE_POLL / 2:
         time.sleep(min(held / 2, _SQLITE_POLL))  # The editors' turn.
 
 
@@ -110,7 +110,7 @@ def savepoint(alias: str) -> AbstractContextManager[Any]:
     return transaction.atomic(using=alias) if connections[alias].in_atomic_block else nullcontext()
 
 
-class Claim:
+class LeaseLock:
     """A lease that this process holds or failed to get. It is true when held."""
 
     def __init__(self, name: str, seconds: float) -> None:
@@ -136,7 +136,7 @@ class Claim:
         """Extend the lease. Return False if it lapsed and another process took it."""
         return self._set(until=now() + self._length)
 
-    def __enter__(self) -> "Claim":
+    def __enter__(self) -> "LeaseLock":
         return self
 
     def __exit__(self, *details: object) -> None:

@@ -14,8 +14,8 @@ from django.utils.html import escape
 from django.utils.translation import gettext as _
 
 from django_xmlsitemap.admin.why import may_ask
-from django_xmlsitemap.catalog.entries.hints import Hinter
-from django_xmlsitemap.catalog.entries.rulebook import decided
+from django_xmlsitemap.catalog.entries.hints import HintCalculator
+from django_xmlsitemap.catalog.entries.rulebook import rule_decisions
 from django_xmlsitemap.catalog.explanations import describe
 from django_xmlsitemap.editors import inclusion
 from django_xmlsitemap.editors.rule_changes import change_rule
@@ -105,7 +105,7 @@ class SitemapSection:
         if not self.entries or self.entries[0].state not in (State.LISTED, State.EXCLUDED):
             return ""
         entry = self.entries[0]
-        rule_id, value = decided(entry.ruling).get(name, (None, None))
+        rule_id, value = rule_decisions(entry.applied_rules).get(name, (None, None))
         context: dict[str, Any] = {"entry": entry, "name": name, "now": now()}
         if rule_id not in (None, self.rule.pk):
             context["rule"] = Rule.objects.filter(pk=rule_id).first()
@@ -113,7 +113,9 @@ class SitemapSection:
             context["provider"] = entry.section.provider
         else:
             try:
-                value = getattr(Hinter(entry.section, context["now"]).automatic(entry), name)
+                value = getattr(
+                    HintCalculator(entry.section, context["now"]).automatic(entry), name
+                )
             except ProviderError as error:
                 return escape(_("The automatic value is unknown. %s") % error)
             context["latest"] = entry.source_number in entry.section.latest

@@ -11,7 +11,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from django_xmlsitemap.catalog.jobs.scheduler import Duty, busy_sites, catch_up
+from django_xmlsitemap.catalog.jobs.scheduler import JobKind, busy_sites, catch_up
 from django_xmlsitemap.catalog.rules import Target
 from django_xmlsitemap.db.locks import Budget, connection, savepoint
 from django_xmlsitemap.editors.rule_changes import change_rule, may_change_rules
@@ -35,8 +35,8 @@ def refresh(*, briefly: bool = False) -> None:
         suppress(ConfigurationError, NotReadyError, OperationalError),
         savepoint(connection().alias),
     ):
-        for site in busy_sites(get_sites(), Duty.CHANGES):
-            if not catch_up(site, budget, Duty.CHANGES).ready:
+        for site in busy_sites(get_sites(), JobKind.CHANGES):
+            if not catch_up(site, budget, JobKind.CHANGES).ready:
                 catch_up(site, budget)
             if budget.spent:
                 break

@@ -14,7 +14,7 @@ from django.utils.encoding import uri_to_iri
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
-from django_xmlsitemap.catalog.entries.rulebook import decided
+from django_xmlsitemap.catalog.entries.rulebook import rule_decisions
 from django_xmlsitemap.models import Entry, Rule, State
 from django_xmlsitemap.providers import keys, registry
 
@@ -91,8 +91,14 @@ def provider_name(name: str) -> str:
 
 def affected() -> Counter[int]:
     """Count, by rule id, the URLs whose inclusion or hints a rule decides. It is one query."""
-    entries = Entry.objects.filter(state__in=[State.LISTED, State.EXCLUDED]).exclude(ruling="")
+    entries = Entry.objects.filter(state__in=[State.LISTED, State.EXCLUDED]).exclude(
+        applied_rules=""
+    )
     counts: Counter[int] = Counter()
-    for ruling, number in entries.order_by().values_list("ruling").annotate(Count("pk")):
-        counts.update({rule_id: number for rule_id, _value in decided(ruling).values()})
+    for applied_rules, number in (
+        entries.order_by().values_list("applied_rules").annotate(Count("pk"))
+    ):
+        counts.update(
+            {rule_id: number for rule_id, _value in rule_decisions(applied_rules).values()}
+        )
     return counts

@@ -24,12 +24,12 @@ class Subjects:
 
     def __init__(self, model: type[Model]) -> None:
         self.model = keys.root_of(model)
-        by_row = [p for p in registry.providers() if issubclass(p, ModelProvider)]
-        self.providers = [p.name for p in by_row if keys.root_of(p.model) is self.model]
+        has_model = [p for p in registry.providers() if issubclass(p, ModelProvider)]
+        self.providers = [p.name for p in has_model if keys.root_of(p.model) is self.model]
         self.are_terms = not self.providers or any(
             # Pages and terms may be two subclasses of one model.
             hop.far == path and issubclass(model, hop.field.related_model._meta.concrete_model)
-            for provider in by_row
+            for provider in has_model
             for path in provider.terms
             for hop in relations.hops(provider.model, path)
         )

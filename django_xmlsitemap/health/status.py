@@ -138,7 +138,7 @@ def _site_problems(site: SiteStatus) -> Iterator[Problem]:
 def _provider(site: Site, section: Section, state: ProviderStatus) -> Iterator[Problem]:
     entries = Entry.objects.filter(section=section)
     pending = PendingChange.objects.filter(provider=section.provider, site__in=["", site.name])
-    state.whole, state.synced_at = section.whole, section.synced_at
+    state.whole, state.synced_at = section.is_built, section.synced_at
     state.files = SitemapFile.objects.filter(section=section).count()
     state.pending = pending.count()
     # One scan of the entries, which also says whether to look for problems among them.
@@ -148,12 +148,12 @@ def _provider(site: Site, section: Section, state: ProviderStatus) -> Iterator[P
     values = {"provider": section.provider, "error": section.error}
     if section.error:
         yield Problem(_("The provider %(provider)s failed: %(error)s") % values, is_error=True)
-    slow = section.seconds_needed >= settings.REQUEST_BUDGET.total_seconds()
+    slow = section.read_seconds >= settings.REQUEST_BUDGET.total_seconds()
     if slow and not issubclass(registry.require(section.provider), ModelProvider):
         text = _(
             "The provider %(provider)s is too slow for REQUEST_BUDGET. It needs xmlsitemap_run."
         )
-        yield Problem(text % values, is_error=not section.whole or section.in_doubt)
+        yield Problem(text % values, is_error=not section.is_built or section.needs_resync)
     if any(row[2] for row in counts):
         yield from page_problems(section)
 

@@ -5,12 +5,12 @@ from django_xmlsitemap.models.entries import Entry, Link, State
 from django_xmlsitemap.models.exports import Export
 from django_xmlsitemap.models.history import Update, UrlChange
 from django_xmlsitemap.models.hub import PublishedFile, Subscription, Undelivered
+from django_xmlsitemap.models.jobs import KeyRange, Lease, PendingChange
 from django_xmlsitemap.models.maps import Document, Section, SiteMap, SitemapFile
 from django_xmlsitemap.models.notifications import NotifierState, Submission
 from django_xmlsitemap.models.rules import Rule
 from django_xmlsitemap.models.sets import StoredUrl
 from django_xmlsitemap.models.statistics import Dashboard, Fetch
-from django_xmlsitemap.models.work import Lease, PendingChange, Stretch
 
 __all__ = [
     "Audit",
@@ -20,6 +20,7 @@ __all__ = [
     "Export",
     "Fetch",
     "Finding",
+    "KeyRange",
     "Lease",
     "Link",
     "NotifierState",
@@ -31,7 +32,6 @@ __all__ = [
     "SitemapFile",
     "State",
     "StoredUrl",
-    "Stretch",
     "Submission",
     "Subscription",
     "Undelivered",

@@ -44,11 +44,11 @@ class Entry(Table):
     state = models.CharField(_("state"), max_length=9, choices=State)
     problem = models.TextField(_("problem"), default="")
     # Why the audit withdrew the URL.
-    held = models.TextField(default="")
+    audit_reason = models.TextField(default="")
 
     # The SHA-1 of what the change test looked at, and a checksum of the test itself.
     content_hash = models.CharField(max_length=40, default="")
-    test = models.BigIntegerField(default=0)
+    fingerprint_version = models.BigIntegerField(default=0)
     lastmod = models.CharField(max_length=25, default="")
     changed_at = InstantField(_("last change"))
     change_count = models.IntegerField(_("changes"), default=0)
@@ -61,7 +61,7 @@ class Entry(Table):
     own_changefreq = models.CharField(max_length=7, default="")
     own_priority = models.FloatField(null=True)
     # JSON: for each value that a rule decides, that rule's id and the value.
-    ruling = models.TextField(default="")
+    applied_rules = models.TextField(default="")
     # When the clock alone changes something: a hint, a news item's age, a gone entry's life.
     review_at = InstantField(null=True)
 

@@ -9,7 +9,7 @@ class Document(Table):
     """Stored XML. Writers raise `version`; the body is current while `rendered` equals it."""
 
     version = models.BigIntegerField(default=1)
-    rendered = models.BigIntegerField(default=0)
+    rendered_version = models.BigIntegerField(default=0)
     etag = models.CharField(max_length=40, default="")
     modified_at = InstantField(null=True)
 
@@ -43,15 +43,15 @@ class Section(Table):
     site = models.ForeignKey(SiteMap, models.CASCADE, related_name="sections")
     provider = models.CharField(max_length=100)
     active = models.BooleanField(default=True)
-    whole = models.BooleanField(default=False)
+    is_built = models.BooleanField(default=False)
     # Raised by any write that an earlier read of the source must not overwrite.
     version = models.BigIntegerField(default=0)
     # A change that may touch any page raises `doubt`. A sync that began at that
     # number raises `settled` to it when it ends.
-    doubt = models.BigIntegerField(default=0)
-    settled = models.BigIntegerField(default=0)
+    resync_requested = models.BigIntegerField(default=0)
+    resync_completed = models.BigIntegerField(default=0)
     job = models.CharField(max_length=4, choices=Job, default=Job.NONE)
-    job_doubt = models.BigIntegerField(default=0)
+    job_resync = models.BigIntegerField(default=0)
     job_started_at = InstantField(null=True)
     synced_at = InstantField(null=True)
     scanned_at = InstantField(null=True)
@@ -59,7 +59,7 @@ class Section(Table):
     last_ticket = models.BigIntegerField(default=0)
     writing_ticket = models.BigIntegerField(default=0)
     claimed_until = InstantField(null=True)
-    seconds_needed = models.FloatField(default=0)
+    read_seconds = models.FloatField(default=0)
     last_file_number = models.BigIntegerField(default=0)
     # The source numbers of the most recently changed pages, for `Provider.latest`.
     latest = models.JSONField(default=list)
@@ -74,9 +74,9 @@ class Section(Table):
         return self.provider
 
     @property
-    def in_doubt(self) -> bool:
+    def needs_resync(self) -> bool:
         """Whether a change that may touch any page is still to be applied."""
-        return self.doubt > self.settled
+        return self.resync_requested > self.resync_completed
 
 
 class SitemapFile(Document):
@@ -93,7 +93,7 @@ class SitemapFile(Document):
     # When its keys were last compared with the provider's queryset.
     verified_at = InstantField(null=True)
     # The section's `doubt` when all of its pages were last read.
-    settled = models.BigIntegerField(default=0)
+    resync_completed = models.BigIntegerField(default=0)
     has_links = models.BooleanField(default=False)
     body = models.BinaryField(default=b"")
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
-from django_xmlsitemap.db.locks import Claim
+from django_xmlsitemap.db.locks import LeaseLock
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.notifiers import http
 
@@ -13,9 +13,9 @@ _LONGEST_WAIT = timedelta(hours=6)
 _LEASE = timedelta(minutes=5)
 
 
-def claim_for(name: str, options: Mapping[str, Any]) -> Claim:
+def claim_for(name: str, options: Mapping[str, Any]) -> LeaseLock:
     """Try for a claim that outlasts any one request of a notifier with these options."""
-    return Claim(name, (_LEASE + 4 * options.get("TIMEOUT", http.TIMEOUT)).total_seconds())
+    return LeaseLock(name, (_LEASE + 4 * options.get("TIMEOUT", http.TIMEOUT)).total_seconds())
 
 
 def next_try(first: timedelta, failures: int, retry_after: timedelta | None) -> datetime:

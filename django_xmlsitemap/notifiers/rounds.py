@@ -7,7 +7,7 @@ from functools import cached_property
 
 from django.db.models import Max
 
-from django_xmlsitemap.db.locks import Budget, Claim
+from django_xmlsitemap.db.locks import Budget, LeaseLock
 from django_xmlsitemap.models import NotifierState, Submission, UrlChange
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.notifiers import http
@@ -35,7 +35,7 @@ class Round:
     """A site's unsent changes, each URL once. Changes that come meanwhile wait for the next."""
 
     def __init__(
-        self, notifier: Notifier, site: Site, state: NotifierState, claim: Claim, budget: Budget
+        self, notifier: Notifier, site: Site, state: NotifierState, claim: LeaseLock, budget: Budget
     ) -> None:
         self.site = site
         self.last_sent_at = state.last_sent_at

@@ -10,7 +10,7 @@ from typing import Any
 from django.db import Error as DatabaseError
 from django.db.models import Min
 
-from django_xmlsitemap.catalog.jobs.scheduler import Duty, busy_sites, catch_up
+from django_xmlsitemap.catalog.jobs.scheduler import JobKind, busy_sites, catch_up
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.locks import Budget, locked
 from django_xmlsitemap.exceptions import ConfigurationError
@@ -54,9 +54,9 @@ def notify(
 def apply_changes(sites: Iterable[Site], budget: Budget) -> None:
     """Turn these sites' pending changes into queued URLs."""
     names = {site.name for site in sites}
-    for site in busy_sites(get_sites(), Duty.CHANGES):
+    for site in busy_sites(get_sites(), JobKind.CHANGES):
         if site.name in names and not budget.spent:
-            catch_up(site, budget, Duty.CHANGES)
+            catch_up(site, budget, JobKind.CHANGES)
 
 
 def _is_due(state: NotifierState) -> bool:
@@ -70,7 +70,7 @@ def _attempt(
     name = state.notifier
     # An edit that is still pending may break the quiet, or withdraw a page.
     if PendingChange.objects.filter(site__in=["", site.name]).exists():
-        catch_up(site, budget, Duty.CHANGES)
+        catch_up(site, budget, JobKind.CHANGES)
     with claim_for(f"notify {state.site_id} {name}", settings.NOTIFIERS[name]) as claim:
         if not claim:
             return []

@@ -10,8 +10,8 @@ from typing import Any
 from django.db.models import Exists, F, QuerySet
 
 from django_xmlsitemap.catalog import hubs
-from django_xmlsitemap.catalog.context import Work, load_section
-from django_xmlsitemap.catalog.entries.files import Shelf, files_without_bodies
+from django_xmlsitemap.catalog.context import SectionContext, load_section
+from django_xmlsitemap.catalog.entries.files import FileAllocator, files_without_bodies
 from django_xmlsitemap.catalog.jobs import maintenance, pending_changes, verification
 from django_xmlsitemap.catalog.jobs.configuration import configuration, configure, stored_map
 from django_xmlsitemap.catalog.jobs.scheduler import catch_up, check_files
@@ -40,9 +40,9 @@ def _with_state(site: Any, provider: Any, number: Any) -> QuerySet[SitemapFile]:
         .filter(section__site__name=site, section__provider=provider, number=number)
         .annotate(
             has_changes=Exists(pending_changes.waiting_for(provider, site)),
-            doubt=F("section__doubt"),
-            all_settled=F("section__settled"),
-            whole=F("section__whole"),
+            resync_requested=F("section__resync_requested"),
+            section_resync_completed=F("section__resync_completed"),
+            is_built=F("section__is_built"),
             active=F("section__active"),
             ready=F("section__site__ready"),
             configuration=F("section__site__configuration"),
@@ -102,7 +102,7 @@ def ready_map(site: Site, budget: Budget) -> SiteMap:
         raise NotReadyError("The sitemap is being built.")
     check_files(get_sites(), budget, sitemap)
     sitemap = stored_map(site) or sitemap
-    if sitemap.rendered != sitemap.version and _split(site, sitemap.pk, budget):
+    if sitemap.rendered_version != sitemap.version and _split(site, sitemap.pk, budget):
         sitemap = stored_map(site) or sitemap
     return sitemap
 
@@ -111,7 +111,10 @@ def index(site: Site, budget: Budget) -> Edition | None:
     """Return a site's index, or None if it has nothing to list."""
     sitemap = ready_map(site, budget)
     edition = _edition(sitemap, lambda: renderer.index(site, sitemap.pk))
-    if edition is None and Section.objects.filter(site=sitemap, active=True, whole=False).exists():
+    if (
+        edition is None
+        and Section.objects.filter(site=sitemap, active=True, is_built=False).exists()
+    ):
         raise NotReadyError("The sitemap is being built.")
     return _advertised(edition, site, "sitemap.xml")
 
@@ -121,10 +124,10 @@ def sections(site: Site, budget: Budget) -> list[Section]:
     sitemap = ready_map(site, budget)
     active = Section.objects.filter(site=sitemap, active=True)
     found = sorted(active, key=lambda section: section.provider)
-    whole = [section for section in found if section.whole]
-    if len(whole) < len(found) and not renderer.indexed_files(sitemap.pk).exists():
+    is_built = [section for section in found if section.is_built]
+    if len(is_built) < len(found) and not renderer.indexed_files(sitemap.pk).exists():
         raise NotReadyError("The sitemap is being built.")
-    return whole
+    return is_built
 
 
 def file(site: Site, provider: str, number: int, budget: Budget) -> Edition | None:
@@ -135,7 +138,7 @@ def file(site: Site, provider: str, number: int, budget: Budget) -> Edition | No
     stored: Any = _checked(site, provider, found[0], budget)
     if stored and stored.verified_at is None and stored.version != found[0].version:
         # It gained pages that were not read, perhaps after its keys were.
-        stored = _establish(site, stored, budget)
+        stored = _verify(site, stored, budget)
     name = f"{file_stem(provider, number)}.xml"
     edition = stored and _edition(stored, lambda: renderer.urlset(site, stored, name))
     return _advertised(edition, site, name)
@@ -147,39 +150,39 @@ def _advertised(edition: Edition | None, site: Site, name: str) -> Edition | Non
 
 
 def _checked(site: Site, provider: str, stored: SitemapFile, budget: Budget) -> SitemapFile | None:
-    if _is_settled(stored, site):
+    if _is_current(stored, site):
         if not verification.is_due(stored):
             return stored
-        work = Work(site, Section(pk=stored.section_id, provider=provider), budget)
-        if verification.confirm(work, stored):
+        context = SectionContext(site, Section(pk=stored.section_id, provider=provider), budget)
+        if verification.confirm(context, stored):
             return _reload(stored)
-    return _establish(site, stored, budget)
+    return _verify(site, stored, budget)
 
 
-def _is_settled(stored: Any, site: Site) -> bool:
+def _is_current(stored: Any, site: Site) -> bool:
     """Say whether nothing but a silent change could have made a file wrong."""
     return bool(
-        (stored.active and stored.whole and stored.ready)
+        (stored.active and stored.is_built and stored.ready)
         and not (stored.has_changes or stored.has_links or stored.is_news)
-        and stored.doubt <= stored.all_settled
+        and stored.resync_requested <= stored.section_resync_completed
         and stored.configuration == configuration(site)
-        and Shelf(site, Section(), now()).fits(stored)
+        and FileAllocator(site, Section(), now()).fits(stored)
     )
 
 
-def _establish(site: Site, stored: SitemapFile, budget: Budget) -> SitemapFile | None:
+def _verify(site: Site, stored: SitemapFile, budget: Budget) -> SitemapFile | None:
     sitemap = configure(site, budget)
-    work = Work(site, load_section(stored.section_id), budget)
-    if not work.section.active:
+    context = SectionContext(site, load_section(stored.section_id), budget)
+    if not context.section.active:
         return None
-    if not (sitemap.ready and work.section.whole):
+    if not (sitemap.ready and context.section.is_built):
         raise NotReadyError("The sitemap is being built.")
-    if not Shelf(site, work.section, now()).fits(stored):
+    if not FileAllocator(site, context.section, now()).fits(stored):
         _split(site, sitemap.pk, budget)
     try:
-        verification.establish(work, stored)
+        verification.verify_file(context, stored)
     except ProviderError as error:
-        work.save(error=str(error))
+        context.save(error=str(error))
         raise
     return _reload(stored)
 
@@ -193,24 +196,29 @@ def _split(site: Site, sitemap_id: int, budget: Budget) -> bool:
     over = maintenance.oversized(site).filter(section__site_id=sitemap_id, section__active=True)
     sections = list(Section.objects.filter(pk__in=over.values("section_id")))
     for section in sections:
-        if not maintenance.split(Work(site, section, budget)):
+        if not maintenance.split(SectionContext(site, section, budget)):
             raise NotReadyError("The files are being split to fit the new limits.")
     return bool(sections)
 
 
 def _edition(document: Document, render: Callable[[], bytes | None]) -> Edition | None:
     lastmod = getattr(document, "lastmod", None)
-    if document.rendered == document.version:
+    if document.rendered_version == document.version:
         current = Edition(document.etag, document.modified_at, document, lastmod=lastmod)
         return current if document.etag else None
     body = render()
     etag = sha1(body, usedforsecurity=False).hexdigest() if body else ""
     packed = pack(body) if body else b""
-    values: dict[str, Any] = {"rendered": document.version, "modified_at": document.modified_at}
+    values: dict[str, Any] = {
+        "rendered_version": document.version,
+        "modified_at": document.modified_at,
+    }
     if etag != document.etag:
         values.update(etag=etag, body=packed, modified_at=_next_second(document.modified_at))
     # If another process has stored its rendering or is writing, ours is as good but has no date.
-    stored = type(document).objects.filter(pk=document.pk, rendered=document.rendered)
+    stored = type(document).objects.filter(
+        pk=document.pk, rendered_version=document.rendered_version
+    )
     won = update_if_free(stored, **values)
     modified_at = values["modified_at"] if won else None
     return Edition(etag, modified_at, None, packed, lastmod) if body else None

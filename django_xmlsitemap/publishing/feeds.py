@@ -8,7 +8,7 @@ from django.db.models import Max
 from django.utils import feedgenerator
 
 from django_xmlsitemap.catalog import hubs
-from django_xmlsitemap.catalog.context import Work, load_section
+from django_xmlsitemap.catalog.context import SectionContext, load_section
 from django_xmlsitemap.catalog.jobs import verification
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.locks import Budget
@@ -110,8 +110,8 @@ def _certain_changes(site: Site, sections: list[Section], budget: Budget) -> lis
             raise NotReadyError("The latest pages are still being checked.")
         for section_id in {change.section_id for change in unchecked}:
             ids = [change.pk for change in unchecked if change.section_id == section_id]
-            work = Work(site, load_section(section_id), budget)
-            verification.establish_entries(work, Entry.objects.filter(pk__in=ids))
+            context = SectionContext(site, load_section(section_id), budget)
+            verification.verify_entries(context, Entry.objects.filter(pk__in=ids))
             checked.update(ids)
 
 

@@ -18,7 +18,7 @@ COLUMNS = ("path", "lastmod", "changefreq", "priority", "extensions")
 def indexed_files(sitemap_id: int) -> QuerySet[SitemapFile]:
     """Return the files that a site's index names."""
     return SitemapFile.objects.filter(
-        section__site_id=sitemap_id, section__active=True, section__whole=True
+        section__site_id=sitemap_id, section__active=True, section__is_built=True
     )
 
 

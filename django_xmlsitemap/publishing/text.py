@@ -6,7 +6,7 @@ from importlib.resources import files
 from django.db.models import Max, QuerySet
 from lxml import etree
 
-from django_xmlsitemap.catalog.context import Work, load_section
+from django_xmlsitemap.catalog.context import SectionContext, load_section
 from django_xmlsitemap.catalog.jobs import verification
 from django_xmlsitemap.db.locks import Budget
 from django_xmlsitemap.models import Entry, State
@@ -34,10 +34,10 @@ def complete_list(site: Site, budget: Budget) -> Iterator[bytes]:
         for batch in _batches(Entry.objects.filter(section=section)):
             # `last` is not a condition in SQL, where it would tempt the planner off the index.
             listed = batch.filter(state=State.LISTED)
-            work = Work(site, load_section(section.pk), Budget.for_request())
-            if not work.section.active:
+            context = SectionContext(site, load_section(section.pk), Budget.for_request())
+            if not context.section.active:
                 break
-            verification.establish_entries(work, listed)
+            verification.verify_entries(context, listed)
             rows = listed.order_by("source_number", "pk").values_list("pk", "path")
             yield "".join(f"{site.origin}{path}\n" for pk, path in rows if pk <= last).encode()
 

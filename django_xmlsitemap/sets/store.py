@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from django.db import transaction
 from django.db.models import QuerySet
 
-from django_xmlsitemap.changes.outbox import Hint, record
+from django_xmlsitemap.changes.outbox import Change, record
 from django_xmlsitemap.db import bulk, locks
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import PendingChange, StoredUrl
@@ -138,7 +138,7 @@ class _Edit:
         if self.counts.removed <= _MOST_NOTED:
             _note(rows)
         else:
-            record(Hint(BUILT_IN, site=site) for _, site in rows)
+            record(Change(BUILT_IN, site=site) for _, site in rows)
 
     def _by_identity(self, members: Iterable[Member]) -> dict[str, Member]:
         return {url_identity(self.name, member.site, member.path): member for member in members}
@@ -174,7 +174,7 @@ def _keys(identities: Iterable[str]) -> list[tuple[int, str]]:
 
 
 def _note(rows: Iterable[tuple[int, str]]) -> None:
-    record(Hint(BUILT_IN, PendingChange.ROW, keys.to_text(pk), site) for pk, site in rows)
+    record(Change(BUILT_IN, PendingChange.ROW, keys.to_text(pk), site) for pk, site in rows)
 
 
 def _batches(items: Iterable[T]) -> Iterator[list[T]]:

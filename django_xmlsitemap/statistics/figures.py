@@ -147,7 +147,7 @@ def _files(site: Site, samples: set[bool]) -> list[File]:
         fetched[file, engine] = at
         samples.add(is_sample)
     indexed = SitemapFile.objects.filter(
-        section__site__name=site.name, section__active=True, section__whole=True
+        section__site__name=site.name, section__active=True, section__is_built=True
     ).order_by("-lastmod", "-pk")
     files = []
     for provider, number, urls, lastmod in indexed.values_list(

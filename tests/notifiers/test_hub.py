@@ -13,7 +13,7 @@ from django.core.management import CommandError
 from django.test import Client
 from django.urls import Resolver404, resolve
 
-from django_xmlsitemap.db.locks import Claim
+from django_xmlsitemap.db.locks import LeaseLock
 from django_xmlsitemap.models import Submission, Subscription, Undelivered
 from tests.helpers import (
     NS,
@@ -323,7 +323,7 @@ def test_subscriptions_and_checks_under_way_are_limited(one, clock, monkeypatch)
     monkeypatch.setattr("django_xmlsitemap.notifiers.hub.intents._MOST_PER_SITE", 2)
     statuses = [one.ask(callback=f"{one.server.url}/{n}").status_code for n in (1, 2, 3, 1)]
     assert statuses == [202, 202, 403, 202]
-    assert all(Claim(f"hub check {number}", 40) for number in range(4))
+    assert all(LeaseLock(f"hub check {number}", 40) for number in range(4))
     assert one.ask(callback=f"{one.server.url}/1").status_code == 429
     clock.advance(minutes=1)
     assert one.ask(callback=f"{one.server.url}/1").status_code == 202

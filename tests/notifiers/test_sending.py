@@ -7,7 +7,7 @@ import pytest
 from django.db import connections
 
 from django_xmlsitemap import tasks
-from django_xmlsitemap.db.locks import Claim
+from django_xmlsitemap.db.locks import LeaseLock
 from django_xmlsitemap.notifiers import Notifier, TemporaryError
 from tests.helpers import SITE, blog, command, edit, post, unhealthy_status
 from tests.notifiers.engines import indexnow, options, rounds
@@ -65,7 +65,7 @@ def test_a_killed_worker_loses_nothing(engine, later, configure, monkeypatch):
         post(slug)
     with monkeypatch.context() as patch:
         # A killed process does not give its lease back.
-        patch.setattr(Claim, "__exit__", lambda *details: None)
+        patch.setattr(LeaseLock, "__exit__", lambda *details: None)
         with pytest.raises(SystemExit):
             later(hours=1)
     later(minutes=1)

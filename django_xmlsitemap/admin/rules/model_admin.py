@@ -32,7 +32,7 @@ class RuleList(ChangeList):
         if request.method != "GET" or not self.result_list:
             return
         inclusion.refresh(briefly=True)
-        if not _settled():
+        if not _is_up_to_date():
             messages.warning(request, _("Changes are still being applied, so the counts may lag."))
         name_rules(self.result_list)
         counts = affected()
@@ -40,9 +40,9 @@ class RuleList(ChangeList):
             rule.affected = counts[rule.pk]
 
 
-def _settled() -> bool:
+def _is_up_to_date() -> bool:
     sections = Section.objects.filter(active=True)
-    return not PendingChange.objects.exists() and not any(s.in_doubt for s in sections)
+    return not PendingChange.objects.exists() and not any(s.needs_resync for s in sections)
 
 
 @admin.register(Rule)

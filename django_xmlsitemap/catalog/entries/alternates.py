@@ -1,14 +1,14 @@
 """Keeps sets of alternates mutual when their pages are separate rows."""
 
-from django_xmlsitemap.catalog.context import Work
+from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries.batch import Edit
 from django_xmlsitemap.catalog.readers import extensions
-from django_xmlsitemap.changes.outbox import Hint, record
+from django_xmlsitemap.changes.outbox import Change, record
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.models import Entry, PendingChange, Section, State
 
 
-def call_alternates(work: Work, edits: list[Edit], *, own_section: bool) -> None:
+def queue_alternates(context: SectionContext, edits: list[Edit], *, own_section: bool) -> None:
     """Queue the pages that a new or changed set names or named, if they hold another set.
 
     A new translation sends no signal for the older ones. A page that is read again and found
@@ -33,13 +33,13 @@ def call_alternates(work: Work, edits: list[Edit], *, own_section: bool) -> None
     wanted -= {edit.entry.url_hash for edit in edits}
     sections = Section.objects.filter(active=True)
     if not own_section:
-        sections = sections.exclude(pk=work.section.pk)
+        sections = sections.exclude(pk=context.section.pk)
     found = Entry.objects.filter(bulk.among("url_hash", wanted), state=State.LISTED)
     rows = found.filter(section__in=sections).values_list(
         "section__provider", "source_key", "section__site__name", "extensions"
     )
     record(
-        Hint(provider, PendingChange.ROW, key, site)
+        Change(provider, PendingChange.ROW, key, site)
         for provider, key, site, stored in rows
         if extensions.alternates(stored) not in sets
     )

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from operator import attrgetter
 
-from django_xmlsitemap.catalog.context import Work
-from django_xmlsitemap.catalog.entries.files import Shelf, announce
-from django_xmlsitemap.catalog.entries.hints import Hinter
+from django_xmlsitemap.catalog.context import SectionContext
+from django_xmlsitemap.catalog.entries.files import FileAllocator, touch
+from django_xmlsitemap.catalog.entries.hints import HintCalculator
 from django_xmlsitemap.catalog.entries.notifications import record
 from django_xmlsitemap.catalog.readers import extensions
 from django_xmlsitemap.conf import settings
@@ -48,25 +48,25 @@ class Edit:
         return edit
 
 
-class Ledger:
+class EntryBatch:
     """Commits one batch of edits to a section. Use it under the lock."""
 
-    def __init__(self, work: Work) -> None:
-        self.work = work
+    def __init__(self, context: SectionContext) -> None:
+        self.context = context
         self.now = now()
-        self.hinter = Hinter(work.section, self.now)
-        self.shelf = Shelf(work.site, work.section, self.now)
+        self.hints = HintCalculator(context.section, self.now)
+        self.allocator = FileAllocator(context.site, context.section, self.now)
 
     def commit(self, edits: list[Edit], *, quietly: bool = False) -> bool:
         """Store the edits. Return whether a stored entry was altered.
 
         `quietly` is for a URL that only passes from one provider to another.
         """
-        self.shelf.load(edit.entry.file_id for edit in edits)
+        self.allocator.load(edit.entry.file_id for edit in edits)
         moving = []
         for edit in edits:
             if edit.state != State.GONE or edit.entry.state != State.GONE:
-                self.hinter.apply(edit.entry)
+                self.hints.apply(edit.entry)
             stayed = edit.state == State.LISTED and edit.path == edit.entry.path
             if edit.columns and not stayed and edit.entry.included:
                 edit.entry.relisted_at = self.now
@@ -74,14 +74,14 @@ class Ledger:
                 moving.append(edit)
         # Only now, so that the room which others left is used.
         for edit in moving:
-            file = self.shelf.add(edit.entry, news=self.hinter.is_news(edit.entry))
+            file = self.allocator.add(edit.entry, news=self.hints.is_news(edit.entry))
             self._note_links(edit, file)
             if not edit.is_read:
-                self.shelf.distrust(file)
+                self.allocator.require_check(file)
         altered = [e.entry for e in edits if e.columns and e.columns != _columns(e.entry)]
         bulk.insert([edit.entry for edit in edits if not edit.columns])
         bulk.update(altered)
-        self.shelf.save()
+        self.allocator.save()
         self._relink(edits)
         if not quietly:
             self._record(edits)
@@ -89,28 +89,28 @@ class Ledger:
 
     def _leave(self, edit: Edit) -> bool:
         """Take an entry out of its file, unless it can stay. Return whether it needs a file."""
-        entry, shelf = edit.entry, self.shelf
+        entry, allocator = edit.entry, self.allocator
         listed = entry.state == State.LISTED
         if edit.state != State.LISTED:
             return listed
-        file = shelf.loaded[entry.file_id or 0]
-        news = listed and self.hinter.is_news(entry)
-        settled = news == file.is_news and shelf.fits(file)
-        if listed and settled and not edit.changed and edit.shown == _shown(entry):
+        file = allocator.loaded[entry.file_id or 0]
+        news = listed and self.hints.is_news(entry)
+        in_place = news == file.is_news and allocator.fits(file)
+        if listed and in_place and not edit.changed and edit.shown == _shown(entry):
             return False
-        shelf.take(file, edit.size)
+        allocator.take(file, edit.size)
         if not listed or entry.path != edit.path:
-            shelf.announce(file)
-            shelf.forget(entry)
+            allocator.touch(file)
+            allocator.forget(entry)
             entry.file_id = None
             return listed
-        if news != file.is_news or not shelf.fits(file, 1, entry.size):
+        if news != file.is_news or not allocator.fits(file, 1, entry.size):
             return True
-        if edit.changed and file is not shelf.newest(news=news):
+        if edit.changed and file is not allocator.newest(news=news):
             return True
-        shelf.put(entry, file)
+        allocator.put(entry, file)
         if edit.changed or (entry.lastmod, entry.extensions) != (edit.lastmod, edit.extensions):
-            shelf.announce(file)
+            allocator.touch(file)
         if entry.extensions != edit.extensions:
             self._note_links(edit, file)
         return False
@@ -119,7 +119,7 @@ class Ledger:
         if edit.entry.extensions.startswith('{"links"'):
             file.has_links = True
             # The rows that it links to were not read with it.
-            self.shelf.distrust(file)
+            self.allocator.require_check(file)
 
     def _relink(self, edits: list[Edit]) -> None:
         """Keep the links in step, and refresh the files that link to a URL that came or went."""
@@ -144,16 +144,16 @@ class Ledger:
         if came_or_went and Link.objects.exists():
             sources = Link.objects.filter(bulk.among("target", came_or_went)).values("source")
             linking = Entry.objects.filter(url_hash__in=sources).values("file_id")
-            announce(SitemapFile.objects.filter(pk__in=linking), self.now)
+            touch(SitemapFile.objects.filter(pk__in=linking), self.now)
         bulk.insert_pairs(Link, ("source", "target"), links)
 
     def _record(self, edits: list[Edit]) -> None:
-        section, tally = self.work.section, self.work.tally
+        section, counts = self.context.section, self.context.counts
         update = Update(
             site_id=section.site_id,
             provider=section.provider,
             at=self.now,
-            is_import=not section.whole and section.active,
+            is_import=not section.is_built and section.active,
         )
         events: list[tuple[str, str, datetime]] = []
         for edit in edits:
@@ -171,20 +171,20 @@ class Ledger:
         if not events:
             return
         update.save()
-        tally.added += update.added
-        tally.changed += update.changed
-        tally.removed += update.removed
+        counts.added += update.added
+        counts.changed += update.changed
+        counts.removed += update.removed
         # A provider that comes or goes is a deploy: its pages are as they were.
-        if settings.NOTIFIERS and section.whole and section.active:
+        if settings.NOTIFIERS and section.is_built and section.active:
             inherited = {
                 edit.path
                 for edit in edits
                 if edit.state == State.DUPLICATE and edit.entry.included and not edit.changed
             }
-            record(self.work.site, section.site_id, events, inherited)
+            record(self.context.site, section.site_id, events, inherited)
 
 
-def reconsider(work: Work, entries: Iterable[Entry]) -> None:
+def recompute(context: SectionContext, entries: Iterable[Entry]) -> None:
     """Recompute the hints and the places of entries, without reading the source."""
-    ledger = Ledger(work)
-    ledger.commit([Edit.of(entry, ledger.now, is_read=False) for entry in entries])
+    batch = EntryBatch(context)
+    batch.commit([Edit.of(entry, batch.now, is_read=False) for entry in entries])

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from django_xmlsitemap.catalog.context import Work
-from django_xmlsitemap.catalog.entries.batch import Edit, Ledger
+from django_xmlsitemap.catalog.context import SectionContext
+from django_xmlsitemap.catalog.entries.batch import Edit, EntryBatch
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.models import Entry, PendingChange, Section, State
 from django_xmlsitemap.models.base import now
@@ -12,7 +12,7 @@ from django_xmlsitemap.providers import registry
 OWNING = frozenset({State.LISTED, State.EXCLUDED, State.HELD})
 
 
-def settle(work: Work, edits: list[Edit]) -> None:
+def resolve_duplicates(context: SectionContext, edits: list[Edit]) -> None:
     """Mark the entries that lose a URL as duplicates, and call back those that may gain one."""
     owners: dict[str, Entry] = {}
     claims, released = [], {}
@@ -32,53 +32,53 @@ def settle(work: Work, edits: list[Edit]) -> None:
     )
     waiting = []
     for other in others.select_related("section"):
-        if other.pk in edited or other.section.site_id != work.section.site_id:
+        if other.pk in edited or other.section.site_id != context.section.site_id:
             continue
         if other.state in OWNING:
             owners[other.path] = other
         elif other.url_hash in released:
             waiting.append(other)
-    _claim(work, claims, owners)
-    call_back(work, waiting)
+    _claim(context, claims, owners)
+    queue_reread(context, waiting)
 
 
-def _claim(work: Work, claims: list[Entry], owners: dict[str, Entry]) -> None:
-    ousted: dict[Section, list[Entry]] = {}
+def _claim(context: SectionContext, claims: list[Entry], owners: dict[str, Entry]) -> None:
+    demoted: dict[Section, list[Entry]] = {}
     for entry in claims:
         if owner := owners.get(entry.path):
-            if not _outranks(work.section, owner):
+            if not _outranks(context.section, owner):
                 entry.state = State.DUPLICATE
                 continue
-            ousted.setdefault(owner.section, []).append(owner)
+            demoted.setdefault(owner.section, []).append(owner)
         owners[entry.path] = entry
-    for section, entries in ousted.items():
-        _oust(Work(work.site, section, work.budget), entries)
+    for section, entries in demoted.items():
+        _demote(SectionContext(context.site, section, context.budget), entries)
 
 
 def _outranks(section: Section, owner: Entry) -> bool:
     if owner.section_id == section.pk:
         return False
     # A section that is not in the index yet would hide the URL until it is.
-    if owner.section.whole and not section.whole:
+    if owner.section.is_built and not section.is_built:
         return False
     return registry.outranks(section.provider, owner.section.provider)
 
 
-def _oust(work: Work, entries: list[Entry]) -> None:
-    ledger = Ledger(work)
-    edits = [Edit.of(entry, ledger.now, is_read=False) for entry in entries]
+def _demote(context: SectionContext, entries: list[Entry]) -> None:
+    batch = EntryBatch(context)
+    edits = [Edit.of(entry, batch.now, is_read=False) for entry in entries]
     for entry in entries:
         entry.state = State.DUPLICATE
-    ledger.commit(edits, quietly=True)
+    batch.commit(edits, quietly=True)
 
 
-def call_back(work: Work, duplicates: Iterable[Entry]) -> None:
+def queue_reread(context: SectionContext, duplicates: Iterable[Entry]) -> None:
     """Have duplicates read again. What is stored of them may be too old to list."""
     bulk.insert(
         [
             PendingChange(
                 provider=entry.section.provider,
-                site=work.site.name,
+                site=context.site.name,
                 key=entry.source_key,
                 created_at=now(),
             )

@@ -26,7 +26,7 @@ def next_lastmod(previous: datetime | None, now: datetime) -> datetime:
     return now if previous is None else max(now, previous + _MILLISECOND)
 
 
-def announce(which: QuerySet[SitemapFile], now: datetime) -> None:
+def touch(which: QuerySet[SitemapFile], now: datetime) -> None:
     """Give crawlers a reason to fetch these files again. They may be of any site."""
     rows = list(which.values_list("pk", "lastmod", "section__site_id"))
     by_date: dict[datetime, list[int]] = {}
@@ -46,7 +46,7 @@ def _edition(file: SitemapFile) -> str:
     return f"{file.id}@{round(file.lastmod.timestamp() * 1000)}"
 
 
-class Shelf:
+class FileAllocator:
     """A section's files during one locked batch. Nothing is stored until `save`."""
 
     def __init__(self, site: Site, section: Section, now: datetime) -> None:
@@ -105,7 +105,7 @@ class Shelf:
         """Put an entry into the newest file, or a new one if that is full."""
         file = self._with_room(entry.size, news=news)
         self.put(entry, file)
-        self.announce(file)
+        self.touch(file)
         return file
 
     def add_many(self, sizes: Sequence[int]) -> list[int]:
@@ -118,7 +118,7 @@ class Shelf:
                 run = run[: len(run) // 2]
             file.url_count += len(run)
             file.byte_count += sum(run)
-            self.announce(file)
+            self.touch(file)
             ids += [file.id] * len(run)
         return ids
 
@@ -135,12 +135,12 @@ class Shelf:
                 is_news=news,
                 lastmod=next_lastmod(None, self.now) - _MILLISECOND,
                 verified_at=self.now,
-                settled=self.section.doubt,
+                resync_completed=self.section.resync_requested,
             )
             self.loaded[file.pk] = file
         return file
 
-    def announce(self, file: SitemapFile) -> None:
+    def touch(self, file: SitemapFile) -> None:
         """Move a file's date in the index."""
         self._announced.add(file.id)
 
@@ -152,7 +152,7 @@ class Shelf:
         self._former.update(entry.former_files.split())
         entry.former_files = ""
 
-    def distrust(self, file: SitemapFile) -> None:
+    def require_check(self, file: SitemapFile) -> None:
         """Have a file checked before it is served, as it gained something that was not read."""
         self._unverified.add(file.pk)
 
@@ -171,7 +171,7 @@ class Shelf:
                 lastmod=file.lastmod,
                 has_links=file.has_links,
                 version=F("version") + 1,
-                **({"verified_at": None, "settled": 0} if pk in self._unverified else {}),
+                **({"verified_at": None, "resync_completed": 0} if pk in self._unverified else {}),
             )
         if empty:
             files_without_bodies().filter(pk__in=empty).delete()

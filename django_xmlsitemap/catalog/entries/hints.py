@@ -7,7 +7,7 @@ from typing import Any
 
 from django.utils.module_loading import import_string
 
-from django_xmlsitemap.catalog.entries.rulebook import decided
+from django_xmlsitemap.catalog.entries.rulebook import rule_decisions
 from django_xmlsitemap.catalog.readers import extensions
 from django_xmlsitemap.catalog.readers.pages import describe
 from django_xmlsitemap.conf import settings
@@ -26,7 +26,7 @@ def _checked(changefreq: object, priority: object, until: timedelta | None) -> H
     return Hints(fields.parse_changefreq(changefreq), fields.parse_priority(priority), until)
 
 
-class Hinter:
+class HintCalculator:
     """Applies HINT_POLICY at one instant."""
 
     def __init__(self, section: Section, now: datetime) -> None:
@@ -56,8 +56,8 @@ class Hinter:
             entry.review_at = self.now + KEEP_GONE if entry.state == State.GONE else None
             return
         changefreq, priority = entry.own_changefreq, entry.own_priority
-        if entry.ruling:
-            rules = decided(entry.ruling)
+        if entry.applied_rules:
+            rules = rule_decisions(entry.applied_rules)
             changefreq = rules["changefreq"][1] if "changefreq" in rules else changefreq
             priority = rules["priority"][1] if "priority" in rules else priority
         due = []

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from django_xmlsitemap.catalog.context import Work
+from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries import revisions
-from django_xmlsitemap.catalog.entries.batch import Edit, Ledger
-from django_xmlsitemap.catalog.entries.duplicates import call_back
+from django_xmlsitemap.catalog.entries.batch import Edit, EntryBatch
+from django_xmlsitemap.catalog.entries.duplicates import queue_reread
 from django_xmlsitemap.catalog.entries.writer import rank_latest
 from django_xmlsitemap.db.locks import Budget
 from django_xmlsitemap.models import Entry, Section, State
@@ -24,19 +24,19 @@ class Verdict(NamedTuple):
 def hold(site: Site, verdicts: Mapping[int, Verdict]) -> list[str]:
     """Withdraw the listed entries with these ids, unless they have changed. Return their paths."""
     paths = []
-    for work in _works(site, list(verdicts)):
-        with work.locked() as section:
-            ledger = Ledger(work)
+    for context in _contexts(site, list(verdicts)):
+        with context.locked() as section:
+            batch = EntryBatch(context)
             edits = []
-            for entry in work.entries.filter(pk__in=verdicts, state=State.LISTED):
+            for entry in context.entries.filter(pk__in=verdicts, state=State.LISTED):
                 reason, *seen = verdicts[entry.pk]
                 if seen == [entry.path, entry.content_hash]:
-                    edits.append(Edit.of(entry, ledger.now, is_read=False))
-                    entry.held = reason
-                    revisions.judge(entry, entry.ruling)
-            ledger.commit(edits)
-            rank_latest(work, [edit.entry.source_number for edit in edits])
-            work.save(version=section.version + 1)
+                    edits.append(Edit.of(entry, batch.now, is_read=False))
+                    entry.audit_reason = reason
+                    revisions.apply_rules(entry, entry.applied_rules)
+            batch.commit(edits)
+            rank_latest(context, [edit.entry.source_number for edit in edits])
+            context.save(version=section.version + 1)
         paths += [edit.path for edit in edits]
     return paths
 
@@ -44,14 +44,17 @@ def hold(site: Site, verdicts: Mapping[int, Verdict]) -> list[str]:
 def release(site: Site, ids: Sequence[int]) -> int:
     """Have withdrawn entries read again, which lists those that are still public. Count them."""
     count = 0
-    for work in _works(site, ids):
-        with work.locked():
-            held = work.entries.filter(pk__in=ids, state=State.HELD)
-            call_back(work, held.select_related("section"))
-            count += held.update(held="")
+    for context in _contexts(site, ids):
+        with context.locked():
+            held = context.entries.filter(pk__in=ids, state=State.HELD)
+            queue_reread(context, held.select_related("section"))
+            count += held.update(audit_reason="")
     return count
 
 
-def _works(site: Site, ids: Sequence[int]) -> list[Work]:
+def _contexts(site: Site, ids: Sequence[int]) -> list[SectionContext]:
     owners = Entry.objects.filter(pk__in=ids).values("section_id")
-    return [Work(site, s, Budget()) for s in Section.objects.filter(pk__in=owners, active=True)]
+    return [
+        SectionContext(site, s, Budget())
+        for s in Section.objects.filter(pk__in=owners, active=True)
+    ]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
-from django_xmlsitemap.catalog.entries.rulebook import decided
+from django_xmlsitemap.catalog.entries.rulebook import rule_decisions
 from django_xmlsitemap.catalog.readers.pages import Page
 from django_xmlsitemap.models import Entry, State
 from django_xmlsitemap.protocol import fields
@@ -53,18 +53,18 @@ def _renamed(entry: Entry, page: Page) -> bool:
     return entry.language == page.language and not entry.url_key and not page.url_key
 
 
-def revise(entry: Entry, page: Page, test: int, at: datetime, now: datetime) -> bool:
+def revise(entry: Entry, page: Page, fingerprint_version: int, at: datetime, now: datetime) -> bool:
     """Copy a page into its entry, and say whether its content changed. `at` is when it did."""
     changed = False
     if page.state == State.LISTED:
-        if not entry.content_hash or entry.test != test:
+        if not entry.content_hash or entry.fingerprint_version != fingerprint_version:
             _first_sight(entry, page, at, now)
         elif entry.content_hash != page.content_hash:
             _change(entry, page, at, now)
             changed = True
-        entry.content_hash, entry.test = page.content_hash, test
+        entry.content_hash, entry.fingerprint_version = page.content_hash, fingerprint_version
     if changed or entry.path != page.path:
-        entry.held = ""
+        entry.audit_reason = ""
     entry.language, entry.url_key, entry.path = page.language, page.url_key, page.path
     entry.own_changefreq, entry.own_priority = page.changefreq, page.priority
     entry.extensions, entry.size = page.extensions, page.size
@@ -72,18 +72,18 @@ def revise(entry: Entry, page: Page, test: int, at: datetime, now: datetime) -> 
     return changed
 
 
-def judge(entry: Entry, ruling: str) -> None:
+def apply_rules(entry: Entry, applied_rules: str) -> None:
     """Set the state of an entry whose URL is valid, before its ownership is settled."""
-    entry.ruling = ruling
-    entry.state = state_under(ruling)
-    if entry.held and entry.state == State.LISTED:
+    entry.applied_rules = applied_rules
+    entry.state = state_from_rules(applied_rules)
+    if entry.audit_reason and entry.state == State.LISTED:
         entry.state = State.HELD
 
 
 @lru_cache(maxsize=4096)
-def state_under(ruling: str) -> str:
+def state_from_rules(applied_rules: str) -> str:
     """Return the state that the rules give a valid URL."""
-    included = decided(ruling).get("include", (0, True))[1]
+    included = rule_decisions(applied_rules).get("include", (0, True))[1]
     return (State.LISTED if included else State.EXCLUDED).value
 
 

@@ -10,7 +10,7 @@ from django.apps import apps
 from django.db import router
 from django.db.models import Model, Q
 
-from django_xmlsitemap.catalog.context import Work
+from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.readers.pages import Page, Row
 from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import ProviderError
@@ -46,33 +46,33 @@ def matches(pattern: str, path: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def decided(ruling: str) -> dict[str, tuple[int, Any]]:
+def rule_decisions(applied_rules: str) -> dict[str, tuple[int, Any]]:
     """Return, from `Entry.ruling`, the rule's id and the value for each value that one decides."""
-    return {name: tuple(pair) for name, pair in json.loads(ruling or "{}").items()}
+    return {name: tuple(pair) for name, pair in json.loads(applied_rules or "{}").items()}
 
 
-def page_scope(work: Work) -> str:
+def page_scope(context: SectionContext) -> str:
     """Return `Rule.scope` for rules on single pages of a provider."""
-    if work.by_row:
-        return keys.root_of(work.rows.model)._meta.label_lower
-    return Rule.PROVIDER_SCOPE + work.section.provider
+    if context.has_model:
+        return keys.root_of(context.model_reader.model)._meta.label_lower
+    return Rule.PROVIDER_SCOPE + context.section.provider
 
 
 class Rulebook:
     """The rules that can bear on one batch of rows. Make it under the lock."""
 
-    def __init__(self, work: Work, rows: Sequence[Row]) -> None:
+    def __init__(self, context: SectionContext, rows: Sequence[Row]) -> None:
         self.rules: dict[tuple[str, str, str], list[Rule]] = {}
         self.patterns: list[Rule] = []
         self.terms: dict[str, list[tuple[str, str]]] = {}
         self.own_pages: dict[str, list[tuple[str, str]]] = {}
         self.subtypes: dict[str, list[str]] = {}
-        self.provider_scope = Rule.PROVIDER_SCOPE + work.section.provider
+        self.provider_scope = Rule.PROVIDER_SCOPE + context.section.provider
         rows = [row for row in rows if row.pages or row.error]
         if not rows or not self.has_rules():
             return
-        self.scope = page_scope(work)
-        sites = ("", work.site.name)
+        self.scope = page_scope(context)
+        sites = ("", context.site.name)
         wanted = [rule_identity(Kind.PAGE, self.scope, r.key, s) for r in rows for s in sites]
         others = [kind for kind in Kind if kind != Kind.PAGE]
         for rule in Rule.objects.filter(Q(kind__in=others) | Q(identity__in=wanted)):
@@ -83,44 +83,46 @@ class Rulebook:
             else:
                 self.rules.setdefault((rule.kind, rule.scope, rule.target), []).append(rule)
         terms = [(scope, target) for kind, scope, target in self.rules if kind == Kind.TERM]
-        if terms and work.by_row:
+        if terms and context.has_model:
             labels = {label for label, _ in terms}
-            for key, label, term in work.rows.terms_of([row.key for row in rows], labels):
+            for key, label, term in context.model_reader.terms_of(
+                [row.key for row in rows], labels
+            ):
                 self.terms.setdefault(key, []).append((label, term))
         elif terms:
-            self._find_own_pages(work, terms)
-        if work.by_row:
-            self._find_subtypes(work, [row.key for row in rows])
+            self._find_own_pages(context, terms)
+        if context.has_model:
+            self._find_subtypes(context, [row.key for row in rows])
 
     @staticmethod
     def has_rules() -> bool:
         """Say whether any rule exists."""
         return bool(_any_rule.tuples())
 
-    def _find_subtypes(self, work: Work, wanted: list[str]) -> None:
+    def _find_subtypes(self, context: SectionContext, wanted: list[str]) -> None:
         """A row is of a subclass's type even if the provider loads it as its parent."""
-        listed: Any = work.rows.model._meta.concrete_model
+        listed: Any = context.model_reader.model._meta.concrete_model
         for label in {scope for kind, scope, _ in self.rules if kind == Kind.MODEL}:
             if model := subclasses(listed).get(label):
-                for key in work.rows.also_in(model, wanted):
+                for key in context.model_reader.also_in(model, wanted):
                     self.subtypes.setdefault(key, []).append(label)
 
-    def _find_own_pages(self, work: Work, terms: list[tuple[str, str]]) -> None:
+    def _find_own_pages(self, context: SectionContext, terms: list[tuple[str, str]]) -> None:
         """A plain provider has no rows, so a term's own page is known by its address."""
         for label in {label for label, _ in terms}:
-            for language in work.plain.languages:
+            for language in context.plain_reader.languages:
                 # A term may have no page, and its model may be gone.
-                with suppress(ProviderError), work.plain.running(language):
+                with suppress(ProviderError), context.plain_reader.running(language):
                     model = apps.get_model(label)
                     values = keys.to_values(model, [key for at, key in terms if at == label])
                     found = model._base_manager.using(router.db_for_write(model))
                     for term in found.filter(pk__in=values):
                         with suppress(Exception):
-                            url = locations.resolve(term.get_absolute_url(), work.site.url)
-                            path = url.removeprefix(work.site.origin)
+                            url = locations.resolve(term.get_absolute_url(), context.site.url)
+                            path = url.removeprefix(context.site.origin)
                             self.own_pages.setdefault(path, []).append(keys.identity(term))
 
-    def ruling(self, row: Row, page: Page) -> str:
+    def applied_rules(self, row: Row, page: Page) -> str:
         """Return what the rules decide for a page, as `Entry.ruling` stores it."""
         if not self.rules and not self.patterns:
             return ""
@@ -151,9 +153,9 @@ class Rulebook:
                     result[name] = min(deciding)[1:]
         return json.dumps(result, sort_keys=True) if result else ""
 
-    def terms_behind(self, ruling: str) -> tuple[tuple[str, str], ...]:
+    def terms_behind(self, applied_rules: str) -> tuple[tuple[str, str], ...]:
         """Return the terms that an earlier ruling rested on, for a page that cannot be read."""
-        ids = {pk for pk, _ in decided(ruling).values()}
+        ids = {pk for pk, _ in rule_decisions(applied_rules).values()}
         return tuple(
             (scope, target)
             for (kind, scope, target), rules in self.rules.items()

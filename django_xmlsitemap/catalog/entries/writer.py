@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from django_xmlsitemap.catalog.context import Work
+from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries import revisions
-from django_xmlsitemap.catalog.entries.alternates import call_alternates
-from django_xmlsitemap.catalog.entries.batch import Edit, Ledger, reconsider
-from django_xmlsitemap.catalog.entries.duplicates import OWNING, settle
+from django_xmlsitemap.catalog.entries.alternates import queue_alternates
+from django_xmlsitemap.catalog.entries.batch import Edit, EntryBatch, recompute
+from django_xmlsitemap.catalog.entries.duplicates import OWNING, resolve_duplicates
 from django_xmlsitemap.catalog.entries.rulebook import Rulebook
 from django_xmlsitemap.catalog.readers.pages import RAISED, Page, Row
 from django_xmlsitemap.db import bulk
@@ -22,71 +22,81 @@ _COMPARED = (
     "path",
     "problem",
     "content_hash",
-    "test",
+    "fingerprint_version",
     "own_changefreq",
     "own_priority",
     "extensions",
-    "ruling",
+    "applied_rules",
 )
 _FAULTY = {State.INVALID, State.FAILED}
 
 
 def write(
-    work: Work, rows: Sequence[Row], times: Mapping[str, datetime] | None = None, *, fence: bool
+    context: SectionContext,
+    rows: Sequence[Row],
+    times: Mapping[str, datetime] | None = None,
+    *,
+    fence: bool,
 ) -> None:
     """Make the entries of these rows say what the rows say. Call it under the lock.
 
     `times` are when the rows changed, where that is known. With `fence`, reads that are under
     way start again even if nothing was written: one may hold a row that is now withdrawn.
     """
-    work.tally.read += len(rows)
+    context.counts.read += len(rows)
     faulty = {row.key for row in rows for page in row.pages if page.state in _FAULTY}
-    work.tally.failed += len(faulty | {row.key for row in rows if row.error})
+    context.counts.failed += len(faulty | {row.key for row in rows if row.error})
     visible = any(row.pages for row in rows)
-    test = (work.rows if work.by_row else work.plain).test if visible else 0
-    rulebook = Rulebook(work, rows)
-    differing, stored = _differing(work, rows, rulebook, test)
+    fingerprint_version = (
+        (context.model_reader if context.has_model else context.plain_reader).fingerprint_version
+        if visible
+        else 0
+    )
+    rulebook = Rulebook(context, rows)
+    differing, stored = _differing(context, rows, rulebook, fingerprint_version)
     altered = False
     if differing:
-        ledger = Ledger(work)
+        batch = EntryBatch(context)
         edits: list[Edit] = []
         for row in differing:
-            at = min((times or {}).get(row.key, ledger.now), ledger.now)
-            edits += _edit(work, row, stored.get(row.key, []), rulebook, test, at, ledger.now)
-        settle(work, edits)
-        altered = ledger.commit(edits)
+            at = min((times or {}).get(row.key, batch.now), batch.now)
+            edits += _edit(
+                context, row, stored.get(row.key, []), rulebook, fingerprint_version, at, batch.now
+            )
+        resolve_duplicates(context, edits)
+        altered = batch.commit(edits)
         # A sync reads the other pages of its own provider anyway.
-        in_sync = not fence and work.section.job != Section.Job.SCAN
-        call_alternates(work, edits, own_section=not in_sync)
-        if work.section.whole:
-            rank_latest(work, [edit.entry.source_number for edit in edits])
+        in_sync = not fence and context.section.job != Section.Job.SCAN
+        queue_alternates(context, edits, own_section=not in_sync)
+        if context.section.is_built:
+            rank_latest(context, [edit.entry.source_number for edit in edits])
     if fence or altered:
-        work.save(version=work.section.version + 1)
+        context.save(version=context.section.version + 1)
 
 
 def _differing(
-    work: Work, rows: Sequence[Row], rulebook: Rulebook, test: int
+    context: SectionContext, rows: Sequence[Row], rulebook: Rulebook, fingerprint_version: int
 ) -> tuple[list[Row], dict[str, list[Entry]]]:
     """Pick out the rows that need work, without making an instance for the rest."""
     numbers = {row.key: keys.to_number(row.key) for row in rows}
-    found = work.entries.filter(bulk.among("source_number", numbers.values()))
+    found = context.entries.filter(bulk.among("source_number", numbers.values()))
     have = set(found.values_list(*_COMPARED))
     if not have:
         return [row for row in rows if row.pages or row.error], {}
     want = {
         (
             row.key,
-            revisions.state_under(ruling := rulebook.ruling(row, page)),
+            revisions.state_from_rules(applied_rules := rulebook.applied_rules(row, page)),
             page.language,
             page.url_key,
             page.path,
             page.problem,
             page.content_hash,
-            test,
+            fingerprint_version,
             page.changefreq,
             page.priority,
             page.extensions,
-            ruling,
+            applied_rules,
         )
         for row in rows
         for page in row.pages
@@ -96,17 +106,17 @@ def _differing(
     differing = [row for row in rows if row.key in unequal or row.error]
     stored: dict[str, list[Entry]] = {}
     wanted = bulk.among("source_number", [numbers[row.key] for row in differing])
-    for entry in work.entries.filter(wanted).order_by("pk"):
+    for entry in context.entries.filter(wanted).order_by("pk"):
         stored.setdefault(entry.source_key, []).append(entry)
     return differing, stored
 
 
 def _edit(
-    work: Work,
+    context: SectionContext,
     row: Row,
     entries: list[Entry],
     rulebook: Rulebook,
-    test: int,
+    fingerprint_version: int,
     at: datetime,
     now: datetime,
 ) -> list[Edit]:
@@ -128,7 +138,7 @@ def _edit(
         if entry is None:
             number = keys.to_number(row.key)
             new = bulk.new(
-                Entry, section_id=work.section.id, source_key=row.key, source_number=number
+                Entry, section_id=context.section.id, source_key=row.key, source_number=number
             )
             new.changed_at = at
             edit = Edit(new, at)
@@ -136,33 +146,33 @@ def _edit(
             edit = Edit.of(entry, at)
         edits.append(edit)
         if page is None:
-            edit.entry.state, edit.entry.problem, edit.entry.ruling = State.GONE, "", ""
-            edit.entry.held = ""  # If it is published again, it starts afresh.
+            edit.entry.state, edit.entry.problem, edit.entry.applied_rules = State.GONE, "", ""
+            edit.entry.audit_reason = ""  # If it is published again, it starts afresh.
             continue
-        edit.changed = revisions.revise(edit.entry, page, test, at, now)
-        edit.entry.url_hash = work.site.hash(page.path)
+        edit.changed = revisions.revise(edit.entry, page, fingerprint_version, at, now)
+        edit.entry.url_hash = context.site.hash(page.path)
         if page.state == State.LISTED:
-            revisions.judge(edit.entry, rulebook.ruling(row, page))
+            revisions.apply_rules(edit.entry, rulebook.applied_rules(row, page))
         else:
-            edit.entry.ruling = ""
+            edit.entry.applied_rules = ""
     return edits
 
 
 def _keep(edit: Edit, row: Row, rulebook: Rulebook, problem: str) -> Edit:
     """Keep the last good entry of a row that raised. Rules still apply to it."""
     edit.entry.problem = problem
-    page = Page(edit.entry.path, terms=rulebook.terms_behind(edit.entry.ruling))
-    revisions.judge(edit.entry, rulebook.ruling(row, page))
+    page = Page(edit.entry.path, terms=rulebook.terms_behind(edit.entry.applied_rules))
+    revisions.apply_rules(edit.entry, rulebook.applied_rules(row, page))
     return edit
 
 
-def rank_latest(work: Work, touched: Sequence[int] | None = None) -> None:
+def rank_latest(context: SectionContext, touched: Sequence[int] | None = None) -> None:
     """Keep `Section.latest` true after these source numbers changed, or after anything did."""
-    wanted = work.provider.latest if work.provider else 0
-    before = list(work.section.latest)
+    wanted = context.provider.latest if context.provider else 0
+    before = list(context.section.latest)
     if not wanted and not before:
         return
-    listed = work.entries.filter(state=State.LISTED).order_by("-changed_at", "-pk")
+    listed = context.entries.filter(state=State.LISTED).order_by("-changed_at", "-pk")
     numbers = listed.values_list("source_number", flat=True)
     ranked = []
     if touched is not None and len(before) == wanted:
@@ -171,5 +181,5 @@ def rank_latest(work: Work, touched: Sequence[int] | None = None) -> None:
         # A row may have many URLs.
         ranked = list(dict.fromkeys(numbers[: wanted * 100]))
     if moved := set(before) ^ set(ranked[:wanted]):
-        work.save(latest=ranked[:wanted])
-        reconsider(work, work.entries.filter(source_number__in=moved))
+        context.save(latest=ranked[:wanted])
+        recompute(context, context.entries.filter(source_number__in=moved))

@@ -4,10 +4,10 @@ from datetime import timedelta
 
 from django.db.models import Count, Exists, OuterRef, Q, Sum
 
-from django_xmlsitemap.catalog.context import Work
+from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.jobs import maintenance
 from django_xmlsitemap.catalog.jobs.configuration import deactivate, maps
-from django_xmlsitemap.catalog.jobs.scheduler import reporting
+from django_xmlsitemap.catalog.jobs.scheduler import recording_failures
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.locks import Budget, locked
 from django_xmlsitemap.models import Entry, PendingChange, Section, SitemapFile, Update
@@ -35,11 +35,11 @@ def _merge(sites: Sites, budget: Budget) -> None:
     totals = files.values_list("section_id", "section__site__name")
     for pk, name, count, urls in totals.annotate(Count("pk"), Sum("url_count")).order_by():
         if maintenance.too_many(count, urls / settings.MAX_URLS) and (site := sites.get(name)):
-            work = Work(site, Section.objects.get(pk=pk), budget)
+            context = SectionContext(site, Section.objects.get(pk=pk), budget)
             # During a deploy, this process may not know the provider.
-            if work.provider:
-                with reporting(work, set()):
-                    maintenance.merge(work)
+            if context.provider:
+                with recording_failures(context, set()):
+                    maintenance.merge(context)
 
 
 def _retire_site(pk: int, name: str, budget: Budget) -> None:
@@ -52,6 +52,6 @@ def _retire_site(pk: int, name: str, budget: Budget) -> None:
                 deactivate(section, name)
     nowhere = "https://removed.invalid/"
     site = Site(name=name, url=nowhere, sitemap_url=nowhere, is_first=False)
-    for section in sections.filter(active=False, whole=True):
-        maintenance.retire(Work(site, section, budget))
-    Entry.objects.filter(section__in=sections.filter(whole=False), review_at__lte=now()).delete()
+    for section in sections.filter(active=False, is_built=True):
+        maintenance.retire(SectionContext(site, section, budget))
+    Entry.objects.filter(section__in=sections.filter(is_built=False), review_at__lte=now()).delete()

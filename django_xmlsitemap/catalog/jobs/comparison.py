@@ -9,56 +9,60 @@ from itertools import repeat
 
 from django.db.models import BooleanField, ExpressionWrapper, Q
 
-from django_xmlsitemap.catalog.context import Work
+from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries import revisions
 from django_xmlsitemap.catalog.entries.rulebook import Rulebook
-from django_xmlsitemap.catalog.readers.model import Glance
+from django_xmlsitemap.catalog.readers.model import RowSummaries
 from django_xmlsitemap.catalog.readers.pages import Page, Row
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.models import State
 from django_xmlsitemap.providers import keys
 
 
-def suits(work: Work) -> bool:
+def suits(context: SectionContext) -> bool:
     """Say whether a location and a change test are all that can differ between pages."""
-    return bool(not work.budget.is_request and work.rows.is_bare and work.rows.maker.longest)
+    return bool(
+        not context.budget.is_request
+        and context.model_reader.is_bare
+        and context.model_reader.maker.longest
+    )
 
 
-def differing(work: Work, glance: Glance) -> set[str]:
+def differing(context: SectionContext, summaries: RowSummaries) -> set[str]:
     """Return the keys of the rows to read again."""
-    maker, origin = work.rows.maker, work.site.origin
+    maker, origin = context.model_reader.maker, context.site.origin
     usual = Q(
-        language=work.rows.languages[0],
+        language=context.model_reader.languages[0],
         url_key="",
         problem="",
         extensions="",
-        test=work.rows.test,
+        fingerprint_version=context.model_reader.fingerprint_version,
         own_changefreq=maker.changefreq,
         own_priority=maker.priority,
     )
-    paths = [loc.removeprefix(origin) if type(loc) is str else "" for loc in glance.locations]
+    paths = [loc.removeprefix(origin) if type(loc) is str else "" for loc in summaries.locations]
     if max(map(len, paths), default=0) > maker.longest:
         # The same path can be too long after a change of domain.
         paths = [path if len(path) <= maker.longest else "" for path in paths]
     columns = ["source_key", "path", "content_hash"]
-    wanted: list[Iterable[object]] = [glance.keys, paths, glance.hashes]
+    wanted: list[Iterable[object]] = [summaries.keys, paths, summaries.hashes]
     if Rulebook.has_rules():
-        rulings = _rulings(work, glance, paths)
-        columns += ["state", "ruling"]
-        wanted += [map(revisions.state_under, rulings), rulings]
+        applied = _applied_rules(context, summaries, paths)
+        columns += ["state", "applied_rules"]
+        wanted += [map(revisions.state_from_rules, applied), applied]
     else:
-        usual &= Q(state=State.LISTED, ruling="")
-    entries = work.entries.filter(bulk.among("source_number", keys.to_numbers(glance.keys)))
+        usual &= Q(state=State.LISTED, applied_rules="")
+    entries = context.entries.filter(bulk.among("source_number", keys.to_numbers(summaries.keys)))
     is_usual = ExpressionWrapper(usual, BooleanField())
     have = set(entries.exclude(state=State.GONE).values_list(*columns, is_usual))
     want = set(zip(*wanted, repeat(True), strict=False))
     return set() if have == want else {values[0] for values in have ^ want}
 
 
-def _rulings(work: Work, glance: Glance, paths: list[str]) -> list[str]:
+def _applied_rules(context: SectionContext, summaries: RowSummaries, paths: list[str]) -> list[str]:
     rows = [
         Row(key, [Page(path)], model)
-        for key, path, model in zip(glance.keys, paths, glance.models, strict=True)
+        for key, path, model in zip(summaries.keys, paths, summaries.models, strict=True)
     ]
-    rulebook = Rulebook(work, rows)
-    return [rulebook.ruling(row, row.pages[0]) for row in rows]
+    rulebook = Rulebook(context, rows)
+    return [rulebook.applied_rules(row, row.pages[0]) for row in rows]

@@ -6,19 +6,19 @@ from typing import Any
 from django.db.models import F, QuerySet
 
 from django_xmlsitemap.catalog import hubs
-from django_xmlsitemap.catalog.entries.files import announce
-from django_xmlsitemap.catalog.readers.base import change_test
+from django_xmlsitemap.catalog.entries.files import touch
+from django_xmlsitemap.catalog.readers.base import fingerprint_version
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.locks import Budget, locked
 from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.models import (
     Entry,
+    KeyRange,
     PendingChange,
     Section,
     SiteMap,
     SitemapFile,
     State,
-    Stretch,
 )
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.providers import registry
@@ -36,7 +36,7 @@ def configuration(site: Site) -> str:
             "policy": settings.HINT_POLICY,
             "providers": {
                 p.name: [
-                    change_test(p),
+                    fingerprint_version(p),
                     [*p.languages, p.x_default],
                     p.changefreq,
                     p.priority,
@@ -84,7 +84,7 @@ def _adapt(sitemap: SiteMap, old: dict[str, Any], new: dict[str, Any]) -> None:
         if section is None:
             Section.objects.create(site=sitemap, provider=name)
         elif not section.active:
-            _restart(section, active=True, whole=False)
+            _restart(section, active=True, is_built=False)
         elif details != old["providers"].get(name) or new["read"] != old["read"]:
             _restart(section)
     for section in sections.values():
@@ -94,7 +94,7 @@ def _adapt(sitemap: SiteMap, old: dict[str, Any], new: dict[str, Any]) -> None:
         return
     files = SitemapFile.objects.filter(section__in=Section.objects.filter(site=sitemap))
     if new["read"][0] != old["read"][0]:
-        announce(files, now())
+        touch(files, now())
     elif new["written"] != old["written"]:
         files.update(version=F("version") + 1)
     if new["policy"] != old["policy"]:
@@ -104,17 +104,17 @@ def _adapt(sitemap: SiteMap, old: dict[str, Any], new: dict[str, Any]) -> None:
 
 def deactivate(section: Section, site_name: str) -> None:
     """Take a section out of its index, under the lock. `whole` marks it as yet to be emptied."""
-    _restart(section, active=False, whole=True)
+    _restart(section, active=False, is_built=True)
     PendingChange.objects.filter(provider=section.provider, site=site_name).delete()
 
 
 def _restart(section: Section, **values: bool) -> None:
-    Stretch.objects.filter(section=section).delete()
+    KeyRange.objects.filter(section=section).delete()
     Section.objects.filter(pk=section.pk).update(
         job=Section.Job.NONE,
-        doubt=F("doubt") + 1,
+        resync_requested=F("resync_requested") + 1,
         version=F("version") + 1,
-        seconds_needed=0,
+        read_seconds=0,
         error="",
         **values,
     )

@@ -2,19 +2,19 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from django_xmlsitemap.catalog.context import Work
+from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.jobs import model_sync, pending_changes, plain_sync
 from django_xmlsitemap.catalog.jobs.configuration import configure
-from django_xmlsitemap.catalog.jobs.scheduler import Duty, catch_up, reporting
+from django_xmlsitemap.catalog.jobs.scheduler import JobKind, catch_up, recording_failures
 from django_xmlsitemap.db.locks import Budget
-from django_xmlsitemap.models import Section, Stretch
+from django_xmlsitemap.models import KeyRange, Section
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.sites import get_sites
 
 
 def sync(
     names: Sequence[str], budget: Budget, on_progress: Callable[[int], object] = lambda rows: None
-) -> Iterator[Work]:
+) -> Iterator[SectionContext]:
     """Sync these providers, or all, and yield the work done on each site's section."""
     wanted = [registry.require(name).name for name in names]
     for site in get_sites():
@@ -22,34 +22,38 @@ def sync(
         if wanted:
             sections = sections.filter(provider__in=wanted)
         for section in sorted(sections, key=lambda section: section.provider):
-            work = Work(site, section, budget)
-            work.on_progress = on_progress
-            with reporting(work, set()):
-                _sync(work)
-            yield work
-        catch_up(site, budget, Duty.CHANGES)
+            context = SectionContext(site, section, budget)
+            context.on_progress = on_progress
+            with recording_failures(context, set()):
+                _sync(context)
+            yield context
+        catch_up(site, budget, JobKind.CHANGES)
 
 
-def take_up(stretch_id: int, budget: Budget) -> None:
+def continue_sync(key_range_id: int, budget: Budget) -> None:
     """Go on with a sync that another worker handed on, unless that part is done already."""
-    stretches = Stretch.objects.select_related("section__site")
-    stretch = stretches.defer("section__site__body").filter(pk=stretch_id).first()
-    if stretch and (site := get_sites().get(stretch.section.site.name)):
-        work = Work(site, stretch.section, budget)
-        with reporting(work, set()):
-            if work.by_row and work.section.active and model_sync.take_up(work, stretch):
-                work.save(error="")
-                catch_up(site, budget, Duty.CHANGES)
+    key_ranges = KeyRange.objects.select_related("section__site")
+    key_range = key_ranges.defer("section__site__body").filter(pk=key_range_id).first()
+    if key_range and (site := get_sites().get(key_range.section.site.name)):
+        context = SectionContext(site, key_range.section, budget)
+        with recording_failures(context, set()):
+            if (
+                context.has_model
+                and context.section.active
+                and model_sync.continue_sync(context, key_range)
+            ):
+                context.save(error="")
+                catch_up(site, budget, JobKind.CHANGES)
 
 
-def _sync(work: Work) -> None:
-    pending_changes.apply_all(work)
-    work.tally.read = work.tally.failed = 0
-    if work.by_row:
-        with work.locked():
-            model_sync.start(work, Section.Job.SYNC)
-        model_sync.advance(work, insist=True)
+def _sync(context: SectionContext) -> None:
+    pending_changes.apply_all(context)
+    context.counts.read = context.counts.failed = 0
+    if context.has_model:
+        with context.locked():
+            model_sync.start(context, Section.Job.SYNC)
+        model_sync.advance(context, insist=True)
     else:
-        while not plain_sync.reread(work, insist=True):
+        while not plain_sync.reread(context, insist=True):
             pass
-    work.save(error="")
+    context.save(error="")

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from django.db.models import F, Q, QuerySet, Sum
 
 from django_xmlsitemap.catalog import hubs
-from django_xmlsitemap.catalog.context import Work
-from django_xmlsitemap.catalog.entries.batch import reconsider
-from django_xmlsitemap.catalog.entries.files import Shelf, files_without_bodies
+from django_xmlsitemap.catalog.context import SectionContext
+from django_xmlsitemap.catalog.entries.batch import recompute
+from django_xmlsitemap.catalog.entries.files import FileAllocator, files_without_bodies
 from django_xmlsitemap.catalog.entries.writer import write
 from django_xmlsitemap.catalog.jobs import pending_changes
 from django_xmlsitemap.catalog.readers.pages import Row
@@ -22,38 +22,40 @@ from django_xmlsitemap.sites import Site
 _SLACK = 1.2
 
 
-def _in_batches(work: Work, entries: QuerySet[Entry], act: Callable[[list[Entry]], None]) -> bool:
+def _in_batches(
+    context: SectionContext, entries: QuerySet[Entry], act: Callable[[list[Entry]], None]
+) -> bool:
     """Act on entries until the queryset is empty. Return False if time ran out."""
     while True:
-        with work.locked():
+        with context.locked():
             batch = list(entries[:BATCH])
             act(batch)
         if len(batch) < BATCH:
             return True
-        if work.budget.spent:
+        if context.budget.spent:
             return False
 
 
-def review(work: Work, file_id: int | None = None) -> bool:
+def review(context: SectionContext, file_id: int | None = None) -> bool:
     """Apply what the clock has changed. Only entries that are due are touched."""
 
     def act(batch: list[Entry]) -> None:
         Entry.objects.filter(pk__in=[e.pk for e in batch if e.state == State.GONE]).delete()
-        reconsider(work, [entry for entry in batch if entry.state != State.GONE])
+        recompute(context, [entry for entry in batch if entry.state != State.GONE])
 
-    due = work.entries.filter(review_at__lte=now())
-    return _in_batches(work, due if file_id is None else due.filter(file_id=file_id), act)
+    due = context.entries.filter(review_at__lte=now())
+    return _in_batches(context, due if file_id is None else due.filter(file_id=file_id), act)
 
 
-def retire(work: Work) -> bool:
+def retire(context: SectionContext) -> bool:
     """Withdraw the URLs of a provider that is no longer registered."""
 
     def act(batch: list[Entry]) -> None:
         keys = dict.fromkeys(entry.source_key for entry in batch)
-        write(work, [Row(key, []) for key in keys], fence=True)
+        write(context, [Row(key, []) for key in keys], fence=True)
 
-    if done := _in_batches(work, work.entries.exclude(state=State.GONE), act):
-        Section.objects.filter(pk=work.section.pk, active=False).update(whole=False)
+    if done := _in_batches(context, context.entries.exclude(state=State.GONE), act):
+        Section.objects.filter(pk=context.section.pk, active=False).update(is_built=False)
     return done
 
 
@@ -64,21 +66,21 @@ def oversized(site: Site) -> QuerySet[SitemapFile]:
     return files_without_bodies().alias(size=size).filter(over)
 
 
-def split(work: Work) -> bool:
+def split(context: SectionContext) -> bool:
     """Move pages out of the files that are over a limit. Return False if time ran out."""
-    shelf = Shelf(work.site, work.section, now())
-    files = oversized(work.site).filter(section=work.section)
+    allocator = FileAllocator(context.site, context.section, now())
+    files = oversized(context.site).filter(section=context.section)
     while file := files.order_by("number").first():
-        with work.locked():
+        with context.locked():
             entries = list(Entry.objects.filter(file=file).order_by("-pk")[: BATCH * 10])
             for entry in entries:
-                if entry.size + shelf.origin > shelf.max_bytes:
+                if entry.size + allocator.origin > allocator.max_bytes:
                     # No file has room for it. The sync that follows puts back what fits.
-                    write(work, [Row(entry.source_key, [])], fence=True)
+                    write(context, [Row(entry.source_key, [])], fence=True)
                     break
             else:
-                reconsider(work, entries)
-        if work.budget.spent:
+                recompute(context, entries)
+        if context.budget.spent:
             return not files.exists()
     return True
 
@@ -88,47 +90,49 @@ def too_many(files: int, needed: float) -> bool:
     return files > needed * _SLACK + 2
 
 
-def merge(work: Work) -> None:
+def merge(context: SectionContext) -> None:
     """Empty the sparsest files into the next sparsest, while there are too many."""
-    cold = files_without_bodies().filter(section=work.section, is_news=False)
-    while not work.budget.spent:
-        shelf = Shelf(work.site, work.section, now())
+    cold = files_without_bodies().filter(section=context.section, is_news=False)
+    while not context.budget.spent:
+        allocator = FileAllocator(context.site, context.section, now())
         totals = cold.aggregate(urls=Sum("url_count"), size=Sum("byte_count"))
         urls, size = totals["urls"] or 0, totals["size"] or 0
-        needed = max(urls / shelf.max_urls, (size + urls * shelf.origin) / shelf.max_bytes)
+        needed = max(
+            urls / allocator.max_urls, (size + urls * allocator.origin) / allocator.max_bytes
+        )
         if not too_many(cold.count(), needed):
             return
-        pending_changes.apply_few(work)
-        with work.locked():
+        pending_changes.apply_few(context)
+        with context.locked():
             # A page with a withdrawal still to apply must not slip into a file just checked.
             # On a busy site some change is always waiting, so the last few are applied here.
-            applied = not pending_changes.waiting(work).exists() or pending_changes.apply_batch(
-                work
+            applied = not pending_changes.waiting(context).exists() or pending_changes.apply_batch(
+                context
             )
-            if not applied or work.reload().in_doubt:
+            if not applied or context.reload().needs_resync:
                 return
-            if not _dissolve(work, cold.order_by("url_count", "number")[:50]):
+            if not _dissolve(context, cold.order_by("url_count", "number")[:50]):
                 return
 
 
-def _dissolve(work: Work, sparsest: Iterable[SitemapFile]) -> bool:
-    shelf = Shelf(work.site, work.section, now())
-    newest = shelf.newest(news=False)
+def _dissolve(context: SectionContext, sparsest: Iterable[SitemapFile]) -> bool:
+    allocator = FileAllocator(context.site, context.section, now())
+    newest = allocator.newest(news=False)
     candidates = [file for file in sparsest if file != newest]
     if not candidates:
         return False
     source, *targets = candidates
-    shelf.loaded.update({file.pk: file for file in candidates})
+    allocator.loaded.update({file.pk: file for file in candidates})
     entries = list(Entry.objects.filter(file=source).order_by("pk"))
     for entry in entries:
-        target = next((file for file in targets if shelf.fits(file, 1, entry.size)), None)
+        target = next((file for file in targets if allocator.fits(file, 1, entry.size)), None)
         if target is None:
             return False
-        shelf.take(source, entry.size)
-        shelf.put(entry, target)
-        shelf.announce(target)
-        shelf.distrust(target)
+        allocator.take(source, entry.size)
+        allocator.put(entry, target)
+        allocator.touch(target)
+        allocator.require_check(target)
         target.has_links |= source.has_links
     bulk.update(entries)
-    shelf.save()
+    allocator.save()
     return bool(entries)

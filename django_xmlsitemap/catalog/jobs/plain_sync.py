@@ -3,7 +3,7 @@
 import time
 from datetime import timedelta
 
-from django_xmlsitemap.catalog.context import Work
+from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries.writer import write
 from django_xmlsitemap.catalog.jobs.model_sync import finish_sync
 from django_xmlsitemap.catalog.readers.pages import Row
@@ -23,56 +23,56 @@ class _OvertakenError(Exception):
     """A later reading has begun to write."""
 
 
-def is_too_slow(work: Work) -> bool:
+def is_too_slow(context: SectionContext) -> bool:
     """Say whether a request should not even try, as one lately failed to finish."""
-    section = work.section
+    section = context.section
     return bool(
-        work.budget.is_request
-        and section.seconds_needed >= work.budget.seconds
+        context.budget.is_request
+        and section.read_seconds >= context.budget.seconds
         and section.job_started_at
         and now() < section.job_started_at + _RETRY_SLOW
     )
 
 
-def reread(work: Work, *, insist: bool = False) -> bool:
+def reread(context: SectionContext, *, insist: bool = False) -> bool:
     """Read the whole provider. Return False if time ran out or another process is reading it."""
-    had = work.budget.left
+    had = context.budget.left
     began = time.monotonic()
     claim = timedelta(seconds=min(max(had, 1), _CLAIM))
-    with work.locked() as section:
+    with context.locked() as section:
         claimed = section.claimed_until and section.claimed_until > now()
-        if not insist and (claimed or is_too_slow(work)):
+        if not insist and (claimed or is_too_slow(context)):
             return False
-        ticket, doubt = section.last_ticket + 1, section.doubt
-        work.save(last_ticket=ticket, claimed_until=now() + claim, job_started_at=now())
+        ticket, resync_requested = section.last_ticket + 1, section.resync_requested
+        context.save(last_ticket=ticket, claimed_until=now() + claim, job_started_at=now())
 
     def store(rows: list[Row]) -> None:
-        with work.locked() as section:
+        with context.locked() as section:
             if section.writing_ticket > ticket:
                 raise _OvertakenError
-            work.save(writing_ticket=ticket, claimed_until=now() + claim)
-            write(work, rows, fence=False)
+            context.save(writing_ticket=ticket, claimed_until=now() + claim)
+            write(context, rows, fence=False)
 
     mine = Section.objects.filter(pk=section.pk, last_ticket=ticket)
     try:
         seen: set[int] = set()
-        for rows in work.plain.batches(seen, work.budget):
+        for rows in context.plain_reader.batches(seen, context.budget):
             store(rows)
-            work.on_progress(len(rows))
+            context.on_progress(len(rows))
         # This also stops any earlier reading that has not written yet.
         store([])
-        live = work.entries.exclude(state=State.GONE).values_list("source_number", "source_key")
+        live = context.entries.exclude(state=State.GONE).values_list("source_number", "source_key")
         gone = [key for number, key in live.iterator() if number not in seen]
         for start in range(0, len(gone), BATCH):
             store([Row(key, []) for key in dict.fromkeys(gone[start : start + BATCH])])
-        with work.locked():
-            finish_sync(work, doubt)
-            work.save(seconds_needed=time.monotonic() - began)
+        with context.locked():
+            finish_sync(context, resync_requested)
+            context.save(read_seconds=time.monotonic() - began)
     except _OvertakenError:
         return False
     except NotReadyError:
-        if had >= work.budget.seconds * _FAIR_SHARE:
-            mine.update(seconds_needed=max(time.monotonic() - began, work.budget.seconds))
+        if had >= context.budget.seconds * _FAIR_SHARE:
+            mine.update(read_seconds=max(time.monotonic() - began, context.budget.seconds))
         return False
     finally:
         mine.update(claimed_until=None)

@@ -10,7 +10,7 @@ from typing import Any
 from django.db import OperationalError
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from django_xmlsitemap.catalog.context import Work
+from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries.files import files_without_bodies
 from django_xmlsitemap.catalog.jobs import (
     maintenance,
@@ -22,7 +22,7 @@ from django_xmlsitemap.catalog.jobs import (
 from django_xmlsitemap.catalog.jobs.configuration import configuration, configure, maps
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.connections import timed_out
-from django_xmlsitemap.db.locks import Budget, Claim
+from django_xmlsitemap.db.locks import Budget, LeaseLock
 from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import NotReadyError, ProviderError
 from django_xmlsitemap.models import Entry, PendingChange, Section, SiteMap, SitemapFile
@@ -41,7 +41,7 @@ _ROUNDS = 4
 Job = Section.Job
 
 
-class Duty(enum.Flag):
+class JobKind(enum.Flag):
     """The kinds of work that can be due."""
 
     CHANGES = enum.auto()
@@ -65,15 +65,15 @@ def sections(at: Any = None) -> QuerySet[Section]:
 _sections_of = Prepared(Section, lambda site, at: sections(at).filter(site_id=site))
 
 
-def due(section: Section) -> Duty:
+def due(section: Section) -> JobKind:
     """Return the work that is due for one of `sections()`."""
-    duties = Duty.HINTS if section.has_reviews else Duty(0)  # type: ignore[attr-defined]
+    kinds = JobKind.HINTS if section.has_reviews else JobKind(0)  # type: ignore[attr-defined]
     if not section.active:
-        return duties | (Duty.CHANGES if section.whole else Duty(0))
-    if section.has_changes or section.in_doubt:  # type: ignore[attr-defined]
-        duties |= Duty.CHANGES
+        return kinds | (JobKind.CHANGES if section.is_built else JobKind(0))
+    if section.has_changes or section.needs_resync:  # type: ignore[attr-defined]
+        kinds |= JobKind.CHANGES
     job = section.job or job_due(section)
-    return duties | {Job.SYNC: Duty.SYNC, Job.SCAN: Duty.KEYS}.get(Job(job), Duty(0))
+    return kinds | {Job.SYNC: JobKind.SYNC, Job.SCAN: JobKind.KEYS}.get(Job(job), JobKind(0))
 
 
 def job_due(section: Section) -> Job:
@@ -83,7 +83,7 @@ def job_due(section: Section) -> Job:
         return Job.NONE
     every = settings.SYNC_EVERY if provider.sync_every is None else provider.sync_every
     synced_at, scanned_at = section.synced_at, section.scanned_at
-    if not (section.whole and synced_at and scanned_at) or section.in_doubt:
+    if not (section.is_built and synced_at and scanned_at) or section.needs_resync:
         return Job.SYNC
     if synced_at + every <= now():
         return Job.SYNC
@@ -92,12 +92,12 @@ def job_due(section: Section) -> Job:
     return Job.NONE
 
 
-def busy_sites(sites: Sites, duties: Duty) -> list[Site]:
+def busy_sites(sites: Sites, kinds: JobKind) -> list[Site]:
     """Return the sites that have work due, in a number of queries that does not grow with them."""
     stored = {
         name: rest for name, *rest in maps().values_list("name", "pk", "configuration", "ready")
     }
-    busy = {section.site_id for section in sections() if due(section) & duties}
+    busy = {section.site_id for section in sections() if due(section) & kinds}
     return [
         site
         for site in sites
@@ -107,116 +107,118 @@ def busy_sites(sites: Sites, duties: Duty) -> list[Site]:
     ]
 
 
-def catch_up(site: Site, budget: Budget, duties: Duty = Duty.ALL) -> SiteMap:
+def catch_up(site: Site, budget: Budget, kinds: JobKind = JobKind.ALL) -> SiteMap:
     """Do a site's due work until the budget is spent, and return its map."""
     sitemap = configure(site, budget)
     state = _sections_of(site=sitemap.pk, at=now())
-    if any(due(section) & duties for section in state):
-        turn = Claim(f"request {site.name}", budget.seconds + 1) if budget.is_request else None
+    if any(due(section) & kinds for section in state):
+        turn = LeaseLock(f"request {site.name}", budget.seconds + 1) if budget.is_request else None
         with nullcontext() if turn is None else turn:
             # Every request applies pending changes, but long work is for one at a time.
             long_work = turn is None or bool(turn)
             if long_work or sitemap.ready:
-                state = _work(site, state, budget, duties, long_work=long_work)
-    if not sitemap.ready and all(section.whole for section in state if section.active):
+                state = _work(site, state, budget, kinds, long_work=long_work)
+    if not sitemap.ready and all(section.is_built for section in state if section.active):
         sitemap.ready = True
         maps().filter(pk=sitemap.pk).update(ready=True)
     return sitemap
 
 
 def _work(
-    site: Site, state: list[Section], budget: Budget, duties: Duty, *, long_work: bool
+    site: Site, state: list[Section], budget: Budget, kinds: JobKind, *, long_work: bool
 ) -> list[Section]:
     # Most urgent first.
-    steps: list[Callable[[Work, Duty], object]] = [_apply_changes]
+    steps: list[Callable[[SectionContext, JobKind], object]] = [_apply_changes]
     if long_work:
         steps += [_sync_if_needed, _advance_job, _review]
     failed: set[int] = set()
     for _ in range(_ROUNDS):
-        todo = [(Work(site, s, budget), d) for s in state if (d := due(s) & duties)]
+        todo = [(SectionContext(site, s, budget), d) for s in state if (d := due(s) & kinds)]
         for step in steps:
-            for work, wanted in todo:
+            for context, wanted in todo:
                 # However small the budget, a request makes some progress.
-                fresh = not any(other.tally.read for other, _ in todo)
-                if work.section.pk not in failed and (fresh or not budget.spent):
-                    with reporting(work, failed):
-                        step(work, wanted)
-        for work, _ in todo:
-            if work.section.error and work.section.pk not in failed and work.tally.read:
-                work.save(error="")
+                fresh = not any(other.counts.read for other, _ in todo)
+                if context.section.pk not in failed and (fresh or not budget.spent):
+                    with recording_failures(context, failed):
+                        step(context, wanted)
+        for context, _ in todo:
+            if context.section.error and context.section.pk not in failed and context.counts.read:
+                context.save(error="")
         state = _sections_of(site=state[0].site_id, at=now())
-        duties &= Duty.CHANGES
+        kinds &= JobKind.CHANGES
         if budget.spent or not any(s.has_changes for s in state if s.active):  # type: ignore[attr-defined]
             break
     return state
 
 
 @contextmanager
-def reporting(work: Work, failed: set[int]) -> Iterator[None]:
+def recording_failures(context: SectionContext, failed: set[int]) -> Iterator[None]:
     """Record a provider's failure on its section, and let the other sections go on."""
     try:
         yield
     except NotReadyError:
-        failed.add(work.section.pk)
+        failed.add(context.section.pk)
     except OperationalError as error:
         # Waiting too long for the lock is one more way for a request to run out of time.
-        if not (work.budget.is_request and timed_out(error)):
+        if not (context.budget.is_request and timed_out(error)):
             raise
-        failed.add(work.section.pk)
+        failed.add(context.section.pk)
     except ProviderError as error:
-        logger.exception("The sitemap provider %s failed.", work.section.provider)
-        failed.add(work.section.pk)
-        work.save(error=str(error))
+        logger.exception("The sitemap provider %s failed.", context.section.provider)
+        failed.add(context.section.pk)
+        context.save(error=str(error))
 
 
-def _apply_changes(work: Work, duties: Duty) -> None:
-    if not work.section.active:
-        if work.section.whole:
-            maintenance.retire(work)
-    elif work.section.has_changes:  # type: ignore[attr-defined]
-        pending_changes.apply_all(work)
+def _apply_changes(context: SectionContext, kinds: JobKind) -> None:
+    if not context.section.active:
+        if context.section.is_built:
+            maintenance.retire(context)
+    elif context.section.has_changes:  # type: ignore[attr-defined]
+        pending_changes.apply_all(context)
 
 
-def _sync_if_needed(work: Work, duties: Duty) -> None:
+def _sync_if_needed(context: SectionContext, kinds: JobKind) -> None:
     """Advance a sync that is owed to a change, or to a provider being new."""
-    section = work.section
-    owed = section.in_doubt or (not section.whole and Duty.SYNC in duties)
+    section = context.section
+    owed = section.needs_resync or (not section.is_built and JobKind.SYNC in kinds)
     # A sync that began before the doubt arose must be followed by another.
     if (
         section.active
         and owed
-        and _run_job(work)
-        and work.section.in_doubt
-        and not work.budget.spent
+        and _run_job(context)
+        and context.section.needs_resync
+        and not context.budget.spent
     ):
-        _run_job(work)
+        _run_job(context)
 
 
-def _advance_job(work: Work, duties: Duty) -> None:
-    section = work.section
-    if section.active and section.whole and not section.in_doubt:
+def _advance_job(context: SectionContext, kinds: JobKind) -> None:
+    section = context.section
+    if section.active and section.is_built and not section.needs_resync:
         job = section.job or job_due(section)
-        if (job == Job.SYNC and Duty.SYNC in duties) or (job == Job.SCAN and Duty.KEYS in duties):
-            _run_job(work)
+        if (job == Job.SYNC and JobKind.SYNC in kinds) or (
+            job == Job.SCAN and JobKind.KEYS in kinds
+        ):
+            _run_job(context)
 
 
-def _run_job(work: Work) -> bool:
-    if not work.by_row:
-        done = job_due(work.reload()) == Job.NONE or plain_sync.reread(work)
+def _run_job(context: SectionContext) -> bool:
+    if not context.has_model:
+        done = job_due(context.reload()) == Job.NONE or plain_sync.reread(context)
     else:
-        with work.locked() as section:
+        with context.locked() as section:
             job = job_due(section)
             if job and section.job not in (job, Job.SYNC):
-                model_sync.start(work, job)
-        done = model_sync.advance(work)
-    if done and work.section.error:
-        work.save(error="")
+                model_sync.start(context, job)
+        done = model_sync.advance(context)
+    if done and context.section.error:
+        context.save(error="")
     return done
 
 
-def _review(work: Work, duties: Duty) -> None:
-    if Duty.HINTS in duties:
-        maintenance.review(work)
+def _review(context: SectionContext, kinds: JobKind) -> None:
+    if JobKind.HINTS in kinds:
+        maintenance.review(context)
 
 
 _overdue_providers = Prepared(
@@ -230,16 +232,16 @@ _overdue_providers = Prepared(
 
 def check_files(sites: Sites, budget: Budget, sitemap: SiteMap | None = None) -> None:
     """Check the keys of the files that have waited longest, on one site or on all."""
-    by_row = [p.name for p in registry.providers() if issubclass(p, ModelProvider)]
+    has_model = [p.name for p in registry.providers() if issubclass(p, ModelProvider)]
     if sitemap:
         waiting = _overdue_providers.tuples(site=sitemap.pk, since=verification.verified_since())
-        if not any(name in by_row for (name,) in waiting):
+        if not any(name in has_model for (name,) in waiting):
             return
     files: QuerySet[SitemapFile] = files_without_bodies().filter(
         verification.overdue(),
-        section__provider__in=by_row,
+        section__provider__in=has_model,
         section__active=True,
-        section__whole=True,
+        section__is_built=True,
     )
     if sitemap:
         files = files.filter(section__site=sitemap)
@@ -249,5 +251,5 @@ def check_files(sites: Sites, budget: Budget, sitemap: SiteMap | None = None) ->
     for file in files.order_by("verified_at")[:count]:
         site = sites.get(file.section.site.name)
         if site and not budget.spent and file.section_id not in failed:
-            with reporting(work := Work(site, file.section, budget), failed):
-                verification.establish(work, file)
+            with recording_failures(context := SectionContext(site, file.section, budget), failed):
+                verification.verify_file(context, file)

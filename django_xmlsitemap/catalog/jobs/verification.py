@@ -9,7 +9,7 @@ from typing import Any
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from django_xmlsitemap.catalog.context import Work
+from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.jobs import maintenance, pending_changes, plain_sync
 from django_xmlsitemap.catalog.jobs.configuration import configure
 from django_xmlsitemap.conf import settings
@@ -50,13 +50,13 @@ def is_due(file: SitemapFile) -> bool:
     return file.verified_at is None or file.verified_at <= verified_since()
 
 
-def confirm(work: Work, file: SitemapFile) -> bool:
+def confirm(context: SectionContext, file: SitemapFile) -> bool:
     """Check the keys of a file that is in no other doubt. If False, it needs `establish`."""
     began = now()
-    if not work.by_row or _aged.tuples(section=file.section_id, pk=file.pk, at=began):
+    if not context.has_model or _aged.tuples(section=file.section_id, pk=file.pk, at=began):
         return False
     try:
-        if pending_changes.hidden(work, _keys.tuples(pk=file.pk)):
+        if pending_changes.hidden(context, _keys.tuples(pk=file.pk)):
             return False
     except ProviderError:
         return False
@@ -70,67 +70,75 @@ def _note_check(file: SitemapFile, began: datetime) -> None:
     update_if_free(stored, verified_at=began)
 
 
-def establish(work: Work, file: SitemapFile) -> None:
+def verify_file(context: SectionContext, file: SitemapFile) -> None:
     """Apply every withdrawal that bears on a file, or raise NotReadyError."""
     began, due = now(), is_due(file)
     entries = Entry.objects.filter(file=file)
-    _establish(work, entries, due=due, whole_file=SitemapFile.objects.filter(pk=file.pk))
+    _verify(context, entries, due=due, whole_file=SitemapFile.objects.filter(pk=file.pk))
     if (due or file.is_news) and _aged.tuples(section=file.section_id, pk=file.pk, at=began):
         # Old news must go. An old hint is no reason to refuse the file.
-        _require(maintenance.review(work, file.pk) or not file.is_news, work)
+        _require(maintenance.review(context, file.pk) or not file.is_news, context)
     if _linking.tuples(pk=file.pk):
-        _establish_targets(work, entries, due=due)
+        _verify_alternates(context, entries, due=due)
     if due:
         _note_check(file, began)
 
 
-def _establish(
-    work: Work,
+def _verify(
+    context: SectionContext,
     entries: QuerySet[Entry],
     *,
     due: bool,
     whole_file: QuerySet[SitemapFile] | None = None,
 ) -> None:
-    clean = pending_changes.apply_few(work)
-    section = work.reload()
-    if not work.by_row:
+    clean = pending_changes.apply_few(context)
+    section = context.reload()
+    if not context.has_model:
         if not clean:
-            with work.locked():
-                work.doubt()
-        _await_rereading(work, work.section.doubt)
+            with context.locked():
+                context.request_resync()
+        _wait_for_plain_sync(context, context.section.resync_requested)
         return
-    doubtful = entries.filter(file__settled__lt=section.doubt)
+    unsure = entries.filter(file__resync_completed__lt=section.resync_requested)
     if not clean:
-        work.fence()
-        doubtful = entries
-    if not clean or section.in_doubt:
-        keys = list(dict.fromkeys(doubtful.values_list("source_key", flat=True)))
-        unread = pending_changes.refresh(work, keys)
+        context.invalidate_reads()
+        unsure = entries
+    if not clean or section.needs_resync:
+        keys = list(dict.fromkeys(unsure.values_list("source_key", flat=True)))
+        unread = pending_changes.refresh(context, keys)
         if whole_file is not None and clean and keys:
-            pending_changes.defer(work, unread)
-            whole_file.filter(settled__lt=section.doubt).update(settled=section.doubt)
-        _require(not unread, work)
+            pending_changes.defer(context, unread)
+            whole_file.filter(resync_completed__lt=section.resync_requested).update(
+                resync_completed=section.resync_requested
+            )
+        _require(not unread, context)
     if due and clean:
         _require(
-            pending_changes.check_keys(work, list(entries.values_list("source_key", "language"))),
-            work,
+            pending_changes.check_keys(
+                context, list(entries.values_list("source_key", "language"))
+            ),
+            context,
         )
 
 
-def _await_rereading(work: Work, doubt: int) -> None:
-    while work.section.settled < doubt:
-        claimed = work.section.claimed_until and work.section.claimed_until > now()
-        if claimed or not plain_sync.reread(work):
-            _require(not work.budget.spent and not plain_sync.is_too_slow(work), work)
+def _wait_for_plain_sync(context: SectionContext, resync_requested: int) -> None:
+    while context.section.resync_completed < resync_requested:
+        claimed = context.section.claimed_until and context.section.claimed_until > now()
+        if claimed or not plain_sync.reread(context):
+            _require(not context.budget.spent and not plain_sync.is_too_slow(context), context)
             time.sleep(_POLL)
-        work.reload()
+        context.reload()
 
 
-def _establish_targets(work: Work, entries: QuerySet[Entry], *, due: bool) -> None:
+def _verify_alternates(context: SectionContext, entries: QuerySet[Entry], *, due: bool) -> None:
     """Do the same for the pages that these entries name as alternates."""
     if not due:
         changed = Exists(PendingChange.objects.filter(provider=OuterRef("provider")))
-        unsure = Q(doubt__gt=F("settled"), active=True) | Q(active=False, whole=True) | Q(changed)
+        unsure = (
+            Q(resync_requested__gt=F("resync_completed"), active=True)
+            | Q(active=False, is_built=True)
+            | Q(changed)
+        )
         if not Section.objects.filter(unsure).exists():
             return
     links = Link.objects.filter(source__in=entries.values("url_hash"))
@@ -140,20 +148,20 @@ def _establish_targets(work: Work, entries: QuerySet[Entry], *, due: bool) -> No
     for pk, name in Section.objects.filter(pk__in=ids).values_list("pk", "site__name"):
         if (site := sites.get(name)) is None:
             continue
-        configure(site, work.budget)
-        other = Work(site, Section.objects.get(pk=pk), work.budget)
+        configure(site, context.budget)
+        other = SectionContext(site, Section.objects.get(pk=pk), context.budget)
         if other.section.active:
-            _establish(other, targets.filter(section_id=pk), due=due)
+            _verify(other, targets.filter(section_id=pk), due=due)
         else:
             _require(maintenance.retire(other), other)
 
 
-def _require(done: bool, work: Work) -> None:
+def _require(done: bool, context: SectionContext) -> None:
     if not done:
-        raise NotReadyError(f"The pages of {work.section.provider} are still being checked.")
+        raise NotReadyError(f"The pages of {context.section.provider} are still being checked.")
 
 
-def establish_entries(work: Work, entries: QuerySet[Entry]) -> None:
+def verify_entries(context: SectionContext, entries: QuerySet[Entry]) -> None:
     """Apply every withdrawal that bears on a few of a section's entries, in whatever files."""
     unchecked = SitemapFile.objects.filter(overdue(), pk=OuterRef("file_id"))
-    _establish(work, entries, due=entries.filter(Exists(unchecked)).exists())
+    _verify(context, entries, due=entries.filter(Exists(unchecked)).exists())

@@ -22,12 +22,12 @@ from django_xmlsitemap.providers.base import ModelProvider, Provider, overrides
 from django_xmlsitemap.sites import Site
 
 
-class Source:
+class Reader:
     """One provider on one site."""
 
     def __init__(self, provider: type[Provider], site: Site) -> None:
         self.languages = list(provider.languages) or [""]
-        self.test = change_test(provider)
+        self.fingerprint_version = fingerprint_version(provider)
         self.alias = locks.connection().alias
         with self.running(""):
             # An __init__ may want the site, but need not take it.
@@ -115,7 +115,7 @@ def evaluated(values: Iterable[Any]) -> list[Url]:
     ]
 
 
-def change_test(provider: type[Provider]) -> int:
+def fingerprint_version(provider: type[Provider]) -> int:
     """Return a checksum of what a provider's change test looks at.
 
     When it differs from an entry's, the hashes cannot be compared, and the page is taken to be

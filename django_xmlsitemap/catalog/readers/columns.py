@@ -5,17 +5,17 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from django_xmlsitemap.catalog.readers.model import Glance, ModelSource
+from django_xmlsitemap.catalog.readers.model import ModelReader, RowSummaries
 from django_xmlsitemap.catalog.readers.pages import Row, date_digest, describe, digest
 from django_xmlsitemap.db.bulk import BATCH
-from django_xmlsitemap.db.locks import Budget, locks_out_editors
+from django_xmlsitemap.db.locks import Budget, has_single_writer
 from django_xmlsitemap.providers import columns, keys
 from django_xmlsitemap.providers.base import ModelProvider
 from django_xmlsitemap.providers.patterns import Pattern
 from django_xmlsitemap.sites import Site
 
 
-class ColumnSource(ModelSource):
+class ColumnReader(ModelReader):
     """No provider code runs for a row, so a batch is never cut short."""
 
     def __init__(self, provider: type[ModelProvider], site: Site) -> None:
@@ -26,7 +26,7 @@ class ColumnSource(ModelSource):
         if not self.content and not provider.lastmod_field:
             self.content = [field.attname for field in self.model._meta.concrete_fields]
         # Rows of a few columns are small and quick, so a worker takes more at a time.
-        self.batch = BATCH if self.content or locks_out_editors() else BATCH * 5
+        self.batch = BATCH if self.content or has_single_writer() else BATCH * 5
 
     def read(self, wanted: Iterable[str], budget: Budget) -> list[Row]:
         """Return a row for each key, visible or not."""
@@ -47,13 +47,13 @@ class ColumnSource(ModelSource):
             rows[-1].key if len(rows) == size else None
         )
 
-    def glance_after(self, after: str | None, until: str | None) -> Glance:
+    def summaries_after(self, after: str | None, until: str | None) -> RowSummaries:
         """Like `read_after`, without making pages. An error in any row is raised."""
         size, end = self.batch, 1 + len(self.pattern.columns)
         with self.running(self.languages[0]):
             rows = list(self._values(self._between(self._visible(), after, until)[:size]))
             if not rows:
-                return Glance([], [], [], [], [], None)
+                return RowSummaries([], [], [], [], [], None)
             values = list(zip(*rows, strict=True))
             found = [*map(str if self.has_integer_keys else keys.to_text, values[0])]
             if self.content:
@@ -63,7 +63,7 @@ class ColumnSource(ModelSource):
             locations = self.pattern.fill_many(values[1:end], len(rows))
         cursor = found[-1] if len(rows) == size else None
         lastmods = values[end] if self.dated else [None] * len(rows)
-        return Glance(found, locations, lastmods, hashes, [self.model] * len(rows), cursor)
+        return RowSummaries(found, locations, lastmods, hashes, [self.model] * len(rows), cursor)
 
     def _values(self, visible: QuerySet[Any]) -> QuerySet[Any, Any]:
         names = ["pk", *self.pattern.columns, *self.dated, *self.content]

@@ -8,7 +8,7 @@ from django.db import DatabaseError, connections, router
 from django.db.models import Prefetch, Q, QuerySet, prefetch_related_objects
 from django.utils import translation
 
-from django_xmlsitemap.catalog.readers.base import Source, evaluated
+from django_xmlsitemap.catalog.readers.base import Reader, evaluated
 from django_xmlsitemap.catalog.readers.pages import RAISED, Page, Row, date_digest, describe, digest
 from django_xmlsitemap.db import locks
 from django_xmlsitemap.db.bulk import BATCH, among
@@ -25,7 +25,7 @@ from django_xmlsitemap.sites import Site
 Versions = dict[str, Any]
 
 
-class Glance(NamedTuple):
+class RowSummaries(NamedTuple):
     """The next rows of a provider with one bare URL a row, by column. Nothing is checked."""
 
     keys: Sequence[str]
@@ -36,7 +36,7 @@ class Glance(NamedTuple):
     cursor: str | None
 
 
-class ModelSource(Source):
+class ModelReader(Reader):
     """A ModelProvider on one site. Keys go in and out as text."""
 
     provider: ModelProvider
@@ -81,13 +81,13 @@ class ModelSource(Source):
         rows = self._rows(list(found.items()), budget)
         return rows, rows[-1].key if len(rows) < len(found) else cursor
 
-    def glance_after(self, after: str | None, until: str | None) -> Glance:
+    def summaries_after(self, after: str | None, until: str | None) -> RowSummaries:
         """Like `read_after`, without making pages. An error in any row is raised."""
         with self.running(self.languages[0]):
             objects = self._load(self._between(self._visible(), after, until)[:BATCH])
             found = [keys.to_text(obj.pk) for obj in objects]
             tests = [self._change_test(obj, None) for obj in objects]
-            return Glance(
+            return RowSummaries(
                 found,
                 [*map(self.provider.location, objects)],
                 [lastmod for lastmod, _ in tests],

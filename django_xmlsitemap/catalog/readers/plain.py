@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from django_xmlsitemap.catalog.readers.base import Source, as_urls, evaluated
+from django_xmlsitemap.catalog.readers.base import Reader, as_urls, evaluated
 from django_xmlsitemap.catalog.readers.pages import Page, Row, describe
 from django_xmlsitemap.db.bulk import BATCH
 from django_xmlsitemap.db.locks import Budget
@@ -12,7 +12,7 @@ from django_xmlsitemap.protocol.values import Url
 from django_xmlsitemap.providers import keys
 
 
-class PlainSource(Source):
+class PlainReader(Reader):
     """A Provider on one site. A row is one URL, or one URL in each language."""
 
     def batches(self, seen: set[int], budget: Budget) -> Iterator[list[Row]]:

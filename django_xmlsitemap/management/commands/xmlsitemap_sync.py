@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 from tqdm import tqdm
 
-from django_xmlsitemap.catalog.context import Tally, Work
+from django_xmlsitemap.catalog.context import SectionContext, SyncCounts
 from django_xmlsitemap.catalog.jobs.forced_sync import sync
 from django_xmlsitemap.db.locks import Budget
 from django_xmlsitemap.health.status import page_problems
@@ -23,26 +23,28 @@ class Command(SitemapCommand):
         pages = providers = 0
         # There is no total, as counting a large table is slow.
         with tqdm(desc="Reading", unit=" pages", disable=not shown, leave=False) as bar:
-            for work in sync(options["provider"], Budget(), bar.update):
+            for context in sync(options["provider"], Budget(), bar.update):
                 bar.clear()
-                unused = work.section.provider == BUILT_IN and work.tally == Tally()
+                unused = context.section.provider == BUILT_IN and context.counts == SyncCounts()
                 if options["verbosity"] and (options["provider"] or not unused):
-                    self._report(work)
-                pages += work.tally.failed
-                providers += bool(work.section.error)
+                    self._report(context)
+                pages += context.counts.failed
+                providers += bool(context.section.error)
         if providers:
             raise CommandError(f"{providers} of the providers failed. Their entries are kept.")
         if pages:
             raise CommandError(f"{pages:,} of the pages failed. The rest are up to date.")
 
-    def _report(self, work: Work) -> None:
-        tally = work.tally
-        name = work.section.provider + (f" on {work.site.url}" if len(get_sites()) > 1 else "")
-        self.stdout.write(
-            f"{name}: {tally.added} added, {tally.changed} changed, {tally.removed} removed"
-            + (f", {tally.failed} failed" if tally.failed else "")
+    def _report(self, context: SectionContext) -> None:
+        counts = context.counts
+        name = context.section.provider + (
+            f" on {context.site.url}" if len(get_sites()) > 1 else ""
         )
-        if work.section.error:
-            self.stdout.write(f"  {work.section.error}", self.style.ERROR)
-        for problem in page_problems(work.section):
+        self.stdout.write(
+            f"{name}: {counts.added} added, {counts.changed} changed, {counts.removed} removed"
+            + (f", {counts.failed} failed" if counts.failed else "")
+        )
+        if context.section.error:
+            self.stdout.write(f"  {context.section.error}", self.style.ERROR)
+        for problem in page_problems(context.section):
             self.stdout.write(f"  {problem.message}", self.style.WARNING)

@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db import bulk
-from django_xmlsitemap.db.locks import Budget, Claim, connection
+from django_xmlsitemap.db.locks import Budget, LeaseLock, connection
 from django_xmlsitemap.models import Submission, Subscription, Undelivered
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.notifiers.errors import RefusedError, TemporaryError
@@ -103,7 +103,7 @@ def _deliver_page(
     name: str,
     subscription: Subscription,
     made: list[Submission],
-    claim: Claim,
+    claim: LeaseLock,
     budget: Budget,
 ) -> bool:
     """Send the start of a queue, and return whether all of that arrived."""

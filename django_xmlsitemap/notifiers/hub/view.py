@@ -17,7 +17,7 @@ from django.views.decorators.http import require_POST
 
 from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.conf import settings
-from django_xmlsitemap.db.locks import Claim
+from django_xmlsitemap.db.locks import LeaseLock
 from django_xmlsitemap.notifiers import http
 from django_xmlsitemap.notifiers.hub import intents
 from django_xmlsitemap.publishing.responses import TEXT, in_words
@@ -79,14 +79,14 @@ def hub(request: HttpRequest, **kwargs: Any) -> HttpResponse:
         return in_words(error.status, str(error))
     seconds = options.get("TIMEOUT", http.TIMEOUT).total_seconds()
     for number in range(_CHECKS_AT_ONCE):
-        if claim := Claim(f"hub check {number}", 4 * seconds):
+        if claim := LeaseLock(f"hub check {number}", 4 * seconds):
             return _Accepted(partial(_verify, claim, intent, options))
     response = in_words(429, "Other requests are being checked. Try again shortly.")
     response["Retry-After"] = int(seconds) + 1
     return response
 
 
-def _verify(claim: Claim, intent: intents.Intent, options: dict[str, Any]) -> None:
+def _verify(claim: LeaseLock, intent: intents.Intent, options: dict[str, Any]) -> None:
     with claim:
         intents.verify(intent, options)
 

@@ -9,7 +9,7 @@ from uuid import uuid4
 from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, Storage
 
-from django_xmlsitemap.db.locks import Claim
+from django_xmlsitemap.db.locks import LeaseLock
 from django_xmlsitemap.exceptions import SitemapError
 
 _MARK = ".xmlsitemap"
@@ -39,7 +39,7 @@ class Destination:
         # django-storages' switches. They are set on a copy, since uploads may share the storage.
         vars(self._storage).update(file_overwrite=True, overwrite_files=True)
         root = Path(storage.path("")).resolve() if isinstance(storage, FileSystemStorage) else ""
-        self.claim = Claim(f"export {root}", _LEASE_SECONDS)
+        self.claim = LeaseLock(f"export {root}", _LEASE_SECONDS)
 
     def keep_turn(self) -> None:
         """Raise unless this is still the only export, so that old bytes never replace new ones."""

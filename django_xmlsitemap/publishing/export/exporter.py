@@ -11,7 +11,7 @@ from django.core.files.storage import FileSystemStorage, Storage, storages
 from django.db import Error as DatabaseError
 from django.db.models import QuerySet
 
-from django_xmlsitemap.catalog.jobs.scheduler import Duty, busy_sites, catch_up
+from django_xmlsitemap.catalog.jobs.scheduler import JobKind, busy_sites, catch_up
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.locks import Budget
 from django_xmlsitemap.exceptions import SitemapError
@@ -55,7 +55,7 @@ def to_directory(path: Path) -> Result:
     """Catch up, wait for any other export to this directory, and compare every file."""
     sites = get_sites()
     result = Result(behind={site.name for site in sites})
-    for site in busy_sites(sites, Duty.ALL):
+    for site in busy_sites(sites, JobKind.ALL):
         catch_up(site, Budget())
     storage = FileSystemStorage(path, file_permissions_mode=0o644, directory_permissions_mode=0o755)
     wanted = layout.directories(sites)
@@ -77,7 +77,7 @@ def _export(
 ) -> None:
     rows = _rows(place, wanted)
     mark = destination.mark()
-    busy = {site.name for site in busy_sites(get_sites(), Duty.CHANGES)}
+    busy = {site.name for site in busy_sites(get_sites(), JobKind.CHANGES)}
     stamps, long_ago = site_export.stamps(), now() - _LOOK_EVERY
     # A site that has moved is in its new directory before it leaves the old one.
     for row in sorted(rows, key=lambda row: row.directory not in wanted):

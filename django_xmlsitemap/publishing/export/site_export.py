@@ -63,9 +63,9 @@ def _named_by(index: documents.Edition) -> Iterator[str]:
 
 def _current(site: Site, folder: Folder) -> set[str]:
     """Return the files that are stored as they were last rendered, with no change waiting."""
-    waiting = Q(has_changes=True) | Q(doubt__gt=F("settled"))
-    settled = sections().filter(~waiting, site__name=site.name).values_list("pk", flat=True)
-    files = SitemapFile.objects.filter(section__in=list(settled), rendered=F("version"))
+    waiting = Q(has_changes=True) | Q(resync_requested__gt=F("resync_completed"))
+    current = sections().filter(~waiting, site__name=site.name).values_list("pk", flat=True)
+    files = SitemapFile.objects.filter(section__in=list(current), rendered_version=F("version"))
     rows = files.filter(is_news=False).values_list("section__provider", "number", "etag")
     etags = {f"{file_stem(provider, number)}.xml": etag for provider, number, etag in rows}
     return {name for name, etag in etags.items() if folder.holds(name, etag)}

@@ -147,7 +147,7 @@ def beat(seed):
 def web(port, *, asgi=False, threads=4, careless=False):
     """Serve the site. A `careless` server sends files without first applying what waits."""
     if careless:
-        patch.object(verification, "establish", lambda work, file: None).start()
+        patch.object(verification, "verify_file", lambda work, file: None).start()
     if asgi:
         import uvicorn
         from django.core.asgi import get_asgi_application

@@ -32,7 +32,7 @@ class PendingChange(Table):
         return f"{self.provider} {self.via} {self.key}"
 
 
-class Stretch(Table):
+class KeyRange(Table):
     """What is left of a job: the keys after `after`, up to and including `until`."""
 
     class Kind(models.TextChoices):
@@ -40,7 +40,7 @@ class Stretch(Table):
         FIND = "find"
         SWEEP = "sweep"
 
-    section = models.ForeignKey(Section, models.CASCADE, related_name="stretches")
+    section = models.ForeignKey(Section, models.CASCADE, related_name="key_ranges")
     kind = models.CharField(max_length=5, choices=Kind)
     after = models.JSONField(null=True)
     until = models.JSONField(null=True)

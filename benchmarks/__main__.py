@@ -1,4 +1,4 @@
-"""Runs every tool through every kind of work, and prints the figures and the ratios."""
+"""Runs every tool through every scenario, and prints the figures and the ratios."""
 
 import argparse
 import json
@@ -14,14 +14,14 @@ import psycopg2
 
 from benchmarks import report
 
-# "pattern" is django-xmlsitemap with a location_pattern. Work that edits rows comes last.
+# "pattern" is django-xmlsitemap with a location_pattern. Scenarios that edit rows come last.
 PLAN = {
     "contrib": ["crawl"],
-    "icv": ["empty", "first_build", "settle", "rebuild", "crawl", "not_modified"],
-    "pattern": ["empty", "first_build", "settle", "rebuild"],
+    "icv": ["empty", "first_build", "vacuum", "rebuild", "crawl", "not_modified"],
+    "pattern": ["empty", "first_build", "vacuum", "rebuild"],
     "ours": [
         *("empty", "one_worker", "empty", "two_workers"),
-        *("empty", "first_build", "settle", "rebuild", "crawl", "checked_crawl", "not_modified"),
+        *("empty", "first_build", "vacuum", "rebuild", "crawl", "checked_crawl", "not_modified"),
         *("unpublish", "save", "editors"),
     ],
 }
@@ -40,18 +40,19 @@ def scratch_database(server: str) -> Iterator[str]:
             connection.cursor().execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
-def measure(tool: str, work: str, *arguments: str) -> dict[str, float]:
-    command = [sys.executable, "-m", "benchmarks.measure", work, *arguments]
+def measure(tool: str, scenario: str, *arguments: str) -> dict[str, float]:
+    command = [sys.executable, "-m", "benchmarks.runner", scenario, *arguments]
     environment = {**os.environ, "BENCHMARK_TOOL": tool}
     output = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout
     figures = json.loads(output)
-    print(tool, work, {name: round(value, 5) for name, value in figures.items()}, file=sys.stderr)
+    rounded = {name: round(value, 5) for name, value in figures.items()}
+    print(tool, scenario, rounded, file=sys.stderr)
     return figures
 
 
 def compare(rows: int) -> report.Results:
     measure("contrib", "load", str(rows))
-    return {(tool, work): measure(tool, work) for tool, works in PLAN.items() for work in works}
+    return {(tool, name): measure(tool, name) for tool, names in PLAN.items() for name in names}
 
 
 def main() -> None:
@@ -66,7 +67,7 @@ def main() -> None:
         results = {rows: compare(rows) for rows in sorted(options.rows)}
         print(report.figures(results), report.ratios(results), sep="\n\n", flush=True)
         measure("contrib", "load", "10000")
-        print("", report.service(measure("ours", "service"), measure("contrib", "crawl")), sep="\n")
+        print("", report.service(measure("ours", "render"), measure("contrib", "crawl")), sep="\n")
         if options.history:
             measure("ours", "load", "0")
             measure("ours", "empty")

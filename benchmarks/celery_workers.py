@@ -10,8 +10,9 @@ from contextlib import ExitStack, contextmanager
 
 from django.conf import settings
 
+from benchmarks.database import vacuum
 from benchmarks.site.celery import app
-from benchmarks.works import settle
+from benchmarks.timing import Figures
 from django_xmlsitemap.models import Section
 
 _PATIENCE = 1800
@@ -40,7 +41,7 @@ def _sync() -> float:
     return time.perf_counter() - began
 
 
-def syncs(count: int) -> dict[str, float]:
+def _syncs(count: int) -> Figures:
     """Time a first build and then a sync with no change, on workers of one process each."""
     with socket.create_server(("127.0.0.1", 0)) as server:
         port = str(server.getsockname()[1])
@@ -58,5 +59,13 @@ def syncs(count: int) -> dict[str, float]:
         else:
             raise RuntimeError("The workers did not start.")
         first = _sync()
-        settle()
+        vacuum()
         return {"first_seconds": first, "seconds": _sync()}
+
+
+def one_worker() -> Figures:
+    return _syncs(1)
+
+
+def two_workers() -> Figures:
+    return _syncs(2)

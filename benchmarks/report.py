@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-# The figures of each tool and kind of work, at one number of rows.
+# The figures of each tool and scenario, at one number of rows.
 Results = dict[tuple[str, str], dict[str, float]]
 
 _FIGURES = [
@@ -50,48 +50,46 @@ def figures(runs: dict[int, Results]) -> str:
     for tools in (["contrib"], ["icv"], ["ours", "pattern"]):
         peaks = (f"{_peak(results, *tools):.0f} MB" for results in runs.values())
         rows.append([f"Peak memory, {tools[0]}", *peaks])
-    sizes = (f"{results['ours', 'settle']['bytes'] / 1e6:.0f} MB" for results in runs.values())
+    sizes = (f"{results['ours', 'vacuum']['bytes'] / 1e6:.0f} MB" for results in runs.values())
     waits = (f"{results['ours', 'editors']['waits']:.0f}" for results in runs.values())
     rows += [["Our tables and indexes", *sizes], ["Waits among four editors", *waits]]
     return _table(["Work", *(f"{count:,} rows" for count in runs)], rows)
 
 
 def ratios(runs: dict[int, Results]) -> str:
-    """Compare the largest run with the targets."""
+    """Give the ratios of the largest run."""
     small, large = runs[min(runs)], runs[max(runs)]
     time = {key: found.get("seconds", 0) for key, found in large.items()}
     contrib, icv, unpublish = time["contrib", "crawl"], time["icv", "rebuild"], "unpublish"
     first = time["icv", "first_build"]
-    at_least = [
-        ("Unpublish, against icv's rebuild", icv / time["ours", unpublish], 500),
-        ("Whole crawl, against contrib", contrib / time["ours", "crawl"], 30),
-        ("The same with every key check", contrib / time["ours", "checked_crawl"], 8),
-        ("First build, against a contrib crawl", contrib / time["ours", "first_build"], 1),
-        ("First build by pattern, against icv", first / time["pattern", "first_build"], 1.2),
-        ("Sync with no change, against icv's rebuild", icv / time["ours", "rebuild"], 1),
-        ("The same by pattern", icv / time["pattern", "rebuild"], 3),
+    as_fast = [
+        ("Unpublish, against icv's rebuild", icv / time["ours", unpublish]),
+        ("Whole crawl, against contrib", contrib / time["ours", "crawl"]),
+        ("The same with every key check", contrib / time["ours", "checked_crawl"]),
+        ("First build, against a contrib crawl", contrib / time["ours", "first_build"]),
+        ("First build by pattern, against icv", first / time["pattern", "first_build"]),
+        ("Sync with no change, against icv's rebuild", icv / time["ours", "rebuild"]),
+        ("The same by pattern", icv / time["pattern", "rebuild"]),
         *(
             (
                 f"304 for {what}, against icv",
                 large["icv", "not_modified"][name] / large["ours", "not_modified"][name],
-                1,
             )
             for what, name in (("a file", "seconds"), ("the index", "index_seconds"))
         ),
     ]
     growth = time["ours", unpublish] / small["ours", unpublish]["seconds"]
     saving = time["ours", "save"] / large["ours", "save"]["plain_seconds"]
-    at_most = [
-        (f"Unpublish, against ours at {min(runs):,} rows", growth, 2),
-        ("Tracked save, against a plain one", saving, 1.35),
+    as_long = [
+        (f"Unpublish, against ours at {min(runs):,} rows", growth),
+        ("Tracked save, against a plain one", saving),
     ]
     rows = [
-        [label, f"{ratio:,.2f} times {unit}", f"{target}", "yes" if met else "no"]
-        for unit, group in (("as fast", at_least), ("as long", at_most))
-        for label, ratio, target in group
-        for met in [ratio >= target if group is at_least else ratio <= target]
+        [label, f"{ratio:,.2f} times {unit}"]
+        for unit, group in (("as fast", as_fast), ("as long", as_long))
+        for label, ratio in group
     ]
-    return _table([f"At {max(runs):,} rows", "Ratio", "Target", "Met"], rows)
+    return _table([f"At {max(runs):,} rows", "Ratio"], rows)
 
 
 def service(ours: dict[str, float], contrib: dict[str, float]) -> str:

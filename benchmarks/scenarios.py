@@ -1,30 +1,21 @@
-"""The kinds of work. Each runs in a process of its own, and returns what it measured."""
+"""Times builds, crawls and saves. Each scenario runs in a process of its own."""
 
 import statistics
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stdout
 from datetime import timedelta
-from importlib import import_module
 from io import StringIO
 from threading import Barrier
 
 from django.conf import settings
-from django.core.management import call_command, execute_from_command_line
+from django.core.management import execute_from_command_line
 from django.db import OperationalError, connection, transaction
 from django.test import override_settings
 
 from benchmarks.crawler import INDEX, fetch
 from benchmarks.site.models import Article, Untracked
-
-Figures = dict[str, float]
-
-
-def timed(action: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    action()
-    return time.perf_counter() - began
+from benchmarks.timing import Figures, timed
 
 
 def _crawl() -> float:
@@ -149,59 +140,3 @@ def editors() -> Figures:
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(edit, range(0, 800, 200)))
     return {"waits": len(waits)}
-
-
-def daily_crawls(path: str) -> Figures:
-    # Late imports keep time-machine and Celery out of the other works' memory.
-    return import_module("benchmarks.history").daily_crawls(path)
-
-
-def service() -> Figures:
-    return import_module("benchmarks.service").render()
-
-
-def one_worker() -> Figures:
-    return import_module("benchmarks.workers").syncs(1)
-
-
-def two_workers() -> Figures:
-    return import_module("benchmarks.workers").syncs(2)
-
-
-def load(rows: str) -> Figures:
-    """Make the tables and the articles, whose dates are spread over three years."""
-    call_command("migrate", run_syncdb=True, verbosity=0)
-    with connection.cursor() as cursor:
-        for model, count in ((Article, int(rows)), (Untracked, 2000)):
-            cursor.execute(f"TRUNCATE {model._meta.db_table} RESTART IDENTITY")
-            cursor.execute(
-                f"INSERT INTO {model._meta.db_table} (slug, title, body, published, updated_at) "
-                "SELECT 'a-word-or-two-' || n, 'Article ' || n, repeat(md5(n::text), 32), true, "
-                "now() - (n * 7919::bigint %% 1095) * interval '1 day' - n * interval '1 ms' "
-                "FROM generate_series(1, %s) n",
-                [count],
-            )
-    return settle()
-
-
-def empty() -> Figures:
-    """Leave the tool with empty tables."""
-    call_command("migrate", verbosity=0)
-    with connection.cursor() as cursor:
-        cursor.execute(f"TRUNCATE {', '.join(_own_tables())} RESTART IDENTITY")
-    return settle()
-
-
-def settle() -> Figures:
-    """Do what autovacuum would, so that it runs during nobody's turn. Report the tables' size."""
-    with connection.cursor() as cursor:
-        cursor.execute("VACUUM ANALYZE")
-        cursor.execute("CHECKPOINT")
-        sizes = "SELECT sum(pg_total_relation_size(name)) FROM unnest(%s::text[]) name"
-        cursor.execute(sizes, [_own_tables()])
-        return {"bytes": float(cursor.fetchone()[0] or 0)}
-
-
-def _own_tables() -> list[str]:
-    prefix = "icv_" if settings.TOOL == "icv" else "xmlsitemap_"
-    return [name for name in connection.introspection.table_names() if name.startswith(prefix)]

@@ -10,7 +10,7 @@ from django.test import override_settings
 from django.urls import include, path
 
 from benchmarks.crawler import fetch
-from benchmarks.works import Figures, timed
+from benchmarks.timing import Figures, timed
 
 PAGES = 50_000
 _TOKEN = "only-for-the-benchmark"

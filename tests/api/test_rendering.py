@@ -3,7 +3,6 @@
 import asyncio
 import io
 import json
-import time
 from urllib.parse import unquote
 
 import pytest
@@ -182,10 +181,16 @@ def test_too_much_xml_points_to_sets(send):
 
 
 def test_too_large_a_body_is_refused_unread(send):
-    began = time.monotonic()
-    response = send("POST", "sitemap", SAMPLE, CONTENT_LENGTH=str(2**25 + 1))
+    def post(size):
+        stream = io.BytesIO(json.dumps(SAMPLE).encode().ljust(size))
+        response = send("POST", "sitemap", CONTENT_LENGTH=str(size), **{"wsgi.input": stream})
+        return response, stream.tell()
+
+    response, bytes_read = post(2**25)
+    assert (response.status_code, bytes_read) == (200, 2**25)
+    response, bytes_read = post(2**25 + 1)
     assert "over 33,554,432 bytes" in refusal(response, 413)[1]
-    assert time.monotonic() - began < 1
+    assert bytes_read == 0
 
 
 def test_the_command_prints_what_the_view_answers(send, tmp_path, monkeypatch):

@@ -1,11 +1,13 @@
 """Random histories of a blog, after which the map must equal its public pages."""
 
+import os
 from datetime import timedelta
 
+import django
 import pytest
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 
@@ -14,6 +16,10 @@ from tests.helpers import blog, command, crawl, edit, fetch
 from tests.testapp.models import Category, Post, Tag
 from tests.testapp.providers import Posts
 
+# Each database and version of Django gets histories of its own, the same ones on every run.
+SEED = os.environ.get("XMLSITEMAP_HISTORY_SEED") or "{}-{}.{}".format(
+    connection.vendor, *django.VERSION
+)
 SLUGS = st.sampled_from("abcdefghij")
 INDEX = st.integers(0, 7)
 INCLUDE = st.sampled_from([False, True, None])
@@ -206,12 +212,12 @@ def test_the_map_equals_the_public_pages_within_the_promised_bounds(
 ):
     configure(MAX_URLS=3)
     provide(Posts, terms=["category", "tags"])
+    print(f"Replay these histories with XMLSITEMAP_HISTORY_SEED={SEED}")
     run_state_machine_as_test(
-        lambda: Blog(client, clock),
+        seed(SEED)(lambda: Blog(client, clock)),
         settings=settings(
             max_examples=10,
             stateful_step_count=25,
-            derandomize=True,
             database=None,
             deadline=None,
             suppress_health_check=list(HealthCheck),

@@ -123,24 +123,57 @@ def test_an_excluded_page_is_no_longer_an_alternate(client, provide):
     assert b"/blog/a/" not in client.get(file.path).getvalue()
 
 
-@pytest.mark.parametrize("kind", ["page", "path", "term", "model", "provider"])
-def test_a_backlog_and_a_tiny_budget_let_no_excluded_page_out(client, provide, configure, kind):
-    configure(MAX_URLS=400)
-    provide(Posts, terms=["category"])
-    category = Category.objects.create(slug="x")
-    rows = bulk_posts(1200, category=category)
-    path = rows[-1].get_absolute_url()
-    file = crawl(client).file_of(path)
-    invalidate(Post, [row.pk for row in rows])
-    target = {"page": rows[-1], "path": "*9/", "term": category, "model": Post, "provider": "posts"}
-    set_rule(**{kind: target[kind]}, include=False)
-    configure(REQUEST_BUDGET=timedelta(microseconds=1))
+@pytest.fixture(params=["page", "path", "term", "model", "provider"])
+def exclude_behind_a_backlog(request, client, provide, configure):
+    """Queue a change to each of `count` posts, and then a rule that excludes the last.
+
+    Return the last post's file as it was, and the paths that it should now hold.
+    """
+
+    def exclude(count):
+        configure(MAX_URLS=count // 3)
+        provide(Posts, terms=["category"])
+        *others, last = bulk_posts(count)
+        edit(last, category=Category.objects.create(slug="x"))
+        path, kind = last.get_absolute_url(), request.param
+        file = crawl(client).file_of(path)
+        invalidate(Post, [row.pk for row in (*others, last)])
+        targets = {
+            "page": last,
+            "path": f"*/{last.slug}/",
+            "term": last.category,
+            "model": Post,
+            "provider": "posts",
+        }
+        set_rule(**{kind: targets[kind]}, include=False)
+        configure(REQUEST_BUDGET=timedelta(microseconds=1))
+        return file, set() if kind in ("model", "provider") else file.paths - {path}
+
+    return exclude
+
+
+def test_a_backlog_and_a_tiny_budget_let_no_excluded_page_out(client, exclude_behind_a_backlog):
+    file, remaining = exclude_behind_a_backlog(12)
+    # Each request works off a little, and is refused until the file is known to be right.
+    responses = (client.get(file.path) for _ in range(100))
+    assert next(responses).status_code == 503
+    answer = next((response for response in responses if response.status_code != 503), None)
+    assert answer is not None, "The backlog was never worked off."
+    if remaining:
+        assert {url.path for url in items(answer)} == remaining
+    else:
+        assert answer.status_code == 404
+
+
+def test_a_rule_behind_more_than_one_batch_of_changes_holds_in_the_first_answer(
+    client, configure, exclude_behind_a_backlog
+):
+    file, remaining = exclude_behind_a_backlog(1200)
     for _ in range(3):
-        response = client.get(file.path)
-        assert response.status_code in (404, 503) or path not in {u.path for u in items(response)}
+        assert client.get(file.path).status_code == 503
         client.get("/sitemap.xml")
     configure(REQUEST_BUDGET=timedelta(seconds=60))
-    assert path not in fetch(client, file)
+    assert fetch(client, file) == remaining
 
 
 def test_a_thousand_patterns_at_once(client, provide):

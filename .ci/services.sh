@@ -1,8 +1,16 @@
-# Throwaway servers on loopback, for .ci/run to source. Each start_* function exports the
+# Throwaway servers on loopback, for .ci/run to source. Each start_* function records the
 # server's address and adds the command that stops it to STOP_COMMANDS.
 
-SERVICES_DIR=$(mktemp -d)
+# Keep the servers' data and the tests' temporary files in memory, if it has 4 GB to spare.
+if (($(df --output=avail /dev/shm | tail -n 1) > 4000000)); then
+    SERVICES_DIR=$(mktemp -d -p /dev/shm)
+else
+    SERVICES_DIR=$(mktemp -d)
+fi
 chmod 755 "$SERVICES_DIR"
+# Programs stay out of it, because /dev/shm is often mounted noexec.
+PROGRAMS_DIR=$(mktemp -d)
+export TMPDIR=$SERVICES_DIR
 STOP_COMMANDS=()
 
 stop_services() {
@@ -10,7 +18,7 @@ stop_services() {
     for command in "${STOP_COMMANDS[@]}"; do
         eval "$command" || true
     done
-    rm -rf "$SERVICES_DIR"
+    rm -rf "$SERVICES_DIR" "$PROGRAMS_DIR"
 }
 trap stop_services EXIT
 
@@ -34,12 +42,12 @@ provide_python() {
             echo "Python $1 is missing. Install it, or micromamba to have it fetched." >&2
             return 1
         fi
-        micromamba create --yes --quiet --prefix "$SERVICES_DIR/$name" -c conda-forge "python=$1"
-        found=("$SERVICES_DIR/$name/bin/$name")
+        micromamba create --yes --quiet --prefix "$PROGRAMS_DIR/$name" -c conda-forge "python=$1"
+        found=("$PROGRAMS_DIR/$name/bin/$name")
     fi
-    mkdir -p "$SERVICES_DIR/bin"
-    ln -s "${found[0]}" "$SERVICES_DIR/bin/$name"
-    export PATH="$SERVICES_DIR/bin:$PATH"
+    mkdir -p "$PROGRAMS_DIR/bin"
+    ln -s "${found[0]}" "$PROGRAMS_DIR/bin/$name"
+    export PATH="$PROGRAMS_DIR/bin:$PATH"
 }
 
 free_port() {
@@ -59,8 +67,14 @@ start_postgres() {
     as_postgres "$bin/initdb" -D "$data" --auth=trust --encoding=UTF8 --locale=C.UTF-8 --no-sync >/dev/null
     STOP_COMMANDS+=("as_postgres '$bin/pg_ctl' stop -D '$data' --mode=immediate --silent")
     as_postgres "$bin/pg_ctl" start -D "$data" --wait --silent --log="$data/log" \
-        -o "-h 127.0.0.1 -p $port -k $data -c fsync=off"
-    export POSTGRES_URL="postgres://postgres@127.0.0.1:$port/postgres"
+        -o "-h 127.0.0.1 -p $port -k $data -c fsync=off -c full_page_writes=off -c max_connections=300"
+    POSTGRES_URL="postgres://postgres@127.0.0.1:$port"
+}
+
+# Print the URL of a new database. Test databases are named after it, so suites do not collide.
+new_postgres_database() {
+    psql --quiet "$POSTGRES_URL/postgres" --command "CREATE DATABASE $1"
+    echo "$POSTGRES_URL/$1"
 }
 
 start_mariadb() {
@@ -70,8 +84,8 @@ start_mariadb() {
         --auth-root-authentication-method=normal >/dev/null
     mariadbd --no-defaults --datadir="$data" --user=root --socket="$data/socket" \
         --bind-address=127.0.0.1 --port="$port" --character-set-server=utf8mb4 \
-        --innodb-flush-log-at-trx-commit=0 &>"$data/log" &
+        --innodb-flush-log-at-trx-commit=0 --skip-innodb-doublewrite &>"$data/log" &
     STOP_COMMANDS+=("kill -KILL $!")
     mariadb-admin --no-defaults --socket="$data/socket" --user=root --wait=12 --silent ping
-    export MARIADB_URL="mysql://root@127.0.0.1:$port/mysql"
+    MARIADB_URL="mysql://root@127.0.0.1:$port/mysql"
 }

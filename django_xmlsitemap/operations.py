@@ -6,7 +6,7 @@ from django_xmlsitemap import statistics
 from django_xmlsitemap.catalog.jobs import cleanup
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind, busy_sites, catch_up, check_files
 from django_xmlsitemap.conf import settings
-from django_xmlsitemap.db.locks import Budget
+from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.health import note_run
 from django_xmlsitemap.models import Section
 from django_xmlsitemap.notifiers import queue, sender

@@ -9,7 +9,7 @@ from django_xmlsitemap.audit import runner
 from django_xmlsitemap.audit.options import Options
 from django_xmlsitemap.catalog.jobs import forced_sync
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind
-from django_xmlsitemap.db.locks import Budget
+from django_xmlsitemap.db.budget import Budget
 
 __all__ = [
     "apply_changes",

@@ -16,7 +16,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
 from django_xmlsitemap import statistics
-from django_xmlsitemap.db.locks import Budget
+from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import NotReadyError, SitemapError
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.publishing import documents, feeds, html, responses, robots, streams, text

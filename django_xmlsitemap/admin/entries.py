@@ -13,11 +13,10 @@ from django.utils.translation import gettext_lazy as _
 
 from django_xmlsitemap.admin import entry_list
 from django_xmlsitemap.admin.mixin import badge
-from django_xmlsitemap.admin.why import may_ask
-from django_xmlsitemap.catalog.rules import Target, target_of
+from django_xmlsitemap.catalog.rules import target_of
 from django_xmlsitemap.editors import inclusion
 from django_xmlsitemap.editors.form_section import hint_text, why_url
-from django_xmlsitemap.editors.rule_changes import may_change_rules
+from django_xmlsitemap.editors.rule_changes import may_ask, may_change_rules
 from django_xmlsitemap.models import Entry, State
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.sites import get_sites
@@ -106,7 +105,7 @@ class EntryAdmin(_Base):
             chosen = Entry.objects.filter(pk__in=[entry.pk] if entry else [])
             self._set_inclusion(request, chosen, wanted="_include" in request.POST)
             return HttpResponseRedirect(request.get_full_path())
-        inclusion.refresh(briefly=True)
+        inclusion.refresh()
         context = {"title": _("Sitemap entries"), "may_ask_why": may_ask(request)}
         return super().changelist_view(request, context | (extra_context or {}))
 
@@ -151,11 +150,8 @@ class EntryAdmin(_Base):
         if inclusion.refuse_too_many(request, ids):
             return
 
-        def targets(**conditions: str) -> set[Target]:
-            entries = Entry.objects.filter(pk__in=ids, **conditions).select_related("section")
-            return {target_of(entry) for entry in entries if registry.get(entry.section.provider)}
-
-        if chosen := targets():
-            inclusion.act(request, chosen, lambda: targets(state=State.EXCLUDED), wanted=wanted)
+        entries = Entry.objects.filter(pk__in=ids).select_related("section")
+        if targets := {target_of(e) for e in entries if registry.get(e.section.provider)}:
+            inclusion.act(request, targets, wanted=wanted)
         else:
             self.message_user(request, _("Nothing was changed: the page is gone."), "warning")

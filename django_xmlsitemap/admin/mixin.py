@@ -99,7 +99,7 @@ class SitemapAdminMixin(_Base):
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         # Here, because the form itself is made inside a transaction.
         if request.method == "GET" and self.has_view_or_change_permission(request):
-            inclusion.refresh(briefly=True)
+            inclusion.refresh()
         return super().changeform_view(request, *args, **kwargs)
 
     def get_form(
@@ -143,7 +143,7 @@ class SitemapAdminMixin(_Base):
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         if request.method == "GET":
-            inclusion.refresh(briefly=True)
+            inclusion.refresh()
         changelist: Any = super().get_changelist_instance(request)
         column = _column(Subjects(self.model), changelist)
         changelist.list_display = [*changelist.list_display, column]
@@ -170,4 +170,4 @@ class SitemapAdminMixin(_Base):
             targets = {
                 subjects.target(o) for o in chosen if self.has_sitemap_permission(request, o)
             }
-            inclusion.act(request, targets, lambda: subjects.excluded(targets), wanted=wanted)
+            inclusion.act(request, targets, wanted=wanted)

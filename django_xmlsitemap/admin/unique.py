@@ -6,7 +6,7 @@ from django.contrib import admin
 from django.db import IntegrityError
 from django.http import HttpRequest, HttpResponse
 
-from django_xmlsitemap.admin.why import may_ask
+from django_xmlsitemap.editors.rule_changes import may_ask
 
 if TYPE_CHECKING:
     _Admin = admin.ModelAdmin[Any]

@@ -11,27 +11,22 @@ from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 
 from django_xmlsitemap.catalog.entries.rulebook import rule_decisions
-from django_xmlsitemap.catalog.explanations import Explanation, explain
-from django_xmlsitemap.db.locks import connection, savepoint
+from django_xmlsitemap.catalog.explanations import Explanation, explain_within
+from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.db.connections import short_busy_timeout
+from django_xmlsitemap.editors.rule_changes import may_ask
 from django_xmlsitemap.editors.rule_names import name_rules, provider_name, row_link
 from django_xmlsitemap.exceptions import ConfigurationError, NotReadyError
 from django_xmlsitemap.models import Entry, Rule, State
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.providers.base import ModelProvider
 
-_PERMISSIONS = ("view_entry", "view_rule", "change_rule")
-
-
-def may_ask(request: HttpRequest) -> bool:
-    """Say whether the user may see why URLs are in or out."""
-    return any(request.user.has_perm(f"xmlsitemap.{name}") for name in _PERMISSIONS)
-
 
 def ask(url: str) -> Explanation:
     """Explain a URL, or say why that cannot be done now."""
     try:
-        with savepoint(connection().alias):
-            return explain(url)
+        with short_busy_timeout():
+            return explain_within(url, Budget.for_request(waits=False))
     except (ConfigurationError, NotReadyError, OperationalError) as error:
         raise NotReadyError(_("The sitemap cannot be consulted just now: %s") % error) from error
 

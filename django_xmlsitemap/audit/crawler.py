@@ -10,7 +10,7 @@ from django_xmlsitemap.audit.results import Notebook
 from django_xmlsitemap.audit.selection import Known, Selection
 from django_xmlsitemap.audit.visits import Visit, Visitor
 from django_xmlsitemap.catalog.entries import holds
-from django_xmlsitemap.db.locks import Budget
+from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.models import State
 from django_xmlsitemap.sites import get_sites
 

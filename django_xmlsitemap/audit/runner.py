@@ -15,7 +15,7 @@ from django_xmlsitemap.audit.selection import Selection
 from django_xmlsitemap.audit.stored_reports import keep
 from django_xmlsitemap.audit.visits import Visitor
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind, catch_up, check_files
-from django_xmlsitemap.db.locks import Budget
+from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import Entry, Finding, Section
 from django_xmlsitemap.models.base import now

@@ -8,7 +8,7 @@ from django.db import transaction
 from django_xmlsitemap.audit.crawler import Crawl
 from django_xmlsitemap.audit.faults import Kind
 from django_xmlsitemap.audit.selection import DISCOVERED
-from django_xmlsitemap.db.locks import connection
+from django_xmlsitemap.db.connections import connection
 from django_xmlsitemap.models import Audit, Finding, SiteMap, State
 from django_xmlsitemap.models.base import now
 

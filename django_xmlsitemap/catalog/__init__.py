@@ -1,1 +1,1 @@
-"""From providers to entries: change tracking, syncs, rules, hints and placement in files."""
+"""From providers to entries: `jobs` decide what is due, `readers` read it, `entries` store it."""

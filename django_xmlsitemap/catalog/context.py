@@ -1,26 +1,37 @@
-"""Work on one section: its provider, its stored state, and the time allowed."""
+"""What a job works with: one section, its provider, and the time allowed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 
-from django_xmlsitemap.catalog.readers.columns import ColumnReader
+from django_xmlsitemap.catalog.readers.columns import model_reader
 from django_xmlsitemap.catalog.readers.model import ModelReader
-from django_xmlsitemap.catalog.readers.plain import PlainReader
-from django_xmlsitemap.db.locks import Budget, locked
+from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.db.connections import update_if_free
+from django_xmlsitemap.db.locks import locked
 from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import NotReadyError
-from django_xmlsitemap.models import Entry, Section
+from django_xmlsitemap.models import Entry, RecentWrite, Section
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.providers.base import ModelProvider
 from django_xmlsitemap.sites import Site
 
 T = TypeVar("T")
 _section = Prepared(Section, lambda pk: Section.objects.filter(pk=pk))
+# A section keeps between one and two times this many `RecentWrite` rows.
+_WRITES_KEPT = 200
+
+
+class _EveryRow:
+    def __contains__(self, key: object) -> bool:
+        return True
+
+
+EVERY_ROW = _EveryRow()
 
 
 def load_section(pk: int) -> Section:
@@ -50,17 +61,13 @@ class SectionContext:
         self.on_progress: Callable[[int], object] = lambda rows: None
         self.provider = registry.get(section.provider)
         self.has_model = self.provider is not None and issubclass(self.provider, ModelProvider)
+        # Inside `read_then_lock`: the keys of the rows whose read may be out of date.
+        self.overtaken: Container[str] = ()
 
     @cached_property
     def model_reader(self) -> ModelReader:
-        """The source, when `by_row`."""
-        provider = cast("type[ModelProvider]", self.provider)
-        return (ColumnReader if provider.location_pattern else ModelReader)(provider, self.site)
-
-    @cached_property
-    def plain_reader(self) -> PlainReader:
-        """The source, when not `by_row`."""
-        return PlainReader(registry.require(self.section.provider), self.site)
+        """The reader, if `has_model`. Making it runs the provider's `__init__`."""
+        return model_reader(cast("type[ModelProvider]", self.provider), self.site)
 
     @property
     def entries(self) -> QuerySet[Entry]:
@@ -75,12 +82,18 @@ class SectionContext:
     def save(self, **values: Any) -> None:
         """Store some of the section's state."""
         Section.objects.filter(pk=self.section.pk).update(**values)
-        for name, value in values.items():
-            setattr(self.section, name, value)
+        vars(self.section).update(values)
+
+    def set_error(self, error: str) -> None:
+        """Store or clear the provider's failure. A request does not wait for the row to do so."""
+        if not self.budget.is_request:
+            self.save(error=error)
+        elif update_if_free(Section.objects.filter(pk=self.section.pk), error=error):
+            self.section.error = error
 
     @contextmanager
     def locked(self) -> Iterator[Section]:
-        """Hold the catalog's lock."""
+        """Hold the catalog lock, and yield the section's current state."""
         was_active = self.section.active
         with locked(self.budget):
             if self.reload().active != was_active:
@@ -89,24 +102,42 @@ class SectionContext:
 
     @contextmanager
     def read_then_lock(self, read: Callable[[], T]) -> Iterator[T]:
-        """Read the source, then hold the lock while the result is written.
+        """Call `read` without the lock, then hold the lock while its result is written.
 
-        The read runs outside the lock. If another process has meanwhile written what may be a
-        newer read, it runs again inside.
+        The race that `Section.version` prevents: a sync reads post 7, an editor unpublishes it, a
+        request removes its entry, and then the sync writes what it read and lists the post again.
+
+        So each write raises the version and logs its keys as a `RecentWrite`. Here we note the
+        version before the read, and look up what was written since. Those keys are `overtaken`:
+        `writer.write()` stores nothing for them and returns them, to be read again. The other
+        rows are stored, so a slow read gets through on a busy site. A version that has no log,
+        as after `invalidate_reads()`, overtakes every row.
         """
         version = self.reload().version
         value = read()
         with self.locked() as section:
-            yield value if section.version == version else read()
+            if missed := section.version - version:
+                writes = RecentWrite.objects.filter(section=section, version__gt=version)
+                logs = list(writes.values_list("keys", flat=True))
+                self.overtaken = set().union(*logs) if len(logs) == missed else EVERY_ROW
+            try:
+                yield value
+            finally:
+                self.overtaken = ()
+
+    def record_write(self, keys: Iterable[str]) -> None:
+        """Under the lock, overtake the reads of these rows that are under way."""
+        self.invalidate_reads()
+        version = self.section.version
+        RecentWrite.objects.create(section=self.section, version=version, keys=list(keys))
+        if not version % _WRITES_KEPT:
+            self.section.recent_writes.filter(version__lte=version - _WRITES_KEPT).delete()
 
     def invalidate_reads(self) -> None:
-        """Make every read of the source that is under way start again."""
-        with self.locked() as section:
-            self.save(version=section.version + 1)
+        """Under the lock, overtake every read that is under way."""
+        self.save(version=self.section.version + 1)
 
     def request_resync(self) -> None:
-        """Note, under the lock, that any page may have changed."""
-        Section.objects.filter(pk=self.section.pk).update(
-            resync_requested=F("resync_requested") + 1, version=F("version") + 1
-        )
-        self.reload()
+        """Under the lock, note that any page may have changed. See `Section.resync_requested`."""
+        version = self.section.version + 1
+        self.save(version=version, resync_requested=version)

@@ -11,7 +11,7 @@ from django_xmlsitemap.catalog.entries.files import files_without_bodies
 from django_xmlsitemap.catalog.entries.rulebook import rule_decisions
 from django_xmlsitemap.catalog.jobs import verification
 from django_xmlsitemap.catalog.jobs.scheduler import catch_up, recording_failures
-from django_xmlsitemap.db.locks import Budget
+from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import Entry, Rule, Section, SiteMap, State
 from django_xmlsitemap.protocol import limits, locations, xml
@@ -40,9 +40,13 @@ class Explanation:
 
 def explain(url: str) -> Explanation:
     """Say whether a path or URL is listed, and why. Waiting changes are applied first."""
+    return explain_within(url, Budget.for_request())
+
+
+def explain_within(url: str, budget: Budget) -> Explanation:
+    """Do what `explain` does, within this budget."""
     text = str(url).strip()
     sites = get_sites()
-    budget = Budget.for_request()
     if not len(sites):
         return Explanation(reason=_("No site is configured."))
     found: list[Explanation] = []

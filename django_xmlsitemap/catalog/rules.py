@@ -1,4 +1,8 @@
-"""Makes and changes rules, and has the pages that they cover read again."""
+"""Makes and changes rules, and has the pages that they cover read again.
+
+A rule changes no entry by itself. Saving one records pending changes, as saving a page does, and
+`entries.rulebook` applies the rules when those pages are written.
+"""
 
 import re
 from dataclasses import asdict, dataclass
@@ -10,9 +14,9 @@ from django.db.models import Model
 from django.db.models.signals import post_save, pre_delete, pre_save
 from django.utils.translation import gettext as _
 
-from django_xmlsitemap.catalog.entries.rulebook import type_labels
+from django_xmlsitemap.catalog.entries.rulebook import page_scope, type_labels
 from django_xmlsitemap.changes.outbox import Change, record
-from django_xmlsitemap.db.locks import connection
+from django_xmlsitemap.db.connections import connection
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import Entry, PendingChange, Rule
 from django_xmlsitemap.models.rules import rule_identity
@@ -94,10 +98,7 @@ def target_for(kind: str, value: Any, site: Site | str | None = None) -> Target:
 
 def target_of(entry: Entry) -> Target:
     """Return the target for the page that an entry belongs to, on every site."""
-    provider = registry.require(entry.section.provider)
-    if issubclass(provider, ModelProvider):
-        return Target(Kind.PAGE, keys.root_of(provider.model)._meta.label_lower, entry.source_key)
-    return Target(Kind.PAGE, Rule.PROVIDER_SCOPE + provider.name, entry.source_key)
+    return Target(Kind.PAGE, page_scope(entry.section.provider), entry.source_key)
 
 
 def _model(value: Any) -> type[Model]:

@@ -1,4 +1,8 @@
-"""Records that something changed. This is all that happens in an editor's transaction."""
+"""Records that something changed. This is all that happens in an editor's transaction.
+
+It is a transactional outbox: the row is inserted beside the change that it reports, so the two
+commit or roll back together, and no broker has to be up.
+"""
 
 from collections.abc import Iterable
 from functools import cache, partial
@@ -7,7 +11,7 @@ from typing import Any, NamedTuple
 
 from django.db import transaction
 
-from django_xmlsitemap.db.locks import connection
+from django_xmlsitemap.db.connections import connection
 from django_xmlsitemap.models import PendingChange
 from django_xmlsitemap.models.base import now
 
@@ -25,7 +29,7 @@ class Change(NamedTuple):
 
 
 def record(changes: Iterable[Change], using: str | None = None) -> None:
-    """Store hints with the change that they report, or once it commits on another database."""
+    """Store changes with the write that they report, or once it commits on another database."""
     database = connection()
     if using and using != database.alias:
         transaction.on_commit(partial(record, list(changes)), using=using)

@@ -8,7 +8,7 @@ from django.core.checks import CheckMessage
 from django.urls import NoReverseMatch, Resolver404, resolve, reverse
 
 from django_xmlsitemap.checks.messages import fixed_sites, message
-from django_xmlsitemap.db.locks import connection
+from django_xmlsitemap.db.connections import connection
 
 _INCLUDE = 'path("", include("django_xmlsitemap.urls"))'
 

@@ -10,7 +10,7 @@ from django.db.models.base import ModelState
 from django.db.models.expressions import RawSQL
 
 from django_xmlsitemap.db import postgres_copy
-from django_xmlsitemap.db.locks import connection
+from django_xmlsitemap.db.connections import connection
 from django_xmlsitemap.models.base import Table
 
 BATCH = 1_000

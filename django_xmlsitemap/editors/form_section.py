@@ -13,12 +13,11 @@ from django.urls import NoReverseMatch, reverse
 from django.utils.html import escape
 from django.utils.translation import gettext as _
 
-from django_xmlsitemap.admin.why import may_ask
 from django_xmlsitemap.catalog.entries.hints import HintCalculator
 from django_xmlsitemap.catalog.entries.rulebook import rule_decisions
 from django_xmlsitemap.catalog.explanations import describe
 from django_xmlsitemap.editors import inclusion
-from django_xmlsitemap.editors.rule_changes import change_rule
+from django_xmlsitemap.editors.rule_changes import change_rule, may_ask
 from django_xmlsitemap.editors.subjects import Subjects
 from django_xmlsitemap.exceptions import ProviderError
 from django_xmlsitemap.models import Entry, Rule, State
@@ -165,7 +164,7 @@ class SitemapSection:
         if hints:
             change_rule(request, target, **hints)
         if wanted and self.target:
-            inclusion.include(request, [target], lambda: self.subjects.excluded([target]))
+            inclusion.include(request, [target])
 
 
 def hint_text(name: str, value: Any) -> str:

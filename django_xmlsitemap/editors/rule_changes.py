@@ -11,6 +11,12 @@ from django_xmlsitemap.catalog.rules import Target, store
 from django_xmlsitemap.models import Rule
 
 
+def may_ask(request: HttpRequest) -> bool:
+    """Say whether the user may see why URLs are in or out."""
+    names = ("view_entry", "view_rule", "change_rule")
+    return any(request.user.has_perm(f"xmlsitemap.{name}") for name in names)
+
+
 def may_change_rules(request: HttpRequest) -> bool:
     """Say whether the user may include, exclude and set hints from outside the rules' own pages."""
     return request.user.has_perm("xmlsitemap.change_rule")

@@ -52,11 +52,6 @@ class Subjects:
                 found.setdefault(by_key[entry.source_key], []).append(entry)
         return found
 
-    def excluded(self, targets: Iterable[Target]) -> list[Target]:
-        """Return the rows that have an entry which a rule excludes."""
-        found = self.entries(targets).items()
-        return [t for t, entries in found if any(e.state == State.EXCLUDED for e in entries)]
-
     def excluded_terms(self) -> list[str]:
         """Return the keys of the rows that a rule excludes as terms."""
         label = self.model._meta.label_lower

@@ -5,7 +5,7 @@ from django_xmlsitemap.models.entries import Entry, Link, State
 from django_xmlsitemap.models.exports import Export
 from django_xmlsitemap.models.history import Update, UrlChange
 from django_xmlsitemap.models.hub import PublishedFile, Subscription, Undelivered
-from django_xmlsitemap.models.jobs import KeyRange, Lease, PendingChange
+from django_xmlsitemap.models.jobs import KeyRange, Lease, PendingChange, RecentWrite
 from django_xmlsitemap.models.maps import Document, Section, SiteMap, SitemapFile
 from django_xmlsitemap.models.notifications import NotifierState, Submission
 from django_xmlsitemap.models.rules import Rule
@@ -26,6 +26,7 @@ __all__ = [
     "NotifierState",
     "PendingChange",
     "PublishedFile",
+    "RecentWrite",
     "Rule",
     "Section",
     "SiteMap",

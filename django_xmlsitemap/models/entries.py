@@ -46,7 +46,7 @@ class Entry(Table):
     # Why the audit withdrew the URL.
     audit_reason = models.TextField(default="")
 
-    # The SHA-1 of what the change test looked at, and a checksum of the test itself.
+    # The SHA-1 of what the change test looked at, and see `fingerprints.fingerprint_version`.
     content_hash = models.CharField(max_length=40, default="")
     fingerprint_version = models.BigIntegerField(default=0)
     lastmod = models.CharField(max_length=25, default="")

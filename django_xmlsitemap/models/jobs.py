@@ -7,9 +7,10 @@ from django_xmlsitemap.models.maps import Section
 
 
 class PendingChange(Table):
-    """A hint to read something again, written in the editor's transaction.
+    """A note to read something again, written in the editor's transaction.
 
-    It has no foreign key and no unique column, so that writing it waits for nobody.
+    It has no foreign key and no unique column, so that writing it waits for nobody. During an
+    upgrade the previous release still writes to this table, so its columns must not change.
     """
 
     # What `key` is. Any other value of `via` is a relation path, and `key` a row at its end.
@@ -44,14 +45,28 @@ class KeyRange(Table):
     kind = models.CharField(max_length=5, choices=Kind)
     after = models.JSONField(null=True)
     until = models.JSONField(null=True)
+    # Raised with each step, so that only one of the processes that try a step stores it.
     steps = models.BigIntegerField(default=0)
 
     def __str__(self) -> str:
         return f"{self.kind} after {self.after}"
 
 
+class RecentWrite(Table):
+    """The keys that one version of a section wrote. See `SectionContext.read_then_lock`."""
+
+    section = models.ForeignKey(
+        Section, models.DO_NOTHING, related_name="recent_writes", db_constraint=False
+    )
+    version = models.BigIntegerField()
+    keys = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"version {self.version}"
+
+
 class Lease(Table):
-    """A named claim that lapses by itself, so that a dead holder blocks nobody for long."""
+    """The row of a lock or of a lease. See `db.locks` and `db.leases`."""
 
     name = models.CharField(max_length=40, unique=True)
     holder = models.CharField(max_length=32, default="")

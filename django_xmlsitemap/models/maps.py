@@ -6,7 +6,7 @@ from django_xmlsitemap.models.base import InstantField, Table
 
 
 class Document(Table):
-    """Stored XML. Writers raise `version`; the body is current while `rendered` equals it."""
+    """Stored XML. Writers raise `version`; the body is current at `rendered_version`."""
 
     version = models.BigIntegerField(default=1)
     rendered_version = models.BigIntegerField(default=0)
@@ -23,7 +23,7 @@ class SiteMap(Document):
     name = models.CharField(max_length=255, unique=True)
     # The settings and providers that the stored data was made for, as JSON.
     configuration = models.TextField(default="")
-    # True once the first map has been whole.
+    # True once the first map has been built.
     ready = models.BooleanField(default=False)
     # Last, so that SQLite reaches the other columns without reading through it.
     body = models.BinaryField(default=b"")
@@ -42,12 +42,16 @@ class Section(Table):
 
     site = models.ForeignKey(SiteMap, models.CASCADE, related_name="sections")
     provider = models.CharField(max_length=100)
+    # False once the provider is no longer registered for the site.
     active = models.BooleanField(default=True)
+    # True once a first sync has ended. Only then does the index name its files.
     is_built = models.BooleanField(default=False)
-    # Raised by any write that an earlier read of the source must not overwrite.
+    # Raised by each write that an older read must not undo. See `SectionContext.read_then_lock`.
     version = models.BigIntegerField(default=0)
-    # A change that may touch any page raises `doubt`. A sync that began at that
-    # number raises `settled` to it when it ends.
+    # Two bookmarks in that count. A change that may touch any page, such as the save of a `watch`
+    # model, sets `resync_requested` to the version. A sync notes that number in `job_resync` when
+    # it begins, and copies it to `resync_completed` when it ends. A flag would not do: a sync that
+    # was half done when the change came would clear it, having read half of its pages too early.
     resync_requested = models.BigIntegerField(default=0)
     resync_completed = models.BigIntegerField(default=0)
     job = models.CharField(max_length=4, choices=Job, default=Job.NONE)
@@ -55,10 +59,7 @@ class Section(Table):
     job_started_at = InstantField(null=True)
     synced_at = InstantField(null=True)
     scanned_at = InstantField(null=True)
-    # Each reading of a plain provider takes a ticket, and stops once a later one has written.
-    last_ticket = models.BigIntegerField(default=0)
-    writing_ticket = models.BigIntegerField(default=0)
-    claimed_until = InstantField(null=True)
+    # How long the last read of a plain provider took, or had taken when it was cut short.
     read_seconds = models.FloatField(default=0)
     last_file_number = models.BigIntegerField(default=0)
     # The source numbers of the most recently changed pages, for `Provider.latest`.
@@ -92,7 +93,7 @@ class SitemapFile(Document):
     lastmod = InstantField()
     # When its keys were last compared with the provider's queryset.
     verified_at = InstantField(null=True)
-    # The section's `doubt` when all of its pages were last read.
+    # The section's `resync_requested` when all of its pages were last read.
     resync_completed = models.BigIntegerField(default=0)
     has_links = models.BooleanField(default=False)
     body = models.BinaryField(default=b"")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from django_xmlsitemap.db.locks import Budget
+from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.models import Submission
 from django_xmlsitemap.notifiers import sender
 from django_xmlsitemap.notifiers.hub import delivery

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
-from django_xmlsitemap.db.locks import LeaseLock
+from django_xmlsitemap.db.leases import LeaseLock
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.notifiers import http
 

@@ -7,7 +7,8 @@ from functools import cached_property
 
 from django.db.models import Max
 
-from django_xmlsitemap.db.locks import Budget, LeaseLock
+from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.db.leases import LeaseLock
 from django_xmlsitemap.models import NotifierState, Submission, UrlChange
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.notifiers import http

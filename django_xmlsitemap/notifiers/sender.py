@@ -12,7 +12,8 @@ from django.db.models import Min
 
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind, busy_sites, catch_up
 from django_xmlsitemap.conf import settings
-from django_xmlsitemap.db.locks import Budget, locked
+from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.db.locks import locked
 from django_xmlsitemap.exceptions import ConfigurationError
 from django_xmlsitemap.models import NotifierState, PendingChange, Submission, UrlChange
 from django_xmlsitemap.models.base import now

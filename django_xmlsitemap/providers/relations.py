@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from django.apps import apps
 from django.core.exceptions import FieldDoesNotExist
 from django.db.models import Manager, ManyToManyField, Model
 
+from django_xmlsitemap.providers import keys
 from django_xmlsitemap.providers.base import ModelProvider
 from django_xmlsitemap.providers.patterns import Pattern
 
@@ -89,3 +91,13 @@ def prefetched(provider: type[ModelProvider]) -> dict[str, Manager[Any] | None]:
             steps.append(hop.accessor)
             found["__".join(steps)] = hop.manager
     return found
+
+
+def subclasses(parent: type[Model]) -> dict[str, type[Model]]:
+    """Return, by label, the models with a table of their own whose rows are also `parent`'s."""
+    return {
+        model._meta.label_lower: model
+        for model in apps.get_models()
+        if issubclass(model, parent) and model is not parent and not model._meta.proxy
+        if keys.root_of(model) is keys.root_of(parent)
+    }

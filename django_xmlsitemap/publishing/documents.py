@@ -15,8 +15,8 @@ from django_xmlsitemap.catalog.entries.files import FileAllocator, files_without
 from django_xmlsitemap.catalog.jobs import maintenance, pending_changes, verification
 from django_xmlsitemap.catalog.jobs.configuration import configuration, configure, stored_map
 from django_xmlsitemap.catalog.jobs.scheduler import catch_up, check_files
+from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.connections import update_if_free
-from django_xmlsitemap.db.locks import Budget
 from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import NotReadyError, ProviderError
 from django_xmlsitemap.models import Document, Section, SiteMap, SitemapFile
@@ -96,7 +96,7 @@ def pack(body: bytes) -> bytes:
 
 
 def ready_map(site: Site, budget: Budget) -> SiteMap:
-    """Catch up, and return a site's map. Raise NotReadyError until it has once been whole."""
+    """Catch up, and return a site's map. Raise NotReadyError until it has been built once."""
     sitemap = catch_up(site, budget)
     if not sitemap.ready:
         raise NotReadyError("The sitemap is being built.")
@@ -154,7 +154,7 @@ def _checked(site: Site, provider: str, stored: SitemapFile, budget: Budget) -> 
         if not verification.is_due(stored):
             return stored
         context = SectionContext(site, Section(pk=stored.section_id, provider=provider), budget)
-        if verification.confirm(context, stored):
+        if verification.passes_key_check(context, stored):
             return _reload(stored)
     return _verify(site, stored, budget)
 
@@ -182,7 +182,7 @@ def _verify(site: Site, stored: SitemapFile, budget: Budget) -> SitemapFile | No
     try:
         verification.verify_file(context, stored)
     except ProviderError as error:
-        context.save(error=str(error))
+        context.set_error(str(error))
         raise
     return _reload(stored)
 

@@ -11,7 +11,7 @@ from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.catalog.context import SectionContext, load_section
 from django_xmlsitemap.catalog.jobs import verification
 from django_xmlsitemap.conf import settings
-from django_xmlsitemap.db.locks import Budget
+from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import NotReadyError
 from django_xmlsitemap.models import Entry, Section, SitemapFile, State
 from django_xmlsitemap.protocol import fields

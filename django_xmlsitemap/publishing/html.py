@@ -16,7 +16,7 @@ from django.template.backends.django import DjangoTemplates
 from django.utils import timezone, translation
 from lxml import etree
 
-from django_xmlsitemap.db.locks import Budget
+from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.models import SitemapFile
 from django_xmlsitemap.models.maps import file_stem
 from django_xmlsitemap.protocol import fields, xml

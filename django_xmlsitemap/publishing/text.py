@@ -8,7 +8,7 @@ from lxml import etree
 
 from django_xmlsitemap.catalog.context import SectionContext, load_section
 from django_xmlsitemap.catalog.jobs import verification
-from django_xmlsitemap.db.locks import Budget
+from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.models import Entry, State
 from django_xmlsitemap.publishing import documents
 from django_xmlsitemap.sites import Site

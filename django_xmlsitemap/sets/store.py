@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 
 from django_xmlsitemap.changes.outbox import Change, record
 from django_xmlsitemap.db import bulk, locks
+from django_xmlsitemap.db.connections import connection
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import PendingChange, StoredUrl
 from django_xmlsitemap.models.sets import url_identity
@@ -151,7 +152,7 @@ class _Edit:
 def _editing(set_name: str) -> Iterator[_Edit]:
     """Take turns with the set's other writers, so that two replacements cannot mix."""
     edit = _Edit(clean_name(set_name))
-    with transaction.atomic(using=locks.connection().alias):
+    with transaction.atomic(using=connection().alias):
         locks.hold(f"set {edit.name}")
         # PostgreSQL would rather scan 150,000 rows than look a batch up, though that is far slower.
         _allow_scans("off")
@@ -160,7 +161,7 @@ def _editing(set_name: str) -> Iterator[_Edit]:
 
 
 def _allow_scans(value: str) -> None:
-    if (database := locks.connection()).vendor == "postgresql":
+    if (database := connection()).vendor == "postgresql":
         with database.cursor() as cursor:
             cursor.execute(f"SET LOCAL enable_seqscan = {value}")
 

@@ -9,7 +9,7 @@ from typing import Any
 from django.db import connections, router
 from django.http import HttpRequest
 
-from django_xmlsitemap.db.locks import savepoint
+from django_xmlsitemap.db.connections import savepoint
 from django_xmlsitemap.models import Fetch
 from django_xmlsitemap.models.base import InstantField, now
 from django_xmlsitemap.models.maps import file_stem

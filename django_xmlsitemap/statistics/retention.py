@@ -5,7 +5,8 @@ from datetime import date, timedelta
 from django.db.models import F, Max, Sum
 
 from django_xmlsitemap.conf import settings
-from django_xmlsitemap.db.locks import Budget, locked
+from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.db.locks import locked
 from django_xmlsitemap.models import Fetch
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.models.statistics import fetch_id

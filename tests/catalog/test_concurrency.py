@@ -152,3 +152,89 @@ def test_busy_editors_never_see_their_withdrawn_pages(client, provide, configure
     for job in jobs:
         job.result(60)
     assert crawl(client).paths == blog(*Post.objects.filter(published=True))
+
+
+def test_two_syncs_of_a_plain_provider_take_turns(client, provide, spawn):
+    reading, overlaps, reads = set(), [], []
+
+    def urls(self):
+        reads.append(threading.get_ident())
+        assert len(reads) <= 2, "A sync began again."
+        reading.add(threading.get_ident())
+        for n in range(4_000):
+            overlaps.append(len(reading) > 1)
+            yield Url(f"/p/{n}/")
+        reading.remove(threading.get_ident())
+
+    provide(Pages, urls=urls)
+    for run in [spawn(command, "sync") for _ in range(2)]:
+        run.result(60)
+    assert len(set(reads)) == 2
+    assert not any(overlaps)
+    assert len(crawl(client).urls) == 4_000
+
+
+def test_a_plain_sync_that_lost_its_lease_stores_nothing_more(client, provide, spawn, clock):
+    gate, pages = Gate(), ["/old/"]
+
+    def urls(self):
+        found = list(pages)
+        gate.pause()
+        return found
+
+    provide(Pages, urls=urls)
+    stalled = spawn(command, "run")
+    with gate:
+        pages[:] = ["/new/"]
+        clock.advance(minutes=2)
+        command("sync")
+    stalled.result(PATIENCE)
+    assert crawl(client).paths == {"/new/"}
+
+
+def test_a_slow_read_is_stored_although_other_rows_keep_changing(client, provide, spawn):
+    """Each edit is applied while the sync reads. Only the edited row may be read a third time."""
+    provider = provide(Posts)
+    first, *others = bulk_posts(5)
+    (file,) = crawl(client).files
+    reads = []
+
+    def interrupt():
+        edit(first, title=f"Edition {len(reads)}")
+        assert Client().get(file.path).status_code == 200
+
+    def location(self, obj):
+        if obj.pk == others[0].pk:
+            reads.append(obj.pk)
+            assert len(reads) < 5, "The sync keeps beginning again."
+            spawn(interrupt).result(PATIENCE)
+        return f"/news/{obj.slug}/"
+
+    provider.location = location
+    command("sync")
+    assert crawl(client).paths == {f"/news/p{n}/" for n in range(5)}
+    assert len(reads) == 2  # Once to compare, and once to store.
+
+
+def test_a_page_public_only_while_a_sync_read_it_is_not_listed(client, provide, spawn):
+    gate = Gate()
+    post("a")
+    draft = post("draft", published=False)
+    provider = provide(Posts)
+    crawl(client)
+    Post.objects.update(published=True)
+    reads = []
+
+    def location(self, obj):
+        reads.append(obj.slug)
+        if reads.count("draft") == 2:
+            gate.pause()
+        return obj.get_absolute_url()
+
+    provider.location = location
+    syncing = spawn(command, "sync")
+    with gate:
+        edit(draft, published=False)
+        assert crawl(client).paths == blog("a")
+    syncing.result(PATIENCE)
+    assert crawl(client).paths == blog("a")

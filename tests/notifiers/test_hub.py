@@ -13,7 +13,7 @@ from django.core.management import CommandError
 from django.test import Client
 from django.urls import Resolver404, resolve
 
-from django_xmlsitemap.db.locks import LeaseLock
+from django_xmlsitemap.db.leases import LeaseLock
 from django_xmlsitemap.models import Submission, Subscription, Undelivered
 from tests.helpers import (
     NS,

@@ -7,7 +7,7 @@ import pytest
 from django.db import connections
 
 from django_xmlsitemap import tasks
-from django_xmlsitemap.db.locks import LeaseLock
+from django_xmlsitemap.db.leases import LeaseLock
 from django_xmlsitemap.notifiers import Notifier, TemporaryError
 from tests.helpers import SITE, blog, command, edit, post, unhealthy_status
 from tests.notifiers.engines import indexnow, options, rounds
@@ -80,7 +80,7 @@ def test_a_round_that_outlasts_the_task_is_resumed(engine, configure, clock, mon
     def send(self, round):
         for batch in round.batches(1):
             sent.extend(change.url for change in batch)
-            patch.setattr("django_xmlsitemap.db.locks.Budget.spent", True)
+            patch.setattr("django_xmlsitemap.db.budget.Budget.spent", True)
 
     configure(NOTIFIERS={"own": own(send)})
     post("a")
@@ -101,7 +101,7 @@ def test_a_backend_with_its_own_progress_can_stop_when_late(engine, later, confi
             if step == 0:
                 raise TemporaryError("Away.")
             if step == 1:
-                patch.setattr("django_xmlsitemap.db.locks.Budget.spent", True)
+                patch.setattr("django_xmlsitemap.db.budget.Budget.spent", True)
             round.stop_if_late()
 
     configure(NOTIFIERS={"own": own(send)})

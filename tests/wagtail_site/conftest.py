@@ -7,7 +7,7 @@ from django.utils import translation
 from press.models import Article
 from wagtail.models import Collection, Locale, Page, PageViewRestriction, Site
 
-from tests.conftest import clock, configure, loopback_only, provide  # noqa: F401
+from tests.conftest import clock, configure, lock_guard, loopback_only, provide  # noqa: F401
 from tests.helpers import crawl
 
 

@@ -11,7 +11,9 @@ from django.urls import URLPattern, path
 from django.utils.translation import gettext as _
 
 from django_xmlsitemap.admin.dashboard import pages
-from django_xmlsitemap.db.locks import Budget, connection
+from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.db.connections import connection
+from django_xmlsitemap.exceptions import NotReadyError
 from django_xmlsitemap.models import Dashboard
 from django_xmlsitemap.notifiers.manual import send_now
 from django_xmlsitemap.notifiers.queue import waiting
@@ -76,8 +78,8 @@ class DashboardAdmin(_Base):
 
     def _send(self, request: HttpRequest, site: Site) -> None:
         try:
-            made = send_now([site], Budget.for_request())
-        except OperationalError:
+            made = send_now([site], Budget.for_request(waits=False))
+        except (NotReadyError, OperationalError):
             text = _("The database is busy. Nothing is lost: try again shortly.")
             self.message_user(request, text, "warning")
             return

@@ -10,11 +10,11 @@ from django.http import HttpRequest
 from django.utils.encoding import iri_to_uri
 from django.utils.text import capfirst
 
-from django_xmlsitemap.catalog.entries.rulebook import subclasses
 from django_xmlsitemap.editors.rule_names import model_named, nameable, provider_name, row_name
 from django_xmlsitemap.models import Entry, State
 from django_xmlsitemap.providers import keys, registry, relations
 from django_xmlsitemap.providers.base import ModelProvider
+from django_xmlsitemap.providers.relations import subclasses
 from django_xmlsitemap.sites import get_sites
 
 PER_PAGE = 20

@@ -31,7 +31,7 @@ class RuleList(ChangeList):
         super().get_results(request)
         if request.method != "GET" or not self.result_list:
             return
-        inclusion.refresh(briefly=True)
+        inclusion.refresh()
         if not _is_up_to_date():
             messages.warning(request, _("Changes are still being applied, so the counts may lag."))
         name_rules(self.result_list)
@@ -85,6 +85,12 @@ class RuleAdmin(UniqueRowsAdmin):
         page = request.GET.get("page", "")[:6]
         number = max(int(page), 1) if page.isdecimal() else 1
         return JsonResponse(terms(self.admin_site, request, text, number))
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        # The form finds a page by its entry, and is checked inside a transaction.
+        if request.method == "POST" and self.has_add_permission(request):
+            inclusion.refresh()
+        return super().changeform_view(request, *args, **kwargs)
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
         return RuleList

@@ -1,6 +1,6 @@
 """Stores a first build's batch by column, when nothing about it is unusual.
 
-The entries are those that `writing.write` would make, without a page, an entry and an edit for
+The entries are those that `writer.write` would make, without a page, an entry and an edit for
 each row. A batch that meets a rule, a link, a stored entry or an odd value is left to that.
 """
 
@@ -9,42 +9,13 @@ from datetime import datetime
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries.files import FileAllocator
 from django_xmlsitemap.catalog.entries.hints import HintCalculator
-from django_xmlsitemap.catalog.entries.rulebook import Rulebook
-from django_xmlsitemap.catalog.readers.model import RowSummaries
-from django_xmlsitemap.catalog.readers.pages import Row
+from django_xmlsitemap.catalog.entries.rulebook import has_rules
+from django_xmlsitemap.catalog.readers.pages import RowSummaries
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.models import Entry, Link, State, Update
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.protocol import fields, xml
 from django_xmlsitemap.providers import keys
-
-
-def is_plain(context: SectionContext, summaries: RowSummaries) -> bool:
-    """Say whether each row has a URL of its own, and nothing to encode or parse."""
-    return (
-        all(map(context.model_reader.maker.is_plain, summaries.locations, summaries.lastmods))
-        and len({*summaries.keys}) == len({*summaries.locations}) == len(summaries.keys) > 0
-    )
-
-
-def rows_of(context: SectionContext, summaries: RowSummaries) -> list[Row]:
-    """Return what an ordinary read would have."""
-    source, language = context.model_reader, context.model_reader.languages[0]
-    columns = (
-        summaries.keys,
-        summaries.locations,
-        summaries.lastmods,
-        summaries.hashes,
-        summaries.models,
-    )
-    rows = {}
-    with source.running(language):
-        for key, location, lastmod, digest, model in zip(*columns, strict=True):
-            content = None if source.tests_by_date else digest
-            rows[key] = Row(
-                key, [source.maker.make_bare(location, language, lastmod, content)], model
-            )
-    return list(rows.values())
 
 
 def store(context: SectionContext, summaries: RowSummaries) -> bool:
@@ -54,7 +25,8 @@ def store(context: SectionContext, summaries: RowSummaries) -> bool:
         [*map(context.site.hash, summaries.locations)],
     )
     if (
-        Rulebook.has_rules()
+        has_rules()
+        or any(key in context.overtaken for key in summaries.keys)
         or Link.objects.exists()
         or context.entries.filter(bulk.among("source_number", numbers)).exists()
         or Entry.objects.filter(bulk.among("url_hash", hashes)).exists()
@@ -94,5 +66,6 @@ def store(context: SectionContext, summaries: RowSummaries) -> bool:
     Update.objects.create(
         site_id=section.site_id, provider=section.provider, at=at, is_import=True, added=count
     )
+    context.counts.read += count
     context.counts.added += count
     return True

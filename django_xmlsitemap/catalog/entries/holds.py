@@ -8,7 +8,7 @@ from django_xmlsitemap.catalog.entries import revisions
 from django_xmlsitemap.catalog.entries.batch import Edit, EntryBatch
 from django_xmlsitemap.catalog.entries.duplicates import queue_reread
 from django_xmlsitemap.catalog.entries.writer import rank_latest
-from django_xmlsitemap.db.locks import Budget
+from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.models import Entry, Section, State
 from django_xmlsitemap.sites import Site
 
@@ -25,7 +25,7 @@ def hold(site: Site, verdicts: Mapping[int, Verdict]) -> list[str]:
     """Withdraw the listed entries with these ids, unless they have changed. Return their paths."""
     paths = []
     for context in _contexts(site, list(verdicts)):
-        with context.locked() as section:
+        with context.locked():
             batch = EntryBatch(context)
             edits = []
             for entry in context.entries.filter(pk__in=verdicts, state=State.LISTED):
@@ -36,7 +36,7 @@ def hold(site: Site, verdicts: Mapping[int, Verdict]) -> list[str]:
                     revisions.apply_rules(entry, entry.applied_rules)
             batch.commit(edits)
             rank_latest(context, [edit.entry.source_number for edit in edits])
-            context.save(version=section.version + 1)
+            context.invalidate_reads()
         paths += [edit.path for edit in edits]
     return paths
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
-from functools import lru_cache
 
-from django_xmlsitemap.catalog.entries.rulebook import rule_decisions
+from django_xmlsitemap.catalog.entries.rulebook import state_from_rules
 from django_xmlsitemap.catalog.readers.pages import Page
 from django_xmlsitemap.models import Entry, State
 from django_xmlsitemap.protocol import fields
@@ -73,18 +72,11 @@ def revise(entry: Entry, page: Page, fingerprint_version: int, at: datetime, now
 
 
 def apply_rules(entry: Entry, applied_rules: str) -> None:
-    """Set the state of an entry whose URL is valid, before its ownership is settled."""
+    """Set the state of an entry whose URL is valid, before duplicates are resolved."""
     entry.applied_rules = applied_rules
     entry.state = state_from_rules(applied_rules)
     if entry.audit_reason and entry.state == State.LISTED:
         entry.state = State.HELD
-
-
-@lru_cache(maxsize=4096)
-def state_from_rules(applied_rules: str) -> str:
-    """Return the state that the rules give a valid URL."""
-    included = rule_decisions(applied_rules).get("include", (0, True))[1]
-    return (State.LISTED if included else State.EXCLUDED).value
 
 
 def _first_sight(entry: Entry, page: Page, at: datetime, now: datetime) -> None:

@@ -8,11 +8,12 @@ from django_xmlsitemap.catalog.entries import revisions
 from django_xmlsitemap.catalog.entries.alternates import queue_alternates
 from django_xmlsitemap.catalog.entries.batch import Edit, EntryBatch, recompute
 from django_xmlsitemap.catalog.entries.duplicates import OWNING, resolve_duplicates
-from django_xmlsitemap.catalog.entries.rulebook import Rulebook
+from django_xmlsitemap.catalog.entries.rulebook import Rulebook, state_from_rules
 from django_xmlsitemap.catalog.readers.pages import RAISED, Page, Row
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.models import Entry, Section, State
 from django_xmlsitemap.providers import keys
+from django_xmlsitemap.providers.fingerprints import fingerprint_version
 
 _COMPARED = (
     "source_key",
@@ -36,46 +37,45 @@ def write(
     rows: Sequence[Row],
     times: Mapping[str, datetime] | None = None,
     *,
-    fence: bool,
-) -> None:
+    by_sync: bool = False,
+) -> set[str]:
     """Make the entries of these rows say what the rows say. Call it under the lock.
 
-    `times` are when the rows changed, where that is known. With `fence`, reads that are under
-    way start again even if nothing was written: one may hold a row that is now withdrawn.
+    `times` are when the rows changed, where that is known. Return the keys of the rows that were
+    not stored because their read was overtaken; see `SectionContext.read_then_lock`.
     """
     context.counts.read += len(rows)
     faulty = {row.key for row in rows for page in row.pages if page.state in _FAULTY}
     context.counts.failed += len(faulty | {row.key for row in rows if row.error})
-    visible = any(row.pages for row in rows)
-    fingerprint_version = (
-        (context.model_reader if context.has_model else context.plain_reader).fingerprint_version
-        if visible
-        else 0
-    )
-    rulebook = Rulebook(context, rows)
-    differing, stored = _differing(context, rows, rulebook, fingerprint_version)
+    version = fingerprint_version(context.provider) if context.provider else 0
+    rulebook = Rulebook(context.section.provider, context.site, rows)
+    differing, stored = _differing(context, rows, rulebook, version)
+    overtaken = {row.key for row in differing if row.key in context.overtaken}
+    differing = [row for row in differing if row.key not in overtaken]
     altered = False
     if differing:
         batch = EntryBatch(context)
         edits: list[Edit] = []
         for row in differing:
             at = min((times or {}).get(row.key, batch.now), batch.now)
-            edits += _edit(
-                context, row, stored.get(row.key, []), rulebook, fingerprint_version, at, batch.now
-            )
+            edits += _edit(context, row, stored.get(row.key, []), rulebook, version, at, batch.now)
         resolve_duplicates(context, edits)
         altered = batch.commit(edits)
         # A sync reads the other pages of its own provider anyway.
-        in_sync = not fence and context.section.job != Section.Job.SCAN
+        in_sync = by_sync and context.section.job != Section.Job.SCAN
         queue_alternates(context, edits, own_section=not in_sync)
         if context.section.is_built:
             rank_latest(context, [edit.entry.source_number for edit in edits])
-    if fence or altered:
-        context.save(version=context.section.version + 1)
+    # Outside a sync, even a row that needed no write is logged. A page may have been published and
+    # withdrawn again since its entry was written, and an older read may have seen it in between.
+    written = {row.key for row in (differing if by_sync else rows)} - overtaken
+    if context.has_model and written and (altered or not by_sync):
+        context.record_write(written)
+    return overtaken
 
 
 def _differing(
-    context: SectionContext, rows: Sequence[Row], rulebook: Rulebook, fingerprint_version: int
+    context: SectionContext, rows: Sequence[Row], rulebook: Rulebook, version: int
 ) -> tuple[list[Row], dict[str, list[Entry]]]:
     """Pick out the rows that need work, without making an instance for the rest."""
     numbers = {row.key: keys.to_number(row.key) for row in rows}
@@ -86,13 +86,13 @@ def _differing(
     want = {
         (
             row.key,
-            revisions.state_from_rules(applied_rules := rulebook.applied_rules(row, page)),
+            state_from_rules(applied_rules := rulebook.applied_rules(row, page)),
             page.language,
             page.url_key,
             page.path,
             page.problem,
             page.content_hash,
-            fingerprint_version,
+            version,
             page.changefreq,
             page.priority,
             page.extensions,
@@ -116,7 +116,7 @@ def _edit(
     row: Row,
     entries: list[Entry],
     rulebook: Rulebook,
-    fingerprint_version: int,
+    version: int,
     at: datetime,
     now: datetime,
 ) -> list[Edit]:
@@ -149,7 +149,7 @@ def _edit(
             edit.entry.state, edit.entry.problem, edit.entry.applied_rules = State.GONE, "", ""
             edit.entry.audit_reason = ""  # If it is published again, it starts afresh.
             continue
-        edit.changed = revisions.revise(edit.entry, page, fingerprint_version, at, now)
+        edit.changed = revisions.revise(edit.entry, page, version, at, now)
         edit.entry.url_hash = context.site.hash(page.path)
         if page.state == State.LISTED:
             revisions.apply_rules(edit.entry, rulebook.applied_rules(row, page))

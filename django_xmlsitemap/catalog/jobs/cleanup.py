@@ -9,7 +9,8 @@ from django_xmlsitemap.catalog.jobs import maintenance
 from django_xmlsitemap.catalog.jobs.configuration import deactivate, maps
 from django_xmlsitemap.catalog.jobs.scheduler import recording_failures
 from django_xmlsitemap.conf import settings
-from django_xmlsitemap.db.locks import Budget, locked
+from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.db.locks import locked
 from django_xmlsitemap.models import Entry, PendingChange, Section, SitemapFile, Update
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.sites import Site, Sites

@@ -10,22 +10,11 @@ from itertools import repeat
 from django.db.models import BooleanField, ExpressionWrapper, Q
 
 from django_xmlsitemap.catalog.context import SectionContext
-from django_xmlsitemap.catalog.entries import revisions
-from django_xmlsitemap.catalog.entries.rulebook import Rulebook
-from django_xmlsitemap.catalog.readers.model import RowSummaries
-from django_xmlsitemap.catalog.readers.pages import Page, Row
+from django_xmlsitemap.catalog.entries.rulebook import Rulebook, has_rules, state_from_rules
+from django_xmlsitemap.catalog.readers.pages import Page, Row, RowSummaries
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.models import State
 from django_xmlsitemap.providers import keys
-
-
-def suits(context: SectionContext) -> bool:
-    """Say whether a location and a change test are all that can differ between pages."""
-    return bool(
-        not context.budget.is_request
-        and context.model_reader.is_bare
-        and context.model_reader.maker.longest
-    )
 
 
 def differing(context: SectionContext, summaries: RowSummaries) -> set[str]:
@@ -46,10 +35,10 @@ def differing(context: SectionContext, summaries: RowSummaries) -> set[str]:
         paths = [path if len(path) <= maker.longest else "" for path in paths]
     columns = ["source_key", "path", "content_hash"]
     wanted: list[Iterable[object]] = [summaries.keys, paths, summaries.hashes]
-    if Rulebook.has_rules():
+    if has_rules():
         applied = _applied_rules(context, summaries, paths)
         columns += ["state", "applied_rules"]
-        wanted += [map(revisions.state_from_rules, applied), applied]
+        wanted += [map(state_from_rules, applied), applied]
     else:
         usual &= Q(state=State.LISTED, applied_rules="")
     entries = context.entries.filter(bulk.among("source_number", keys.to_numbers(summaries.keys)))
@@ -64,5 +53,7 @@ def _applied_rules(context: SectionContext, summaries: RowSummaries, paths: list
         Row(key, [Page(path)], model)
         for key, path, model in zip(summaries.keys, paths, summaries.models, strict=True)
     ]
-    rulebook = Rulebook(context, rows)
+    rulebook = Rulebook(
+        context.section.provider, context.site, context.model_reader.classified(rows)
+    )
     return [rulebook.applied_rules(row, row.pages[0]) for row in rows]

@@ -1,4 +1,8 @@
-"""Notices a change of settings or providers, and adapts what is stored."""
+"""Notices a change of settings or providers, and adapts what is stored.
+
+Each map keeps, as JSON, the configuration that it was made for. Every request compares that with
+its own. So a deploy that adds a provider, or changes a domain, needs no command to take effect.
+"""
 
 import json
 from typing import Any
@@ -7,9 +11,9 @@ from django.db.models import F, QuerySet
 
 from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.catalog.entries.files import touch
-from django_xmlsitemap.catalog.readers.base import fingerprint_version
 from django_xmlsitemap.conf import settings
-from django_xmlsitemap.db.locks import Budget, locked
+from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.db.locks import locked
 from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.models import (
     Entry,
@@ -22,6 +26,7 @@ from django_xmlsitemap.models import (
 )
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.providers import registry
+from django_xmlsitemap.providers.fingerprints import fingerprint_version
 from django_xmlsitemap.sites import Site
 
 
@@ -103,7 +108,7 @@ def _adapt(sitemap: SiteMap, old: dict[str, Any], new: dict[str, Any]) -> None:
 
 
 def deactivate(section: Section, site_name: str) -> None:
-    """Take a section out of its index, under the lock. `whole` marks it as yet to be emptied."""
+    """Take a section out of its index, under the lock. `is_built` stays until it is emptied."""
     _restart(section, active=False, is_built=True)
     PendingChange.objects.filter(provider=section.provider, site=site_name).delete()
 
@@ -112,7 +117,8 @@ def _restart(section: Section, **values: bool) -> None:
     KeyRange.objects.filter(section=section).delete()
     Section.objects.filter(pk=section.pk).update(
         job=Section.Job.NONE,
-        resync_requested=F("resync_requested") + 1,
+        job_started_at=None,
+        resync_requested=F("version") + 1,
         version=F("version") + 1,
         read_seconds=0,
         error="",

@@ -1,12 +1,13 @@
-"""Reads every page again now, whether or not that is due."""
+"""What `xmlsitemap_sync` does: reads every page again now, whether or not that is due."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.jobs import model_sync, pending_changes, plain_sync
 from django_xmlsitemap.catalog.jobs.configuration import configure
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind, catch_up, recording_failures
-from django_xmlsitemap.db.locks import Budget
+from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.models import KeyRange, Section
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.sites import get_sites
@@ -31,7 +32,7 @@ def sync(
 
 
 def continue_sync(key_range_id: int, budget: Budget) -> None:
-    """Go on with a sync that another worker handed on, unless that part is done already."""
+    """Go on with a sync that another worker enqueued, unless that part is done already."""
     key_ranges = KeyRange.objects.select_related("section__site")
     key_range = key_ranges.defer("section__site__body").filter(pk=key_range_id).first()
     if key_range and (site := get_sites().get(key_range.section.site.name)):
@@ -47,13 +48,15 @@ def continue_sync(key_range_id: int, budget: Budget) -> None:
 
 
 def _sync(context: SectionContext) -> None:
-    pending_changes.apply_all(context)
+    pending_changes.apply(context)
     context.counts.read = context.counts.failed = 0
     if context.has_model:
         with context.locked():
             model_sync.start(context, Section.Job.SYNC)
         model_sync.advance(context, insist=True)
     else:
-        while not plain_sync.reread(context, insist=True):
-            pass
+        # Another process may be reading it. That read began too early to count as ours.
+        while not plain_sync.run(context):
+            time.sleep(plain_sync.POLL)
+            context.reload()
     context.save(error="")

@@ -52,7 +52,7 @@ def retire(context: SectionContext) -> bool:
 
     def act(batch: list[Entry]) -> None:
         keys = dict.fromkeys(entry.source_key for entry in batch)
-        write(context, [Row(key, []) for key in keys], fence=True)
+        write(context, [Row(key, []) for key in keys])
 
     if done := _in_batches(context, context.entries.exclude(state=State.GONE), act):
         Section.objects.filter(pk=context.section.pk, active=False).update(is_built=False)
@@ -76,7 +76,7 @@ def split(context: SectionContext) -> bool:
             for entry in entries:
                 if entry.size + allocator.origin > allocator.max_bytes:
                     # No file has room for it. The sync that follows puts back what fits.
-                    write(context, [Row(entry.source_key, [])], fence=True)
+                    write(context, [Row(entry.source_key, [])])
                     break
             else:
                 recompute(context, entries)
@@ -102,15 +102,8 @@ def merge(context: SectionContext) -> None:
         )
         if not too_many(cold.count(), needed):
             return
-        pending_changes.apply_few(context)
+        pending_changes.apply(context, unless_backlog=True)
         with context.locked():
-            # A page with a withdrawal still to apply must not slip into a file just checked.
-            # On a busy site some change is always waiting, so the last few are applied here.
-            applied = not pending_changes.waiting(context).exists() or pending_changes.apply_batch(
-                context
-            )
-            if not applied or context.reload().needs_resync:
-                return
             if not _dissolve(context, cold.order_by("url_count", "number")[:50]):
                 return
 
@@ -124,6 +117,11 @@ def _dissolve(context: SectionContext, sparsest: Iterable[SitemapFile]) -> bool:
     source, *targets = candidates
     allocator.loaded.update({file.pk: file for file in candidates})
     entries = list(Entry.objects.filter(file=source).order_by("pk"))
+    # A page with a withdrawal still to apply must not slip into a file that was just checked.
+    moving = Q(key__in=Entry.objects.filter(file=source).values("source_key")) | ~Q(via="")
+    waiting = pending_changes.waiting(context).filter(moving if context.has_model else Q())
+    if context.section.needs_resync or waiting.exists():
+        return False
     for entry in entries:
         target = next((file for file in targets if allocator.fits(file, 1, entry.size)), None)
         if target is None:

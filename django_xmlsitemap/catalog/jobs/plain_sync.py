@@ -1,4 +1,9 @@
-"""Reads a plain Provider from start to end, which cannot be resumed."""
+"""Syncs a plain Provider. Its `urls()` can only be read from the start, so this cannot be resumed.
+
+One process at a time does it, under a lease. Each batch renews the lease under the catalog lock,
+so a process that has lost its lease writes nothing more, and an older read never overwrites a
+newer one.
+"""
 
 import time
 from datetime import timedelta
@@ -7,20 +12,23 @@ from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries.writer import write
 from django_xmlsitemap.catalog.jobs.model_sync import finish_sync
 from django_xmlsitemap.catalog.readers.pages import Row
+from django_xmlsitemap.catalog.readers.plain import PlainReader
 from django_xmlsitemap.db.bulk import BATCH
+from django_xmlsitemap.db.connections import update_if_free
+from django_xmlsitemap.db.leases import LeaseLock, is_taken
 from django_xmlsitemap.exceptions import NotReadyError
 from django_xmlsitemap.models import Section, State
 from django_xmlsitemap.models.base import now
+from django_xmlsitemap.providers import registry
 
-# How long a worker may go between batches before it is taken for dead.
-_CLAIM = 60.0
+# Seconds between the tries of a process that waits for another's sync.
+POLL = 0.05
+# Seconds that a worker may go between batches before it is taken for dead. A provider that is
+# known to be slow gets twice its last time, or each worker would lose the lease to the next.
+_LEASE = 60.0
 _RETRY_SLOW = timedelta(minutes=10)
 # A request that had less of its budget than this proves nothing by running out.
 _FAIR_SHARE = 0.7
-
-
-class _OvertakenError(Exception):
-    """A later reading has begun to write."""
 
 
 def is_too_slow(context: SectionContext) -> bool:
@@ -34,46 +42,47 @@ def is_too_slow(context: SectionContext) -> bool:
     )
 
 
-def reread(context: SectionContext, *, insist: bool = False) -> bool:
+def run(context: SectionContext) -> bool:
     """Read the whole provider. Return False if time ran out or another process is reading it."""
-    had = context.budget.left
-    began = time.monotonic()
-    claim = timedelta(seconds=min(max(had, 1), _CLAIM))
+    name, budget = f"sync {context.section.pk}", context.budget
+    had, began = budget.left, time.monotonic()
+    if is_too_slow(context) or is_taken(name):
+        return False
     with context.locked() as section:
-        claimed = section.claimed_until and section.claimed_until > now()
-        if not insist and (claimed or is_too_slow(context)):
+        lease = LeaseLock(name, min(max(had, 1), max(_LEASE, 2 * section.read_seconds)))
+        if not lease:
             return False
-        ticket, resync_requested = section.last_ticket + 1, section.resync_requested
-        context.save(last_ticket=ticket, claimed_until=now() + claim, job_started_at=now())
-
-    def store(rows: list[Row]) -> None:
-        with context.locked() as section:
-            if section.writing_ticket > ticket:
-                raise _OvertakenError
-            context.save(writing_ticket=ticket, claimed_until=now() + claim)
-            write(context, rows, fence=False)
-
-    mine = Section.objects.filter(pk=section.pk, last_ticket=ticket)
-    try:
-        seen: set[int] = set()
-        for rows in context.plain_reader.batches(seen, context.budget):
-            store(rows)
-            context.on_progress(len(rows))
-        # This also stops any earlier reading that has not written yet.
-        store([])
-        live = context.entries.exclude(state=State.GONE).values_list("source_number", "source_key")
-        gone = [key for number, key in live.iterator() if number not in seen]
-        for start in range(0, len(gone), BATCH):
-            store([Row(key, []) for key in dict.fromkeys(gone[start : start + BATCH])])
-        with context.locked():
-            finish_sync(context, resync_requested)
-            context.save(read_seconds=time.monotonic() - began)
-    except _OvertakenError:
-        return False
-    except NotReadyError:
-        if had >= context.budget.seconds * _FAIR_SHARE:
-            mine.update(read_seconds=max(time.monotonic() - began, context.budget.seconds))
-        return False
-    finally:
-        mine.update(claimed_until=None)
+        context.save(
+            job=Section.Job.NONE, job_resync=section.resync_requested, job_started_at=now()
+        )
+    with lease:
+        try:
+            _read_all(context, lease, began)
+        except NotReadyError:
+            if had >= budget.seconds * _FAIR_SHARE:
+                seconds = max(time.monotonic() - began, budget.seconds if budget.spent else 0)
+                update_if_free(Section.objects.filter(pk=section.pk), read_seconds=seconds)
+            return False
     return True
+
+
+def _read_all(context: SectionContext, lease: LeaseLock, began: float) -> None:
+    def store(rows: list[Row], *, is_last: bool = False) -> None:
+        with context.locked():
+            if not lease.renew():
+                raise NotReadyError("Another process has taken over this sync.")
+            write(context, rows, by_sync=True)
+            if is_last:
+                finish_sync(context)
+                context.save(read_seconds=time.monotonic() - began)
+
+    seen: set[int] = set()
+    reader = PlainReader(registry.require(context.section.provider), context.site)
+    for rows in reader.batches(seen, context.budget):
+        store(rows)
+        context.on_progress(len(rows))
+    live = context.entries.exclude(state=State.GONE).values_list("source_number", "source_key")
+    gone = [key for number, key in live.iterator() if number not in seen]
+    for start in range(0, len(gone), BATCH):
+        store([Row(key, []) for key in dict.fromkeys(gone[start : start + BATCH])])
+    store([], is_last=True)

@@ -1,9 +1,13 @@
-"""Catch up within a budget: the one operation behind requests, commands and tasks."""
+"""Decides what is due on a site, and does it within a budget.
+
+Requests, commands and Celery tasks all call `catch_up`. Nothing is queued: `due` works out what a
+section needs from its stored state, so a call may be lost, repeated or cut short at any point.
+"""
 
 import enum
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from typing import Any
 
@@ -21,8 +25,9 @@ from django_xmlsitemap.catalog.jobs import (
 )
 from django_xmlsitemap.catalog.jobs.configuration import configuration, configure, maps
 from django_xmlsitemap.conf import settings
-from django_xmlsitemap.db.connections import timed_out
-from django_xmlsitemap.db.locks import Budget, LeaseLock
+from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.db.connections import timed_out, update_if_free
+from django_xmlsitemap.db.leases import LeaseLock
 from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import NotReadyError, ProviderError
 from django_xmlsitemap.models import Entry, PendingChange, Section, SiteMap, SitemapFile
@@ -112,19 +117,20 @@ def catch_up(site: Site, budget: Budget, kinds: JobKind = JobKind.ALL) -> SiteMa
     sitemap = configure(site, budget)
     state = _sections_of(site=sitemap.pk, at=now())
     if any(due(section) & kinds for section in state):
-        turn = LeaseLock(f"request {site.name}", budget.seconds + 1) if budget.is_request else None
-        with nullcontext() if turn is None else turn:
+        with ExitStack() as stack:
             # Every request applies pending changes, but long work is for one at a time.
-            long_work = turn is None or bool(turn)
+            long_work = not budget.is_request or bool(
+                stack.enter_context(LeaseLock(f"request {site.name}", budget.seconds + 1))
+            )
             if long_work or sitemap.ready:
-                state = _work(site, state, budget, kinds, long_work=long_work)
+                state = _run_due(site, state, budget, kinds, long_work=long_work)
     if not sitemap.ready and all(section.is_built for section in state if section.active):
         sitemap.ready = True
-        maps().filter(pk=sitemap.pk).update(ready=True)
+        update_if_free(maps().filter(pk=sitemap.pk), ready=True)
     return sitemap
 
 
-def _work(
+def _run_due(
     site: Site, state: list[Section], budget: Budget, kinds: JobKind, *, long_work: bool
 ) -> list[Section]:
     # Most urgent first.
@@ -143,7 +149,7 @@ def _work(
                         step(context, wanted)
         for context, _ in todo:
             if context.section.error and context.section.pk not in failed and context.counts.read:
-                context.save(error="")
+                context.set_error("")
         state = _sections_of(site=state[0].site_id, at=now())
         kinds &= JobKind.CHANGES
         if budget.spent or not any(s.has_changes for s in state if s.active):  # type: ignore[attr-defined]
@@ -166,7 +172,7 @@ def recording_failures(context: SectionContext, failed: set[int]) -> Iterator[No
     except ProviderError as error:
         logger.exception("The sitemap provider %s failed.", context.section.provider)
         failed.add(context.section.pk)
-        context.save(error=str(error))
+        context.set_error(str(error))
 
 
 def _apply_changes(context: SectionContext, kinds: JobKind) -> None:
@@ -174,14 +180,14 @@ def _apply_changes(context: SectionContext, kinds: JobKind) -> None:
         if context.section.is_built:
             maintenance.retire(context)
     elif context.section.has_changes:  # type: ignore[attr-defined]
-        pending_changes.apply_all(context)
+        pending_changes.apply(context)
 
 
 def _sync_if_needed(context: SectionContext, kinds: JobKind) -> None:
     """Advance a sync that is owed to a change, or to a provider being new."""
     section = context.section
     owed = section.needs_resync or (not section.is_built and JobKind.SYNC in kinds)
-    # A sync that began before the doubt arose must be followed by another.
+    # A sync that began before the resync was requested must be followed by another.
     if (
         section.active
         and owed
@@ -204,7 +210,7 @@ def _advance_job(context: SectionContext, kinds: JobKind) -> None:
 
 def _run_job(context: SectionContext) -> bool:
     if not context.has_model:
-        done = job_due(context.reload()) == Job.NONE or plain_sync.reread(context)
+        done = job_due(context.reload()) == Job.NONE or plain_sync.run(context)
     else:
         with context.locked() as section:
             job = job_due(section)
@@ -212,7 +218,7 @@ def _run_job(context: SectionContext) -> bool:
                 model_sync.start(context, job)
         done = model_sync.advance(context)
     if done and context.section.error:
-        context.save(error="")
+        context.set_error("")
     return done
 
 

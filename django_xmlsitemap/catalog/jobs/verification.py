@@ -1,6 +1,14 @@
-"""Makes sure that no page of a file has been withdrawn. This keeps promises 1 and 2.
+"""Makes sure, before a file is served, that none of its pages has been withdrawn.
 
-The work is bounded by the size of the file, however long the backlog.
+This keeps promises 1 and 2, with work that is bounded by the size of the file:
+
+- Usually a few changes are waiting, and they are applied.
+- If there is a backlog, or a resync is under way, we do not wait for it. The file's own rows are
+  read again instead: at most MAX_URLS of them, however large the site.
+- Once in VERIFY_AFTER comes a key check: one query asks which of the file's rows are still in
+  `get_queryset()`. That catches `update()`, raw SQL and expiry dates.
+
+A plain provider cannot be read by key, so its files wait for a complete sync.
 """
 
 import time
@@ -20,7 +28,6 @@ from django_xmlsitemap.models import Entry, Link, PendingChange, Section, Sitema
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.sites import get_sites
 
-_POLL = 0.05
 _aged = Prepared(
     Entry,
     lambda section, pk, at: Entry.objects.filter(
@@ -50,8 +57,8 @@ def is_due(file: SitemapFile) -> bool:
     return file.verified_at is None or file.verified_at <= verified_since()
 
 
-def confirm(context: SectionContext, file: SitemapFile) -> bool:
-    """Check the keys of a file that is in no other doubt. If False, it needs `establish`."""
+def passes_key_check(context: SectionContext, file: SitemapFile) -> bool:
+    """Check the keys of a file for which nothing waits. If False, it needs `verify_file`."""
     began = now()
     if not context.has_model or _aged.tuples(section=file.section_id, pk=file.pk, at=began):
         return False
@@ -91,42 +98,41 @@ def _verify(
     due: bool,
     whole_file: QuerySet[SitemapFile] | None = None,
 ) -> None:
-    clean = pending_changes.apply_few(context)
+    applied = pending_changes.apply(context, unless_backlog=True)
     section = context.reload()
     if not context.has_model:
-        if not clean:
+        if not applied:
             with context.locked():
                 context.request_resync()
         _wait_for_plain_sync(context, context.section.resync_requested)
         return
     unsure = entries.filter(file__resync_completed__lt=section.resync_requested)
-    if not clean:
-        context.invalidate_reads()
+    if not applied:
+        # A read that began before the backlog could add a withdrawn page after our check.
+        with context.locked():
+            context.invalidate_reads()
         unsure = entries
-    if not clean or section.needs_resync:
+    if not applied or section.needs_resync:
         keys = list(dict.fromkeys(unsure.values_list("source_key", flat=True)))
         unread = pending_changes.refresh(context, keys)
-        if whole_file is not None and clean and keys:
+        if whole_file is not None and applied and keys:
             pending_changes.defer(context, unread)
-            whole_file.filter(resync_completed__lt=section.resync_requested).update(
-                resync_completed=section.resync_requested
-            )
+            behind = whole_file.filter(resync_completed__lt=section.resync_requested)
+            update_if_free(behind, resync_completed=section.resync_requested)
         _require(not unread, context)
-    if due and clean:
-        _require(
-            pending_changes.check_keys(
-                context, list(entries.values_list("source_key", "language"))
-            ),
-            context,
+    if due and applied:
+        hidden = pending_changes.hidden(
+            context, list(entries.values_list("source_key", "language"))
         )
+        _require(not pending_changes.refresh(context, hidden), context)
 
 
 def _wait_for_plain_sync(context: SectionContext, resync_requested: int) -> None:
     while context.section.resync_completed < resync_requested:
-        claimed = context.section.claimed_until and context.section.claimed_until > now()
-        if claimed or not plain_sync.reread(context):
-            _require(not context.budget.spent and not plain_sync.is_too_slow(context), context)
-            time.sleep(_POLL)
+        if not plain_sync.run(context):
+            may_wait = context.budget.waits and not context.budget.spent
+            _require(may_wait and not plain_sync.is_too_slow(context), context)
+            time.sleep(plain_sync.POLL)
         context.reload()
 
 

@@ -1,11 +1,8 @@
 """Runs providers' code, always in the same surroundings, and catches what it raises."""
 
-import inspect
-import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 from django.conf import settings as django_settings
@@ -14,12 +11,24 @@ from django.utils import timezone, translation
 from django.utils.functional import Promise
 
 from django_xmlsitemap.catalog.readers.pages import PageMaker, describe
-from django_xmlsitemap.db import locks
+from django_xmlsitemap.db.connections import connection, savepoint
+from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import ProviderError
+from django_xmlsitemap.models import Rule
 from django_xmlsitemap.protocol.languages import X_DEFAULT
 from django_xmlsitemap.protocol.values import Url
-from django_xmlsitemap.providers.base import ModelProvider, Provider, overrides
+from django_xmlsitemap.providers.base import Provider
+from django_xmlsitemap.providers.fingerprints import fingerprint_version
 from django_xmlsitemap.sites import Site
+
+_scopes = Prepared(
+    Rule, lambda kind: Rule.objects.filter(kind=kind).values_list("scope").distinct()
+)
+
+
+def ruled_models(kind: Rule.Kind) -> list[str]:
+    """Return the labels of the models that rules of this kind are about."""
+    return [label for (label,) in _scopes.tuples(kind=kind.value)]
 
 
 class Reader:
@@ -28,7 +37,7 @@ class Reader:
     def __init__(self, provider: type[Provider], site: Site) -> None:
         self.languages = list(provider.languages) or [""]
         self.fingerprint_version = fingerprint_version(provider)
-        self.alias = locks.connection().alias
+        self.alias = connection().alias
         with self.running(""):
             # An __init__ may want the site, but need not take it.
             self.provider = provider.__new__(provider)
@@ -38,7 +47,11 @@ class Reader:
 
     @contextmanager
     def running(self, language: str) -> Iterator[None]:
-        """Hide the request's language, zone, URLconf and prefix, and wrap errors."""
+        """Run provider code as a worker would, and turn what it raises into ProviderError.
+
+        A request may do the reading, and what is stored must not depend on that. So its language,
+        time zone, URLconf and script prefix are hidden.
+        """
         prefix, urlconf = get_script_prefix(), get_urlconf()
         set_script_prefix(django_settings.FORCE_SCRIPT_NAME or "/")
         set_urlconf(getattr(django_settings, "ROOT_URLCONF", None))  # Quicker to look up than none.
@@ -46,7 +59,7 @@ class Reader:
             with (
                 translation.override(language or django_settings.LANGUAGE_CODE),
                 timezone.override(None),
-                locks.savepoint(self.alias),
+                savepoint(self.alias),
             ):
                 yield
         except Exception as error:
@@ -113,30 +126,3 @@ def evaluated(values: Iterable[Any]) -> list[Url]:
         replace(url, loc=str(url.loc)) if isinstance(url.loc, Promise) else url
         for url in as_urls(values)
     ]
-
-
-def fingerprint_version(provider: type[Provider]) -> int:
-    """Return a checksum of what a provider's change test looks at.
-
-    When it differs from an entry's, the hashes cannot be compared, and the page is taken to be
-    unchanged.
-    """
-    parts: list[object] = []
-    if issubclass(provider, ModelProvider):
-        parts = [*provider.content_fields]
-        if overrides(provider, "fingerprint"):
-            parts.append(_source_code(provider.fingerprint))
-        if not parts and provider.lastmod_field:
-            parts = ["date", provider.lastmod_field]
-        if not parts and hasattr(getattr(provider, "model", None), "_meta"):
-            parts = ["all", *(field.attname for field in provider.model._meta.concrete_fields)]
-        if provider.location_pattern and parts[:1] != ["date"]:
-            parts.append("columns")  # A column's value may be spelt otherwise than an attribute's.
-    return zlib.crc32(repr(parts).encode())
-
-
-@cache
-def _source_code(function: Any) -> str:
-    with suppress(OSError, TypeError):
-        return inspect.getsource(function)
-    return "fingerprint"

@@ -5,10 +5,11 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from django_xmlsitemap.catalog.readers.model import ModelReader, RowSummaries
-from django_xmlsitemap.catalog.readers.pages import Row, date_digest, describe, digest
+from django_xmlsitemap.catalog.readers.model import ModelReader
+from django_xmlsitemap.catalog.readers.pages import Row, RowSummaries, date_digest, describe, digest
+from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.bulk import BATCH
-from django_xmlsitemap.db.locks import Budget, has_single_writer
+from django_xmlsitemap.db.connections import has_single_writer
 from django_xmlsitemap.providers import columns, keys
 from django_xmlsitemap.providers.base import ModelProvider
 from django_xmlsitemap.providers.patterns import Pattern
@@ -33,7 +34,7 @@ class ColumnReader(ModelReader):
         rows = {key: Row(key, []) for key in wanted}
         with self.running(self.languages[0]):
             found = self._read(self._visible().filter(self._having(rows)).order_by("pk"))
-        return list((rows | {row.key: row for row in found}).values())
+        return self.classified(list((rows | {row.key: row for row in found}).values()))
 
     def read_after(
         self, after: str | None, until: str | None, budget: Budget
@@ -43,9 +44,8 @@ class ColumnReader(ModelReader):
         with self.running(self.languages[0]):
             rows = self._read(self._between(self._visible(), after, until)[:size])
         # A join in the queryset may repeat a row.
-        return list({row.key: row for row in rows}.values()), (
-            rows[-1].key if len(rows) == size else None
-        )
+        distinct = list({row.key: row for row in rows}.values())
+        return self.classified(distinct), rows[-1].key if len(rows) == size else None
 
     def summaries_after(self, after: str | None, until: str | None) -> RowSummaries:
         """Like `read_after`, without making pages. An error in any row is raised."""
@@ -86,3 +86,8 @@ class ColumnReader(ModelReader):
                 row.error = describe(error)
             rows.append(row)
         return rows
+
+
+def model_reader(provider: type[ModelProvider], site: Site) -> ModelReader:
+    """Return the reader that suits a ModelProvider."""
+    return (ColumnReader if provider.location_pattern else ModelReader)(provider, site)

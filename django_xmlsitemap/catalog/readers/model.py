@@ -2,19 +2,27 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.db import DatabaseError, connections, router
 from django.db.models import Prefetch, Q, QuerySet, prefetch_related_objects
 from django.utils import translation
 
-from django_xmlsitemap.catalog.readers.base import Reader, evaluated
-from django_xmlsitemap.catalog.readers.pages import RAISED, Page, Row, date_digest, describe, digest
-from django_xmlsitemap.db import locks
+from django_xmlsitemap.catalog.readers.base import Reader, evaluated, ruled_models
+from django_xmlsitemap.catalog.readers.pages import (
+    RAISED,
+    Page,
+    Row,
+    RowSummaries,
+    date_digest,
+    describe,
+    digest,
+)
+from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.bulk import BATCH, among
-from django_xmlsitemap.db.locks import Budget
+from django_xmlsitemap.db.connections import savepoint
 from django_xmlsitemap.exceptions import InvalidValueError, ProviderError
-from django_xmlsitemap.models import PendingChange, State
+from django_xmlsitemap.models import PendingChange, Rule, State
 from django_xmlsitemap.protocol.values import Url
 from django_xmlsitemap.providers import columns, keys, relations
 from django_xmlsitemap.providers.base import ModelProvider, overrides
@@ -23,17 +31,6 @@ from django_xmlsitemap.sites import Site
 
 # A row as loaded under each language in which it is visible.
 Versions = dict[str, Any]
-
-
-class RowSummaries(NamedTuple):
-    """The next rows of a provider with one bare URL a row, by column. Nothing is checked."""
-
-    keys: Sequence[str]
-    locations: Sequence[Any]
-    lastmods: Sequence[Any]
-    hashes: Sequence[str]
-    models: Sequence[Any]
-    cursor: str | None
 
 
 class ModelReader(Reader):
@@ -50,6 +47,8 @@ class ModelReader(Reader):
         self.prefetched = relations.prefetched(provider)
         self.has_integer_keys = keys.is_integer(self.model)
         self.is_bare = len(self.languages) == 1 and not overrides(provider, "urls_for")
+        # Whether a location and a change test are all that can differ between its pages.
+        self.can_summarise = self.is_bare and bool(self.maker.longest)
 
     def read(self, wanted: Iterable[str], budget: Budget) -> list[Row]:
         """Return a row for each key, visible or not. When time runs out, some are missing."""
@@ -96,6 +95,23 @@ class ModelReader(Reader):
                 found[-1] if len(found) == BATCH else None,
             )
 
+    def is_plain(self, summaries: RowSummaries) -> bool:
+        """Say whether each row has a URL of its own, and nothing to encode or parse."""
+        keys, locations = summaries.keys, summaries.locations
+        return (
+            all(map(self.maker.is_plain, locations, summaries.lastmods))
+            and len({*keys}) == len({*locations}) == len(keys) > 0
+        )
+
+    def rows_of(self, summaries: RowSummaries) -> list[Row]:
+        """Make the rows that summaries stand for. If `is_plain`, that runs no provider code."""
+        rows = {}
+        for key, location, lastmod, hashed, model in zip(*summaries[:-1], strict=True):
+            content = None if self.tests_by_date else hashed
+            page = self.maker.make_bare(location, self.languages[0], lastmod, content)
+            rows[key] = Row(key, [page], model)
+        return list(rows.values())
+
     def keys_after(
         self, after: str | None, until: str | None, skip: int = 0
     ) -> tuple[list[str], str | None]:
@@ -117,13 +133,13 @@ class ModelReader(Reader):
                 found.update((key, language) for key in _keys(rows))
         return found
 
-    def reached_by(self, via: str, hints: Sequence[str], limit: int) -> list[str]:
-        """Return up to `limit` keys of the rows, visible or not, that some hints stand for."""
+    def reached_by(self, via: str, far_keys: Sequence[str], limit: int) -> list[str]:
+        """Return up to `limit` keys of the rows, visible or not, that some wide changes reach."""
         with self.running(""):
             rows: QuerySet[Any] = self.model._base_manager.all()
             if via == PendingChange.SCOPE:
                 found: dict[str, None] = {}
-                for scope in hints:
+                for scope in far_keys:
                     rows = self._primary(self.provider.rows_in(scope))
                     found.update(dict.fromkeys(_keys(rows.order_by()[:limit])))
                     if len(found) >= limit:
@@ -134,33 +150,37 @@ class ModelReader(Reader):
                 *(hop.field.related_model for hop in relations.hops(self.model, via)),
             ]
             if len(far) > len(via.split("__")):
-                rows = rows.filter(**{f"{via}__pk__in": keys.to_values(far[-1], hints)})
+                rows = rows.filter(**{f"{via}__pk__in": keys.to_values(far[-1], far_keys)})
             else:
-                rows = rows.filter(**{f"{via}__in": hints})  # The key of a parent model.
+                rows = rows.filter(**{f"{via}__in": far_keys})  # The key of a parent model.
             return _keys(rows.using(self._visible().db).order_by()[:limit])
 
-    def terms_of(self, wanted: Collection[str], labels: set[str]) -> list[tuple[str, str, str]]:
-        """Return (row's key, term's label, term's key) for the terms of these models."""
-        found = []
-        for path in self.provider.terms:
+    def classified(self, rows: list[Row]) -> list[Row]:
+        """Fill in the rows' terms and subtypes, as far as some rule is about them."""
+        by_key = {row.key: row for row in rows if row.pages or row.error}
+        if not by_key:
+            return rows
+        ruled = ruled_models(Rule.Kind.TERM) if self.provider.terms else []
+        for path in self.provider.terms if ruled else ():
             with self.running(""):
                 *_, last = relations.hops(self.model, path)
-                label = keys.root_of(last.field.related_model)._meta.label_lower
-                if label in labels:
-                    rows = self.model._base_manager.using(self._visible().db).order_by()
-                    rows = rows.filter(self._having(wanted))
-                    found += [
-                        (keys.to_text(key), label, keys.to_text(term))
-                        for key, term in rows.values_list("pk", f"{path}__pk")
-                        if term is not None
-                    ]
-        return found
+                if (label := keys.root_of(last.field.related_model)._meta.label_lower) in ruled:
+                    found = self._stored(self.model, by_key).values_list("pk", f"{path}__pk")
+                    for key, term in found:
+                        if term is not None:
+                            by_key[keys.to_text(key)].terms += ((label, keys.to_text(term)),)
+        # A row is of a subclass's type even if the provider loads it as its parent.
+        subclasses = relations.subclasses(self.model._meta.concrete_model or self.model)
+        for label in ruled_models(Rule.Kind.MODEL) if subclasses else ():
+            if label in subclasses:
+                with self.running(""):
+                    for key in _keys(self._stored(subclasses[label], by_key)):
+                        by_key[key].subtypes += (label,)
+        return rows
 
-    def also_in(self, subclass: Any, wanted: Iterable[str]) -> list[str]:
-        """Return those of the keys that have a row in a subclass's table."""
-        with self.running(""):
-            rows = subclass._base_manager.using(self._visible().db).order_by()
-            return _keys(rows.filter(pk__in=keys.to_values(subclass, wanted)))
+    def _stored(self, model: Any, wanted: Collection[str]) -> QuerySet[Any, Any]:
+        rows: QuerySet[Any] = model._base_manager.using(self._visible().db)
+        return rows.filter(self._having(wanted)).order_by()
 
     def _visible(self) -> QuerySet[Any]:
         rows = self.provider.get_queryset().all()
@@ -196,10 +216,11 @@ class ModelReader(Reader):
 
     def _rows(self, found: list[tuple[str, Versions]], budget: Budget) -> list[Row]:
         try:
-            return self._rows_guarded(found, budget, guarded=False)
+            rows = self._rows_guarded(found, budget, guarded=False)
         except ProviderError:
             # A failed query spoils its transaction. Go again with a savepoint for each row.
-            return self._rows_guarded(found, budget, guarded=True)
+            rows = self._rows_guarded(found, budget, guarded=True)
+        return self.classified(rows)
 
     def _rows_guarded(
         self, found: list[tuple[str, Versions]], budget: Budget, *, guarded: bool
@@ -224,7 +245,7 @@ class ModelReader(Reader):
         return rows
 
     def _guard(self, *, guarded: bool) -> AbstractContextManager[Any]:
-        return locks.savepoint(self.alias) if guarded else nullcontext()
+        return savepoint(self.alias) if guarded else nullcontext()
 
     def _spoils(self, error: Exception) -> bool:
         return isinstance(error, DatabaseError) and connections[self.alias].in_atomic_block

@@ -1,10 +1,11 @@
 """Turns the `Url` that a provider gave into a checked `Page`."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from hashlib import sha1
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Model
 
@@ -54,6 +55,23 @@ class Row:
     pages: list[Page]
     model: type[Model] | None = None
     error: str = ""
+    # For rules: the (label, key) of its terms, and the labels of its subclasses that have a rule.
+    terms: tuple[tuple[str, str], ...] = ()
+    subtypes: tuple[str, ...] = ()
+
+
+class RowSummaries(NamedTuple):
+    """The next rows of a provider with one bare URL a row, by column. Nothing is checked.
+
+    A sync of millions of rows compares or stores these, since a `Page` for each would be slow.
+    """
+
+    keys: Sequence[str]
+    locations: Sequence[Any]
+    lastmods: Sequence[Any]
+    hashes: Sequence[str]
+    models: Sequence[Any]
+    cursor: str | None
 
 
 def digest(text: str) -> str:

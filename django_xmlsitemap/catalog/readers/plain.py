@@ -1,13 +1,19 @@
 """Reads a plain Provider, which can only be read from the start."""
 
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import suppress
+from itertools import islice, product
 
-from django_xmlsitemap.catalog.readers.base import Reader, as_urls, evaluated
+from django.apps import apps
+from django.db import router
+
+from django_xmlsitemap.catalog.readers.base import Reader, as_urls, evaluated, ruled_models
 from django_xmlsitemap.catalog.readers.pages import Page, Row, describe
+from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.bulk import BATCH
-from django_xmlsitemap.db.locks import Budget
-from django_xmlsitemap.exceptions import NotReadyError
+from django_xmlsitemap.exceptions import NotReadyError, ProviderError
+from django_xmlsitemap.models import Rule
+from django_xmlsitemap.protocol import locations
 from django_xmlsitemap.protocol.values import Url
 from django_xmlsitemap.providers import keys
 
@@ -17,7 +23,7 @@ class PlainReader(Reader):
 
     def batches(self, seen: set[int], budget: Budget) -> Iterator[list[Row]]:
         """Yield all rows, adding their numbers to `seen`. Raise NotReadyError when time is up."""
-        pages = self._pages(budget)
+        pages, terms = self._pages(budget), self._terms_by_path()
         while True:
             with self.running(self.languages[0]):
                 batch = [self._row(versions) for versions in islice(pages, BATCH)]
@@ -25,7 +31,26 @@ class PlainReader(Reader):
                 raise NotReadyError(f"The provider {self.provider.name} did not finish in time.")
             if not batch:
                 return
+            for page in (page for row in batch for page in row.pages) if terms else ():
+                page.terms += terms.get(page.path, ())
             yield [row for row in batch if _is_new(row, seen)]
+
+    def _terms_by_path(self) -> dict[str, tuple[tuple[str, str], ...]]:
+        """A rule on a term covers its own page, which here is known only by its address."""
+        found: dict[str, tuple[tuple[str, str], ...]] = {}
+        rules = Rule.objects.filter(kind=Rule.Kind.TERM)
+        for label, language in product(ruled_models(Rule.Kind.TERM), self.languages):
+            # A term may have no page, and its model may be gone.
+            with suppress(ProviderError), self.running(language):
+                model = apps.get_model(label)
+                ruled = rules.filter(scope=label).values_list("target", flat=True)
+                terms = model._base_manager.using(router.db_for_write(model))
+                for term in terms.filter(pk__in=keys.to_values(model, ruled)):
+                    with suppress(Exception):
+                        url = locations.resolve(term.get_absolute_url(), self.maker.site.url)
+                        path = url.removeprefix(self.maker.site.origin)
+                        found[path] = (*found.get(path, ()), keys.identity(term))
+        return found
 
     def _pages(self, budget: Budget) -> Iterator[list[tuple[str, Url]]]:
         if len(self.languages) == 1:

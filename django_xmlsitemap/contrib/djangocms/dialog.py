@@ -26,7 +26,7 @@ def page_settings(request: HttpRequest, pk: int) -> HttpResponse:
     if not page.has_change_permission(request.user) or (posted and not editable):
         raise PermissionDenied
     if not posted:
-        inclusion.refresh(briefly=True)
+        inclusion.refresh()
     section = SitemapSection(Page, page)
     form = forms.Form(request.POST if posted else None)
     form.fields.update(section.fields() if editable else {})

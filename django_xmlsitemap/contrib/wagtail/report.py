@@ -77,7 +77,7 @@ class SitemapReportView(ReportView):
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         if not may_see_report(request):
             raise PermissionDenied
-        inclusion.refresh(briefly=True)
+        inclusion.refresh()
         return super().dispatch(request, *args, **kwargs)
 
     @cached_property

@@ -80,7 +80,7 @@ class PageSettingsView(SettingsView):
         reading = request.method in ("GET", "HEAD")
         if not (may_open(request.user, self.page) and (self.editable or reading)):
             raise PermissionDenied
-        inclusion.refresh(briefly=True)
+        inclusion.refresh()
         self.section = SitemapSection(tree.Page, self.page)
         return super().dispatch(request, *args, **kwargs)
 

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from django_xmlsitemap.conf import settings
-from django_xmlsitemap.db.locks import Budget
+from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.management.base import SitemapCommand
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.notifiers import queue, sender

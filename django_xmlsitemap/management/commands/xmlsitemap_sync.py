@@ -5,7 +5,7 @@ from tqdm import tqdm
 
 from django_xmlsitemap.catalog.context import SectionContext, SyncCounts
 from django_xmlsitemap.catalog.jobs.forced_sync import sync
-from django_xmlsitemap.db.locks import Budget
+from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.health.status import page_problems
 from django_xmlsitemap.management.base import SitemapCommand
 from django_xmlsitemap.providers.registry import BUILT_IN

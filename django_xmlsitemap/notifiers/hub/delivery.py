@@ -10,7 +10,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db import bulk
-from django_xmlsitemap.db.locks import Budget, LeaseLock, connection
+from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.db.connections import connection
+from django_xmlsitemap.db.leases import LeaseLock
 from django_xmlsitemap.models import Submission, Subscription, Undelivered
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.notifiers.errors import RefusedError, TemporaryError

@@ -12,7 +12,8 @@ from urllib.parse import urlencode
 
 from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.catalog.jobs.configuration import stored_map
-from django_xmlsitemap.db.locks import Budget, locked
+from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.db.locks import locked
 from django_xmlsitemap.exceptions import SitemapError
 from django_xmlsitemap.models import Subscription
 from django_xmlsitemap.models.base import now

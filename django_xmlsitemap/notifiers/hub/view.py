@@ -17,7 +17,7 @@ from django.views.decorators.http import require_POST
 
 from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.conf import settings
-from django_xmlsitemap.db.locks import LeaseLock
+from django_xmlsitemap.db.leases import LeaseLock
 from django_xmlsitemap.notifiers import http
 from django_xmlsitemap.notifiers.hub import intents
 from django_xmlsitemap.publishing.responses import TEXT, in_words

@@ -9,7 +9,7 @@ from uuid import uuid4
 from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, Storage
 
-from django_xmlsitemap.db.locks import LeaseLock
+from django_xmlsitemap.db.leases import LeaseLock
 from django_xmlsitemap.exceptions import SitemapError
 
 _MARK = ".xmlsitemap"

@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind, busy_sites, catch_up
 from django_xmlsitemap.conf import settings
-from django_xmlsitemap.db.locks import Budget
+from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import SitemapError
 from django_xmlsitemap.models import Export, Lease
 from django_xmlsitemap.models.base import now

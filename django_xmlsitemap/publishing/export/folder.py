@@ -58,7 +58,7 @@ class Folder:
             return True
         if (whole := edition.complete()) is None:
             return False
-        # First, so that whatever an interruption leaves is known to be ours and in doubt.
+        # First, so that whatever an interruption leaves is known to be ours and to need writing.
         if self._recorded.get(name) != "":
             self._record({**self._digests, **dict.fromkeys([name, *self._unsure], "")})
         self._destination.write(self._directory + name, whole.xml, "application/xml")

@@ -6,7 +6,7 @@ from django.db.models import Count, F, Max, Q, Sum
 from lxml import etree
 
 from django_xmlsitemap.catalog.jobs.scheduler import sections
-from django_xmlsitemap.db.locks import Budget
+from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import NotReadyError, ProviderError, SitemapError
 from django_xmlsitemap.models import SiteMap, SitemapFile
 from django_xmlsitemap.models.maps import file_stem

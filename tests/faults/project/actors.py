@@ -17,7 +17,7 @@ from django.db.models.functions import Concat
 from django.test import Client
 
 from django_xmlsitemap import tasks
-from django_xmlsitemap.catalog.jobs import model_sync, verification
+from django_xmlsitemap.catalog.jobs import model_sync, sync_steps, verification
 from django_xmlsitemap.notifiers.backends import indexnow
 from tests.faults.project.sitemaps import Posts
 from tests.helpers import crawl
@@ -75,7 +75,7 @@ def change(seed, *, silently=False):
 
 def _work(line):
     """Run a command, or with none, serve a crawl. Small steps give a fault more places to fall."""
-    with patch.object(model_sync, "_STEP_SECONDS", 0), patch.object(indexnow, "_BATCH", 20):
+    with patch.object(sync_steps, "_STEP_SECONDS", 0), patch.object(indexnow, "_BATCH", 20):
         return command(line) if line else crawl(Client())
 
 

@@ -1,0 +1,115 @@
+"""One step of a ModelProvider's sync or scan: read the next keys of a range, then store them."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from django_xmlsitemap.catalog.context import SectionContext
+from django_xmlsitemap.catalog.entries import first_build
+from django_xmlsitemap.catalog.entries.rulebook import has_rules
+from django_xmlsitemap.catalog.entries.writer import write
+from django_xmlsitemap.catalog.jobs import comparison, pending_changes
+from django_xmlsitemap.catalog.readers.pages import Row, RowSummaries
+from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.db.bulk import BATCH, among
+from django_xmlsitemap.db.connections import has_single_writer
+from django_xmlsitemap.exceptions import ProviderError
+from django_xmlsitemap.models import KeyRange, State
+from django_xmlsitemap.providers import keys
+
+_STEP_SECONDS = 0.12
+
+
+class Step(NamedTuple):
+    """The rows that a step read, and the cursor after it: None at the end of the range."""
+
+    rows: list[Row]
+    cursor: str | int | None
+    # How many more rows it found to be unchanged.
+    unchanged: int = 0
+    # The rows of a first build that come before those, by column.
+    plain: tuple[RowSummaries, ...] = ()
+
+
+def read(context: SectionContext, key_range: KeyRange) -> Step:
+    """Take the next step of a range, without the lock."""
+    kinds = {KeyRange.Kind.READ: _read, KeyRange.Kind.FIND: _find, KeyRange.Kind.SWEEP: _sweep}
+    return kinds[KeyRange.Kind(key_range.kind)](context, key_range)
+
+
+def store(context: SectionContext, step: Step) -> int:
+    """Store what a step read, under the lock, and return how many pages that was."""
+    context.counts.read += step.unchanged
+    overtaken: set[str] = set()
+    # In the order of their keys, since the earlier of two rows owns a URL.
+    for summaries in step.plain:
+        if not first_build.store(context, summaries):
+            overtaken |= write(context, context.model_reader.rows_of(summaries), by_sync=True)
+    overtaken |= write(context, step.rows, by_sync=True)
+    pending_changes.defer(context, overtaken)
+    plain = sum(len(summaries.keys) for summaries in step.plain)
+    return step.unchanged + plain + sum(len(row.pages) for row in step.rows)
+
+
+def _read(context: SectionContext, key_range: KeyRange) -> Step:
+    """Read batches for a moment. Each step costs a dozen queries, however few its rows."""
+    brief = context.budget.is_request or has_single_writer()
+    moment = Budget(0 if brief else min(_STEP_SECONDS, context.budget.left))
+    step = _read_batch(context, key_range.after, key_range.until)
+    while isinstance(step.cursor, str) and not step.rows and not moment.spent:
+        more = _read_batch(context, step.cursor, key_range.until)
+        unchanged = step.unchanged + more.unchanged
+        step = Step(more.rows, more.cursor, unchanged, step.plain + more.plain)
+    return step
+
+
+def _read_batch(context: SectionContext, after: str | None, until: str | None) -> Step:
+    reader = context.model_reader
+    if not context.budget.is_request and reader.can_summarise:
+        with suppress(ProviderError):  # An ordinary read tells which row is at fault.
+            summaries = reader.summaries_after(after, until)
+            if context.section.is_built:
+                wrong = comparison.differing(context, summaries)
+                unchanged = len(set(summaries.keys) - wrong)
+                return Step(_repair(context, wrong), summaries.cursor, unchanged)
+            if reader.is_plain(summaries) and not has_rules():
+                return Step([], summaries.cursor, plain=(summaries,))
+            with reader.running(reader.languages[0]):
+                return Step(reader.classified(reader.rows_of(summaries)), summaries.cursor)
+    return Step(*reader.read_after(after, until, context.budget))
+
+
+def _find(context: SectionContext, key_range: KeyRange) -> Step:
+    """Look for visible rows that have no entry."""
+    reader = context.model_reader
+    batch, cursor = reader.keys_after(key_range.after, key_range.until)
+    known = context.entries.filter(among("source_number", keys.to_numbers(batch)))
+    stored = set(known.exclude(state=State.GONE).values_list("source_key", "language"))
+    if len(reader.languages) > 1:
+        visible = reader.visible(batch)
+    else:
+        visible = {(key, reader.languages[0]) for key in batch}
+    return Step(_repair(context, {key for key, _ in visible - stored}), cursor)
+
+
+def _sweep(context: SectionContext, key_range: KeyRange) -> Step:
+    """Look for entries whose row is no longer visible."""
+    entries = context.entries.order_by("source_number")
+    if key_range.after is not None:
+        entries = entries.filter(source_number__gt=key_range.after)
+    columns = ("source_number", "source_key", "language", "state")
+    batch = list(entries.values_list(*columns)[:BATCH])
+    cursor = batch[-1][0] if len(batch) == BATCH else None
+    if cursor is not None:  # The last row may have more entries.
+        batch += context.entries.filter(source_number=cursor).values_list(*columns)
+    stored = {(key, language) for _, key, language, state in batch if state != State.GONE}
+    visible = context.model_reader.visible({key for key, _ in stored})
+    return Step(_repair(context, {key for key, _ in stored - visible}), cursor)
+
+
+def _repair(context: SectionContext, wrong: set[str]) -> list[Row]:
+    """Read the rows that were found to be wrong, and queue those that time is short for."""
+    if not wrong:
+        return []
+    rows = context.model_reader.read(sorted(wrong, key=keys.to_number), context.budget)
+    pending_changes.defer(context, wrong - {row.key for row in rows})
+    return rows

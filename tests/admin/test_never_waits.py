@@ -1,0 +1,84 @@
+"""Editors never wait for the catalog lock. `lock_guard` checks all other screens too."""
+
+import threading
+import time
+from contextlib import contextmanager
+
+import pytest
+from django.db import connection, connections
+
+from django_xmlsitemap import set_rule
+from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.db.locks import locked
+from tests.helpers import blog, crawl, edit, post
+from tests.testapp.providers import Posts
+
+pytestmark = pytest.mark.django_db(transaction=True)
+POSTS = "/admin/testapp/post/"
+HELD = 10
+
+
+@contextmanager
+def lock_held_elsewhere():
+    """Whatever is done inside must end while another connection still has the lock."""
+    taken, done = threading.Event(), threading.Event()
+
+    def hold():
+        with locked(Budget()):
+            taken.set()
+            done.wait(HELD)
+        connections.close_all()
+
+    thread = threading.Thread(target=hold)
+    thread.start()
+    assert taken.wait(HELD)
+    began = time.monotonic()
+    try:
+        yield
+        assert time.monotonic() - began < HELD / 2
+    finally:
+        done.set()
+        thread.join()
+
+
+@pytest.fixture(params=[False, True], ids=["autocommit", "atomic-requests"])
+def atomic_requests(request, monkeypatch):
+    monkeypatch.setitem(connection.settings_dict, "ATOMIC_REQUESTS", request.param)
+    return request.param
+
+
+def test_lists_open_while_the_lock_is_held(client, editor, provide, atomic_requests):
+    if atomic_requests and connection.vendor == "sqlite":
+        pytest.skip("The project's own BEGIN IMMEDIATE waits for any writer.")
+    provide(Posts)
+    page = post("a")
+    crawl(client)
+    set_rule(page=page, priority=0.2)
+    with lock_held_elsewhere():
+        assert editor.column(POSTS, "sitemap_state") == ["Listed"]
+        assert editor.column("/admin/xmlsitemap/entry/", "status") == ["Listed"]
+        editor.open("/admin/xmlsitemap/rule/")
+        why = editor.open("/admin/xmlsitemap/rule/why/?url=/blog/a/")
+        assert "lists it" in why.text_content()
+
+
+@pytest.mark.skipif(connection.vendor == "sqlite", reason="SQLite has one writer.")
+def test_include_beats_a_wider_exclusion_while_the_lock_is_held(
+    client, editor, provide, atomic_requests
+):
+    provide(Posts)
+    first, second, _ = post("a"), post("b"), post("c")
+    set_rule(path="/blog/*", include=False)
+    crawl(client)
+    with lock_held_elsewhere():
+        editor.submit(f"{POSTS}{first.pk}/change/", sitemap_include="on")
+        editor.act(POSTS, "include_in_sitemap", [second])
+    assert crawl(client).paths == blog("a", "b")
+
+
+def test_a_list_is_current_when_the_lock_is_free(client, editor, provide, atomic_requests):
+    provide(Posts)
+    page = post("a")
+    crawl(client)
+    edit(page, published=False)
+    assert editor.column(POSTS, "sitemap_state") == ["No longer public"]

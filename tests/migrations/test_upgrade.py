@@ -1,0 +1,72 @@
+"""A database that a release filled, with that release's own code, is migrated whole."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from django.core.management import call_command
+from django.db import connection
+
+from django_xmlsitemap import explain
+from django_xmlsitemap.models import Entry, Rule, UrlChange
+from tests.helpers import blog, crawl
+from tests.migrations import released_site
+from tests.testapp.providers import Pages, Posts
+
+ROOT = Path(__file__).parents[2]
+# The commit of each released format.
+RELEASES = {1: "9b4aa5ad298f5ffb48c2d8ff951bde41cac32867"}
+
+
+@pytest.fixture(params=RELEASES)
+def released(request, tmp_path, transactional_db):
+    """`released("fill")` runs that step of `released_site` with the released package."""
+    archive = ["git", "archive", RELEASES[request.param], "django_xmlsitemap"]
+    packed = subprocess.run(archive, cwd=ROOT, capture_output=True, check=False)
+    if packed.returncode and not os.environ.get("CI"):
+        pytest.skip("This needs a clone with its history.")
+    subprocess.run(["tar", "x"], input=packed.stdout, cwd=tmp_path, check=True)
+    environment = os.environ | {
+        "PYTHONPATH": f"{tmp_path}{os.pathsep}{ROOT}",
+        "DATABASE": json.dumps(connection.settings_dict),
+    }
+
+    def run(step):
+        line = [sys.executable, released_site.__file__, step]
+        return subprocess.check_output(line, env=environment, cwd=tmp_path, text=True)
+
+    call_command("migrate", "xmlsitemap", "zero", verbosity=0)
+    yield run
+    call_command("migrate", "xmlsitemap", verbosity=0)
+
+
+def test_a_released_database_serves_the_same_bytes_and_takes_old_saves(
+    released, client, provide, settings
+):
+    before = json.loads(released("fill"))
+    call_command("migrate", "xmlsitemap", verbosity=0)
+    settings.XMLSITEMAP = released_site.XMLSITEMAP
+    provide(Posts)
+    provide(Pages, pages=released_site.PAGES)
+
+    after = crawl(client)
+
+    assert {
+        f.path: [f.modified.isoformat(), f.etag, f.content.decode()] for f in after.files
+    } == before
+    assert after["/blog/p5/"].priority == "0.2"
+    assert not explain("/blog/p4/").listed
+    assert Rule.objects.count() == 2
+    assert Entry.objects.get(path="/blog/p2/").change_count == 1
+    assert set(UrlChange.objects.values_list("path", flat=True)) == blog("p2", "p3", "p4")
+
+    released("save")  # A server that has not been restarted yet.
+    assert crawl(client).paths == after.paths - blog("p7") | blog("new")
+
+
+@pytest.mark.django_db
+def test_the_models_need_no_further_migration():
+    call_command("makemigrations", "xmlsitemap", check=True, dry_run=True, verbosity=0)

@@ -2,9 +2,10 @@
 
 import re
 from http import HTTPStatus
-from typing import Annotated, Protocol, TypeVar
+from typing import IO, Annotated, TypeVar
 
 import msgspec
+from django.http import HttpRequest
 from msgspec import Meta, Struct
 
 from django_xmlsitemap.api.errors import RefusalError
@@ -71,12 +72,6 @@ class Error(Struct, omit_defaults=True):
     place: Annotated[str, Meta(examples=["url_sets[1].pages[7].lastmod"])] = ""
 
 
-class Readable(Protocol):
-    """A request or a binary file."""
-
-    def read(self, size: int, /) -> bytes: ...
-
-
 def require_size(size: int) -> None:
     """Refuse a document of too many bytes."""
     if size > MAX_BYTES:
@@ -87,7 +82,7 @@ def require_size(size: int) -> None:
         )
 
 
-def load(source: Readable, kind: type[T]) -> T:
+def load(source: HttpRequest | IO[bytes], kind: type[T]) -> T:
     """Read a document. Decoding stops at the first value of a wrong type, however deep it goes."""
     data = source.read(MAX_BYTES + 1)
     require_size(len(data))

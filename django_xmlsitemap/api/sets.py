@@ -31,11 +31,6 @@ def patch(grant: Grant, name: str, changes: schemas.Patch) -> store.Counts:
     return store.update(name, members.values(), unwanted)
 
 
-def delete(grant: Grant, name: str) -> store.Counts:
-    """Remove what the set holds on the token's sites."""
-    return store.replace(name, [], grant.sites)
-
-
 def get(grant: Grant, name: str, after: int, address: str) -> schemas.Listing:
     """Return one part of the set, in the form that `put` and `patch` take."""
     found = store.read(name, grant.sites, after, PART + 1)

@@ -22,12 +22,9 @@ class Grant:
 
     def __init__(self, named: object) -> None:
         self._all = get_sites()
-        if named == ALL_SITES:
-            granted = list(self._all)
-        else:
-            items = named if is_site_list(named) else ()
-            granted = [site for item in items if (site := find_site(item, self._all))]
-        self.sites = {site.name: site for site in granted}
+        items = named if is_site_list(named) else ()
+        granted = self._all if named == ALL_SITES else (find_site(i, self._all) for i in items)
+        self.sites = {site.name: site for site in granted if site}
 
     def site_of(self, given: Given) -> Site:
         """Return the site that a URL lies in, which must be one of the token's."""

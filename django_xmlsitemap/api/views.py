@@ -83,7 +83,7 @@ def stored_set(request: HttpRequest, grant: Grant, name: str) -> HttpResponse:
             raise RefusalError(
                 "DELETE removes the whole set, and takes no body. PATCH removes single URLs."
             )
-        return _json(sets.delete(grant, name))
+        return _json(sets.put(grant, name, schemas.Document([])))
     if not _NUMBER.fullmatch(after := request.GET.get("after", "0")):
         raise RefusalError("This is not from the address in a listing's next.", "after")
     return _json(sets.get(grant, name, int(after), request.path))

@@ -148,12 +148,9 @@ class Crawl:
         sure = next((fault for fault in visit.faults if fault.is_sure), None)
         if sure and self.options.withdraw:
             # A full stop straight after a URL would read as a part of it.
-            reason = (
-                f"{sure.detail.replace(sure.target, f'“{sure.target}”')}." if sure.target else ""
-            )
-            self._verdicts[entry.pk] = holds.Verdict(
-                reason or sure.detail, entry.path, entry.content_hash
-            )
+            quoted = f"{sure.detail.replace(sure.target, f'“{sure.target}”')}."
+            reason = quoted if sure.target else sure.detail
+            self._verdicts[entry.pk] = holds.Verdict(reason, entry.path, entry.content_hash)
 
     def _apply(self) -> None:
         if self._verdicts:

@@ -22,17 +22,11 @@ def _values(finding: Finding) -> dict[str, Any]:
 
 def describe(summary: Summary) -> str:
     """Return a site's totals in a line, followed by its notes."""
-    counts = {
-        "checked": summary.checked,
-        "finding" if summary.findings == 1 else "findings": summary.findings,
-    }
-    extras = {
-        "withdrawn": summary.withdrawn,
-        "still withdrawn": summary.still_withdrawn,
-        "restored": summary.restored,
-        "added": summary.added,
-    }
-    counts |= {word: count for word, count in extras.items() if count}
+    counts = {"checked": summary.checked}
+    counts["finding" if summary.findings == 1 else "findings"] = summary.findings
+    for name in ("withdrawn", "still_withdrawn", "restored", "added"):
+        if count := getattr(summary, name):
+            counts[name.replace("_", " ")] = count
     totals = ", ".join(f"{count:,} {word}" for word, count in counts.items())
     return "".join(f"{line}\n" for line in [f"{summary.site}: {totals}", *summary.notes])
 

@@ -79,17 +79,9 @@ class Notebook:
         """Store a visit. A faultless page is `listed` by the map, or `lacking` from it."""
         broken = [f.detail for f in visit.faults if f.kind in (Kind.NOT_FOUND, Kind.ERROR)]
         self._db.execute(
-            "UPDATE page SET status = ?, broken = ?, redirect = ?, digest = ?, listed = ?, "
-            "lacking = ? WHERE url = ?",
-            (
-                visit.status,
-                "".join(broken),
-                visit.redirect,
-                visit.digest or None,
-                listed,
-                lacking,
-                visit.url,
-            ),
+            "UPDATE page SET status = :status, broken = :broken, redirect = :redirect, "
+            "digest = nullif(:digest, ''), listed = :listed, lacking = :lacking WHERE url = :url",
+            {**vars(visit), "broken": "".join(broken), "listed": listed, "lacking": lacking},
         )
 
     def report(self, url: str, status: int | None, fault: Fault) -> None:
@@ -153,16 +145,9 @@ class Notebook:
             "FROM finding LEFT JOIN page USING (url) ORDER BY rank, url"
         )
         kinds = Kind.values
-        for rank, url, status, detail, target, action, sources in rows:
-            yield Finding(
-                kind=kinds[rank],
-                url=url,
-                status=status,
-                detail=detail,
-                target=target,
-                action=action,
-                linked_from=sorted(sources.split()),
-            )
+        for rank, *values, sources in rows:
+            fields = dict(zip(("url", "status", "detail", "target", "action"), values, strict=True))
+            yield Finding(kind=kinds[rank], linked_from=sorted(sources.split()), **fields)
 
     def _one(self, sql: str, *values: object) -> Any:
         return self._db.execute(sql, values).fetchone()

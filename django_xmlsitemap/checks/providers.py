@@ -78,12 +78,9 @@ def _names(provider: type[Provider]) -> Faults:
 
 
 def _values(provider: type[Provider]) -> Faults:
+    frequency_hint = suggestion(provider.changefreq, limits.CHANGEFREQS)
     parsers: list[tuple[Any, Any, str]] = [
-        (
-            provider.changefreq,
-            fields.parse_changefreq,
-            suggestion(provider.changefreq, limits.CHANGEFREQS),
-        ),
+        (provider.changefreq, fields.parse_changefreq, frequency_hint),
         (provider.priority, fields.parse_priority, "Use a number from 0.0 to 1.0, or None."),
         *((c, languages.split, "Use codes such as en or pt-br.") for c in provider.languages),
     ]
@@ -117,11 +114,8 @@ def _sites(provider: type[Provider]) -> Faults:
     elif sites := fixed_sites():
         for name in names:
             if not sites.get(name):
-                yield (
-                    "E107",
-                    f"no site is named {name!r}.",
-                    suggestion(name, (s.name for s in sites)),
-                )
+                hint = suggestion(name, (site.name for site in sites))
+                yield "E107", f"no site is named {name!r}.", hint
 
 
 def _is_model(value: object) -> bool:
@@ -133,17 +127,10 @@ def _model(provider: type[ModelProvider]) -> Faults:
     if not _is_model(model):
         yield "E103", f"model is {model!r}.", "Set model to a concrete model class."
         return
-    if not (
-        hasattr(model, "get_absolute_url")
-        or provider.location_pattern
-        or overrides(provider, "location")
-        or overrides(provider, "urls_for")
-    ):
-        yield (
-            "E101",
-            f"{model.__name__} has no get_absolute_url().",
-            "Add it, or define location(obj) on the provider.",
-        )
+    has_location = provider.location_pattern or hasattr(model, "get_absolute_url")
+    if not (has_location or overrides(provider, "location") or overrides(provider, "urls_for")):
+        hint = "Add it, or define location(obj) on the provider."
+        yield "E101", f"{model.__name__} has no get_absolute_url().", hint
     if overrides(provider, "urls"):
         yield "W101", "urls() is ignored.", "Define urls_for(obj), or subclass Provider."
     for path in [*provider.related, *provider.terms]:

@@ -1,19 +1,14 @@
 """The base class of notifiers, and the loading of those that NOTIFIERS names."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from django.utils.module_loading import import_string
 
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.exceptions import ConfigurationError
 from django_xmlsitemap.notifiers import http
-from django_xmlsitemap.notifiers.errors import RefusedError, TemporaryError
-
-if TYPE_CHECKING:
-    from django_xmlsitemap.notifiers.rounds import Round
-
-__all__ = ["Notifier", "RefusedError", "TemporaryError", "backend", "load"]
+from django_xmlsitemap.notifiers.rounds import Round
 
 _SECRET_WORDS = ("KEY", "TOKEN", "SECRET", "PASSWORD", "CREDENTIALS")
 
@@ -35,7 +30,7 @@ class Notifier:
         """Yield a (problem, hint) for each mistake in the options. Call nothing remote."""
         yield from ()
 
-    def send(self, round: "Round") -> None:
+    def send(self, round: Round) -> None:
         """Send one round, or raise TemporaryError or RefusedError."""
         raise NotImplementedError
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from typing import Any, Protocol
 
 from django.db.models import Max
 
@@ -12,10 +13,17 @@ from django_xmlsitemap.db.leases import LeaseLock
 from django_xmlsitemap.models import NotifierState, Submission, UrlChange
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.notifiers import http
-from django_xmlsitemap.notifiers.base import Notifier
 from django_xmlsitemap.sites import Site
 
 _PAGE = 2_000
+
+
+class _Sender(Protocol):
+    """What a round needs of its notifier."""
+
+    options: dict[str, Any]
+
+    def secrets(self) -> list[str]: ...
 
 
 class CutShortError(Exception):
@@ -36,7 +44,7 @@ class Round:
     """A site's unsent changes, each URL once. Changes that come meanwhile wait for the next."""
 
     def __init__(
-        self, notifier: Notifier, site: Site, state: NotifierState, claim: LeaseLock, budget: Budget
+        self, notifier: _Sender, site: Site, state: NotifierState, claim: LeaseLock, budget: Budget
     ) -> None:
         self.site = site
         self.last_sent_at = state.last_sent_at
@@ -90,13 +98,10 @@ class Round:
         url_count: int | None = None,
     ) -> http.Answer:
         """Make a request with the notifier's timeout, and record its answer."""
+        timeout = self._notifier.options.get("TIMEOUT", http.TIMEOUT)
+        secrets = self._notifier.secrets()
         answer = http.request(
-            method,
-            url,
-            headers=headers,
-            body=body,
-            timeout=self._notifier.options.get("TIMEOUT", http.TIMEOUT),
-            secrets=self._notifier.secrets(),
+            method, url, headers=headers, body=body, timeout=timeout, secrets=secrets
         )
         self.record(answer.status, answer.text, succeeded=answer.ok, url_count=url_count)
         return answer
@@ -109,7 +114,7 @@ class Round:
             url_count = self._in_hand or self.url_count
         submission = Submission.objects.create(
             site_id=self._state.site_id,
-            notifier=self._notifier.name,
+            notifier=self._state.notifier,
             at=now(),
             url_count=url_count,
             status=status,

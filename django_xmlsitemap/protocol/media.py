@@ -1,6 +1,7 @@
 """XML for Google's image, video and news extensions, checked against its rules and schemas."""
 
 from collections.abc import Container, Iterable, Mapping
+from contextlib import suppress
 from datetime import date, datetime, timedelta
 
 from django.core.files import File
@@ -13,6 +14,7 @@ from django_xmlsitemap.protocol.values import Image, News, Video
 _MAX_TITLE, _MAX_DESCRIPTION, _MAX_UPLOADER, _MAX_TAGS = 100, 2_048, 255, 32
 _MAX_DURATION, _MAX_RATING = 28_800, 5
 _PLATFORMS = ("web", "mobile", "tv")
+_FLAGS = {"true": "yes", "yes": "yes", "1": "yes", "false": "no", "no": "no", "0": "no"}
 
 
 def image(value: object, page: str, base: str) -> str:
@@ -118,11 +120,9 @@ def several(values: object) -> list[object]:
 def _number(name: str, value: object, low: int, high: int, form: str) -> str | None:
     if value in (None, ""):
         return None
-    try:
+    with suppress(ValueError):
         if low <= (number := float(str(value))) <= high:
             return form.format(abs(number))
-    except ValueError:
-        pass
     raise InvalidValueError(f"Its {name} is {value!r:.50}, not a number from {low} to {high:,}.")
 
 
@@ -132,13 +132,9 @@ def _date(value: date | None) -> str | None:
 
 def _flag(value: object) -> str | None:
     word = _text(value).lower()
-    if word in ("true", "yes", "1"):
-        return "yes"
-    if word in ("false", "no", "0"):
-        return "no"
-    if word:
+    if word and word not in _FLAGS:
         raise InvalidValueError(f"{value!r:.50} is neither True nor False.")
-    return None
+    return _FLAGS.get(word)
 
 
 def _words(kind: str, values: object, known: Container[str]) -> str:

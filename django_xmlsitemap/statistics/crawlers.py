@@ -3,8 +3,8 @@
 import re
 from functools import cache, lru_cache
 
-GOOGLEBOT, BINGBOT = ENGINES = ("Googlebot", "Bingbot")
-_USUAL_NAMES = {"bingbot": BINGBOT, "claudebot": "ClaudeBot", "yandex.com/bots": "YandexBot"}
+ENGINES = ("Googlebot", "Bingbot")
+_USUAL_NAMES = {"bingbot": "Bingbot", "claudebot": "ClaudeBot", "yandex.com/bots": "YandexBot"}
 _LONGEST_AGENT = 400
 _LONGEST_NAME = 50
 

@@ -1,8 +1,8 @@
 """One site's statistics over its last few days."""
 
-from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
 
 from django.db.models import Max, Sum
 from django.db.models.functions import TruncDate
@@ -15,6 +15,7 @@ from django_xmlsitemap.statistics.crawlers import ENGINES
 
 DEFAULT_DAYS = 30
 _SUBMISSIONS = 10
+_SUBMISSION_FIELDS = ("notifier", "at", "url_count", "status", "succeeded", "answer", "is_sample")
 
 
 @dataclass
@@ -57,19 +58,6 @@ class File:
     engines: dict[str, Copy]
 
 
-@dataclass(frozen=True)
-class Sent:
-    """One submission to a search engine or a hub."""
-
-    notifier: str
-    at: datetime
-    url_count: int
-    status: int | None
-    succeeded: bool
-    answer: str
-    is_sample: bool
-
-
 @dataclass
 class Figures:
     """All of a site's statistics. `current_files` counts, for each engine, the files it has."""
@@ -79,7 +67,7 @@ class Figures:
     crawlers: list[Crawler]
     current_files: dict[str, int]
     files: list[File]
-    submissions: list[Sent]
+    submissions: list[dict[str, Any]]
 
 
 def figures(site: Site, days: int = DEFAULT_DAYS) -> Figures:
@@ -92,17 +80,17 @@ def figures(site: Site, days: int = DEFAULT_DAYS) -> Figures:
     files = _files(site, samples)
     current = {engine: sum(file.engines[engine].current for file in files) for engine in ENGINES}
     recent = Submission.objects.filter(site__name=site.name).order_by("-at", "-pk")
-    sent = [Sent(*row) for row in recent.values_list(*Sent.__match_args__)[:_SUBMISSIONS]]
-    samples.update(submission.is_sample for submission in sent)
+    sent = list(recent.values(*_SUBMISSION_FIELDS)[:_SUBMISSIONS])
+    samples.update(submission["is_sample"] for submission in sent)
     return Figures(any(samples), list(calendar.values()), crawlers, current, files, sent)
 
 
 def _add_updates(site: Site, calendar: dict[date, Day], samples: set[bool]) -> None:
-    since = datetime.combine(min(calendar), time(), UTC)
+    first, last = min(calendar), max(calendar)
+    since = datetime.combine(first, time(), UTC)
     updates = Update.objects.filter(site__name=site.name, at__gte=since)
     groups = updates.values_list(TruncDate("at", tzinfo=UTC), "is_import", "is_sample")
     totals = groups.annotate(Sum("added"), Sum("changed"), Sum("removed")).order_by()
-    first, last = min(calendar), max(calendar)
     for on, is_import, is_sample, added, changed, removed in totals:
         # With USE_TZ off the dates are local, and may lie a day outside.
         day = calendar[min(max(on, first), last)]
@@ -124,16 +112,13 @@ def _add_fetches(site: Site, calendar: dict[date, Day], samples: set[bool]) -> l
     groups = fetches.values_list("day", "crawler", "status", "is_sample")
     totals = groups.annotate(Sum("requests"), Max("last_at")).order_by("status", "crawler")
     crawlers: dict[str, Crawler] = {}
-    by_day: dict[date, Counter[str]] = defaultdict(Counter)
     for day, name, status, is_sample, requests, last_at in totals:
         samples.add(is_sample)
-        by_day[day][name] += requests
+        calendar[day].fetches[name] = calendar[day].fetches.get(name, 0) + requests
         crawler = crawlers.setdefault(name, Crawler(name, last_at))
         crawler.fetches += requests
         crawler.statuses[status] = crawler.statuses.get(status, 0) + requests
         crawler.last_at = max(crawler.last_at, last_at)
-    for day, counts in by_day.items():
-        calendar[day].fetches = dict(counts)
     return sorted(crawlers.values(), key=lambda crawler: (-crawler.fetches, crawler.name))
 
 

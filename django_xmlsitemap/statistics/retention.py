@@ -30,18 +30,9 @@ def prune(budget: Budget | None = None) -> None:
 
 def _fold(site: str, day: date) -> None:
     rows = Fetch.objects.filter(site=site, kind=Fetch.Kind.FILE, day=day)
-    totals = rows.values_list("site", "crawler", "status").annotate(Sum("requests"), Max("last_at"))
-    for name, crawler, status, requests, last_at in totals.order_by():
-        pk = fetch_id(Fetch.Kind.TOTAL, day, crawler, status, name)
-        if not Fetch.objects.filter(pk=pk).update(requests=F("requests") + requests):
-            Fetch.objects.create(
-                pk=pk,
-                kind=Fetch.Kind.TOTAL,
-                site=name,
-                day=day,
-                crawler=crawler,
-                status=status,
-                requests=requests,
-                last_at=last_at,
-            )
+    groups = rows.values("site", "day", "crawler", "status").order_by()
+    for total in groups.annotate(requests=Sum("requests"), last_at=Max("last_at")):
+        pk = fetch_id(Fetch.Kind.TOTAL, day, total["crawler"], total["status"], total["site"])
+        if not Fetch.objects.filter(pk=pk).update(requests=F("requests") + total["requests"]):
+            Fetch.objects.create(pk=pk, kind=Fetch.Kind.TOTAL, **total)
     rows.delete()

@@ -4,7 +4,7 @@ django CMS rewrites paths by bulk updates, and sends no signal for a new home pa
 made from code. So the three methods of `Page` that do the rewriting are wrapped.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
@@ -31,32 +31,23 @@ def connect() -> None:
     _wrap("set_as_homepage", _set_home)
 
 
-def _providers() -> Iterator[type[Pages]]:
-    """A project may have replaced the provider, or removed it."""
-    return (provider for provider in registry.providers() if issubclass(provider, Pages))
-
-
-def _report_page(pk: int) -> None:
-    for provider in _providers():
-        invalidate(provider, [pk])
-
-
-def _report_subtree(pk: int) -> None:
-    for provider in _providers():
-        invalidate(provider, scope=str(pk))
+def _report(*keys: Any, **scope: Any) -> None:
+    """Call `invalidate` for each provider of pages. A project may have replaced or removed ours."""
+    for provider in registry.providers():
+        if issubclass(provider, Pages):
+            invalidate(provider, *keys, **scope)
 
 
 def _part_changed(instance: Any, **kwargs: Any) -> None:
-    _report_page(instance.page_id)
+    _report([instance.page_id])
 
 
 def _permission_changed(instance: Any, **kwargs: Any) -> None:
     if kwargs.get("created") is False:
         # An edited permission may have covered another page, and nothing says which.
-        for provider in _providers():
-            invalidate(provider)
+        _report()
     elif instance.page_id and instance.can_view:
-        _report_subtree(instance.page_id)
+        _report(scope=str(instance.page_id))
 
 
 def _plugins_changed(**kwargs: Any) -> None:
@@ -64,7 +55,7 @@ def _plugins_changed(**kwargs: Any) -> None:
         return  # Only drafts can be edited.
     for name in ("placeholder", "source_placeholder", "target_placeholder"):
         if isinstance(source := getattr(kwargs.get(name), "source", None), PageContent):
-            _report_page(source.page_id)
+            _report([source.page_id])
 
 
 def _wrap(name: str, around: Callable[..., Any]) -> None:
@@ -86,14 +77,16 @@ def _publish(page: Any, run: Callable[[], Any]) -> Any:
     urls = PageUrl.objects.using(router.db_for_write(PageUrl)).filter(page=page)
     before = set(urls.values_list("language", "path"))
     result = run()
-    same = before == set(urls.values_list("language", "path"))
-    (_report_page if same else _report_subtree)(page.pk)
+    if before == set(urls.values_list("language", "path")):
+        _report([page.pk])
+    else:
+        _report(scope=str(page.pk))
     return result
 
 
 def _move(page: Any, run: Callable[[], Any]) -> Any:
     result = run()
-    _report_subtree(page.pk)
+    _report(scope=str(page.pk))
     return result
 
 
@@ -102,5 +95,5 @@ def _set_home(page: Any, run: Callable[[], Any]) -> Any:
     former = list(homes.values_list("pk", flat=True))
     result = run()
     for pk in {page.pk, *former}:
-        _report_subtree(pk)
+        _report(scope=str(pk))
     return result

@@ -41,11 +41,11 @@ class Routes:
         self.origin = site.origin
         self.i18n = bool(getattr(settings, "WAGTAIL_I18N_ENABLED", False))
         rows = WagtailSite.objects.using(router.db_for_write(WagtailSite))
-        self.known = list(rows.select_related("root_page__locale"))
-        self.site = _answering(self.known, urlsplit(site.url))
+        known = list(rows.select_related("root_page__locale"))
+        self.site = _answering(known, urlsplit(site.url))
         origins = {self.site: site.origin}
         for other in get_sites() if self.i18n else ():
-            origins.setdefault(_answering(self.known, urlsplit(other.url)), other.origin)
+            origins.setdefault(_answering(known, urlsplit(other.url)), other.origin)
         origins.pop(None, None)
         # A page in several trees belongs to this site's, and then to the innermost.
         self.roots = sorted(

@@ -2,7 +2,7 @@
 
 import hmac
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -12,7 +12,6 @@ from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.connections import connection
-from django_xmlsitemap.db.leases import LeaseLock
 from django_xmlsitemap.models import Submission, Subscription, Undelivered
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.notifiers.errors import RefusedError, TemporaryError
@@ -93,35 +92,30 @@ def deliver(site: Site, name: str, budget: Budget) -> list[Submission]:
         # A page each in turn, so that one subscriber's backlog does not keep the others waiting.
         while turns:
             for subscription in due.filter(pk=turns.pop(0)):
-                if _deliver_page(site, name, subscription, made, claim, budget):
+                for submission in _deliver_page(site, name, subscription):
+                    made.append(submission)
+                    if not submission.succeeded or budget.spent or not claim.renew():
+                        break
+                else:
                     turns.append(subscription.pk)
             if budget.spent or not claim.renew():
                 break
     return made
 
 
-def _deliver_page(
-    site: Site,
-    name: str,
-    subscription: Subscription,
-    made: list[Submission],
-    claim: LeaseLock,
-    budget: Budget,
-) -> bool:
-    """Send the start of a queue, and return whether all of that arrived."""
+def _deliver_page(site: Site, name: str, subscription: Subscription) -> Iterator[Submission]:
+    """Send the start of a queue. What a caller does not ask for stays queued."""
     queue = Undelivered.objects.filter(subscription=subscription)
     page = dict(queue.order_by("url_hash").values_list("url_hash", "change")[: limits.MAX_NEWS])
     # A URL that is queued again while it is being sent has a later change, and stays.
     sent = queue.filter(change__lte=max(page.values(), default=0))
     for diff in diffs.diffs(site, page):
-        made.append(_post(site, name, subscription, diff))
-        if not made[-1].succeeded:
-            return False
-        sent.filter(bulk.among("url_hash", diff.hashes)).delete()
-        if budget.spent or not claim.renew():
-            return False
+        submission = _post(site, name, subscription, diff)
+        if submission.succeeded:
+            sent.filter(bulk.among("url_hash", diff.hashes)).delete()
+        yield submission
+    # The rest of the page is no longer listed.
     sent.filter(bulk.among("url_hash", page)).delete()
-    return True
 
 
 def _post(site: Site, name: str, subscription: Subscription, diff: diffs.Diff) -> Submission:

@@ -22,8 +22,6 @@ from django_xmlsitemap.publishing.export.destination import Destination, Overtak
 from django_xmlsitemap.publishing.export.folder import Folder, Result
 from django_xmlsitemap.sites import Site, get_sites
 
-__all__ = ["LAST_EXPORT", "Result", "to_directory", "to_storage"]
-
 logger = logging.getLogger("django_xmlsitemap")
 
 LAST_EXPORT = "last export"

@@ -14,29 +14,29 @@ _ADVICE = "A stored set is split into files for you: send the pages to sets/<nam
 
 
 def render(
-    document: schemas.Document, admit: Callable[[pages.Given], object] | None = None
+    document: schemas.Document, check_url: Callable[[pages.ParsedUrl], object] | None = None
 ) -> bytes:
-    """Return the urlset. `admit` may refuse a URL by raising."""
+    """Return the urlset. `check_url` may refuse a URL by raising."""
     pages.require_count(document.url_sets, limits.MAX_URLS, _ADVICE)
     # Written as it comes: joining 50,000 elements would hold the sitemap four times over.
     body, root = BytesIO(), ""
     body.write(xml.urlset([]).removesuffix(_END))
-    for given in pages.expand(document.url_sets):
-        if admit:
-            admit(given)
-        url = given.url
+    for parsed in pages.expand(document.url_sets):
+        if check_url:
+            check_url(parsed)
+        url = parsed.url
         root = root or f"{locations.split(url)[0]}/"
         if not url.startswith(root):
             raise RefusalError(
                 f"{url} is not under {root}. One sitemap covers one scheme, host and port.",
-                given.place,
+                parsed.place,
             )
-        priority = _DEFAULT_PRIORITY if given.priority is None else given.priority
-        body.write(xml.url_element(url, given.lastmod, given.changefreq, priority).encode())
+        priority = _DEFAULT_PRIORITY if parsed.priority is None else parsed.priority
+        body.write(xml.url_element(url, parsed.lastmod, parsed.changefreq, priority).encode())
         if body.tell() + len(_END) > limits.MAX_BYTES:
             raise RefusalError(
                 f"The sitemap passes the limit of {limits.MAX_BYTES:,} bytes here. {_ADVICE}",
-                given.place,
+                parsed.place,
                 HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
             )
     if not root:

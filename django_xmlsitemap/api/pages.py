@@ -15,14 +15,14 @@ from django_xmlsitemap.models.base import now
 from django_xmlsitemap.protocol import fields, locations
 
 # A caller's today may be our tomorrow.
-_LEEWAY = timedelta(days=1)
+_CLOCK_TOLERANCE = timedelta(days=1)
 
 
-class Given(Struct, gc=False):
+class ParsedUrl(Struct, gc=False):
     """A URL, where the document gives it, and its values. Those left out are empty."""
 
     url: str
-    within: str
+    list_name: str
     position: int
     lastmod: str = ""
     changefreq: str = ""
@@ -31,7 +31,7 @@ class Given(Struct, gc=False):
     @property
     def place(self) -> str:
         """Such as `url_sets[1].pages[7]`."""
-        return f"{self.within}[{self.position}]"
+        return f"{self.list_name}[{self.position}]"
 
     @property
     def values(self) -> tuple[str, str, float | None]:
@@ -50,37 +50,39 @@ def require_count(items: Sequence[str | schemas.UrlSet], most: int, advice: str)
         )
 
 
-def expand(items: Iterable[str | schemas.UrlSet], within: str = "url_sets") -> Iterator[Given]:
+def expand(
+    items: Iterable[str | schemas.UrlSet], list_name: str = "url_sets"
+) -> Iterator[ParsedUrl]:
     """Yield each URL once. One that comes twice must have the same values."""
-    seen: dict[str, Given] = {}
+    seen: dict[str, ParsedUrl] = {}
     for position, item in enumerate(items):
         if isinstance(item, str):
-            found: Iterable[Given] = [_url(item, within, position)]
+            found: Iterable[ParsedUrl] = [_url(item, list_name, position)]
         else:
-            found = _pages(item, f"{within}[{position}]")
-        for given in found:
-            first = seen.setdefault(given.url, given)
-            if first is given:
-                yield given
-            elif first.values != given.values:
+            found = _pages(item, f"{list_name}[{position}]")
+        for parsed in found:
+            first = seen.setdefault(parsed.url, parsed)
+            if first is parsed:
+                yield parsed
+            elif first.values != parsed.values:
                 raise RefusalError(
-                    f"{given.url} is also at {first.place}, with other values.", given.place
+                    f"{parsed.url} is also at {first.place}, with other values.", parsed.place
                 )
 
 
-def _url(text: str, within: str, position: int) -> Given:
+def _url(text: str, list_name: str, position: int) -> ParsedUrl:
     try:
-        return Given(locations.absolute(text), within, position)
+        return ParsedUrl(locations.absolute(text), list_name, position)
     except InvalidValueError as error:
-        raise RefusalError(str(error), f"{within}[{position}]") from error
+        raise RefusalError(str(error), f"{list_name}[{position}]") from error
 
 
-def _pages(url_set: schemas.UrlSet, place: str) -> Iterator[Given]:
+def _pages(url_set: schemas.UrlSet, place: str) -> Iterator[ParsedUrl]:
     try:
         template = Template(url_set.template)
     except InvalidValueError as error:
         raise RefusalError(str(error), f"{place}.template") from error
-    within, latest = f"{place}.pages", now() + _LEEWAY
+    list_name, latest = f"{place}.pages", now() + _CLOCK_TOLERANCE
     for position, page in enumerate(url_set.pages or ()):
         try:
             field = "url_part"
@@ -92,8 +94,8 @@ def _pages(url_set: schemas.UrlSet, place: str) -> Iterator[Given]:
             field = "priority"
             priority = _priority(page.priority)
         except InvalidValueError as error:
-            raise RefusalError(str(error), f"{within}[{position}].{field}") from error
-        yield Given(url, within, position, lastmod, changefreq, priority)
+            raise RefusalError(str(error), f"{list_name}[{position}].{field}") from error
+        yield ParsedUrl(url, list_name, position, lastmod, changefreq, priority)
 
 
 def _lastmod(text: str | None, latest: datetime) -> str:

@@ -96,12 +96,12 @@ def load(source: HttpRequest | IO[bytes], kind: type[T]) -> T:
     try:
         return msgspec.json.decode(text, type=kind)
     except msgspec.ValidationError as error:
-        raise _misfit(str(error)) from error
+        raise _validation_error(str(error)) from error
     except msgspec.DecodeError as error:
-        raise _malformed(str(error), text) from error
+        raise _syntax_error(str(error), text) from error
 
 
-def _misfit(message: str) -> RefusalError:
+def _validation_error(message: str) -> RefusalError:
     """Split msgspec's message, which is the only thing that knows the place."""
     match = _AT.fullmatch(message)
     cause, place = match.groups("") if match else (message, "")
@@ -111,7 +111,7 @@ def _misfit(message: str) -> RefusalError:
     return RefusalError(f"{cause}.", place)
 
 
-def _malformed(message: str, text: str) -> RefusalError:
+def _syntax_error(message: str, text: str) -> RefusalError:
     if not (byte := _BYTE.search(message)):
         return RefusalError(f"The JSON is incomplete or malformed: {message}.")
     line = text.encode().count(b"\n", 0, int(byte[1])) + 1

@@ -14,7 +14,7 @@ _ADVICE = "Send them in several PATCH requests."
 def put(grant: Grant, name: str, document: schemas.Document) -> store.Counts:
     """Replace what the set holds on the token's sites."""
     pages.require_count(document.url_sets, schemas.MAX_PAGES, _ADVICE)
-    members = [grant.member(given) for given in pages.expand(document.url_sets)]
+    members = [grant.member(parsed) for parsed in pages.expand(document.url_sets)]
     return store.replace(name, members, grant.sites)
 
 
@@ -22,13 +22,13 @@ def patch(grant: Grant, name: str, changes: schemas.Patch) -> store.Counts:
     """Add, change and remove URLs."""
     url_sets, remove = changes.url_sets or [], changes.remove or []
     pages.require_count([*url_sets, *remove], schemas.MAX_PAGES, _ADVICE)
-    members = {given.url: grant.member(given) for given in pages.expand(url_sets)}
-    unwanted = []
-    for given in pages.expand(remove, "remove"):
-        if given.url in members:
-            raise RefusalError(f"{given.url} is in both url_sets and remove.", given.place)
-        unwanted.append(grant.member(given))
-    return store.update(name, members.values(), unwanted)
+    members = {parsed.url: grant.member(parsed) for parsed in pages.expand(url_sets)}
+    to_remove = []
+    for parsed in pages.expand(remove, "remove"):
+        if parsed.url in members:
+            raise RefusalError(f"{parsed.url} is in both url_sets and remove.", parsed.place)
+        to_remove.append(grant.member(parsed))
+    return store.update(name, members.values(), to_remove)
 
 
 def get(grant: Grant, name: str, after: int, address: str) -> schemas.Listing:

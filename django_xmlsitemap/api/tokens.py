@@ -8,7 +8,7 @@ from typing import Any, TypeGuard
 from django.utils.crypto import constant_time_compare
 
 from django_xmlsitemap.api.errors import RefusalError
-from django_xmlsitemap.api.pages import Given
+from django_xmlsitemap.api.pages import ParsedUrl
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.sets.store import Member
 from django_xmlsitemap.sites import Site, Sites, get_sites
@@ -26,19 +26,19 @@ class Grant:
         granted = self._all if named == ALL_SITES else (find_site(i, self._all) for i in items)
         self.sites = {site.name: site for site in granted if site}
 
-    def site_of(self, given: Given) -> Site:
+    def site_of(self, parsed: ParsedUrl) -> Site:
         """Return the site that a URL lies in, which must be one of the token's."""
-        site = self._all.containing(given.url)
+        site = self._all.containing(parsed.url)
         if site is None or site.name not in self.sites:
             mine = ", ".join(own.url for own in self.sites.values()) or "none"
-            cause = f"{given.url} is not in one of this token's sites: {mine:.500}."
-            raise RefusalError(cause, given.place, HTTPStatus.FORBIDDEN)
+            cause = f"{parsed.url} is not in one of this token's sites: {mine:.500}."
+            raise RefusalError(cause, parsed.place, HTTPStatus.FORBIDDEN)
         return site
 
-    def member(self, given: Given) -> Member:
+    def member(self, parsed: ParsedUrl) -> Member:
         """Return a URL as a set stores it."""
-        site = self.site_of(given)
-        return Member(site.name, given.url.removeprefix(site.origin), *given.values)
+        site = self.site_of(parsed)
+        return Member(site.name, parsed.url.removeprefix(site.origin), *parsed.values)
 
 
 def authenticate(authorization: str) -> Grant:

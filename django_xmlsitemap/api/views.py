@@ -102,8 +102,8 @@ def _body(request: HttpRequest, kind: type[T]) -> T:
     ):
         cause = "Send the JSON itself as the body, neither compressed nor in a form."
         raise RefusalError(cause, status=HTTPStatus.UNSUPPORTED_MEDIA_TYPE)
-    unmeasured = "Transfer-Encoding" in request.headers and not _length(request)
-    if unmeasured and "wsgi.input" in request.META:
+    is_chunked = "Transfer-Encoding" in request.headers and not _length(request)
+    if is_chunked and "wsgi.input" in request.META:
         # Under WSGI, Django would take the body for empty.
         cause = "Send a Content-Length instead of a chunked body."
         raise RefusalError(cause, status=HTTPStatus.LENGTH_REQUIRED)

@@ -29,7 +29,7 @@ class Response:
     error: str = ""
     headers: urllib3.HTTPHeaderDict = field(default_factory=urllib3.HTTPHeaderDict)
     body: bytes = b""
-    is_whole: bool = True
+    is_complete: bool = True
 
     @property
     def ok(self) -> bool:
@@ -80,11 +80,11 @@ class Client:
         self._pool = transport.pools(options.timeout, options.concurrency).connection_from_url(
             self._address
         )
-        self._turn = threading.Lock()
+        self._rate_lock = threading.Lock()
         self._next_at = self._paused_until = 0.0
         self._ends_at = time.monotonic() + options.max_time
         # Whether the server asked for a longer pause than the audit can make.
-        self.is_turned_away = False
+        self.is_rate_limited = False
 
     def close(self) -> None:
         """Close the connections."""
@@ -102,17 +102,17 @@ class Client:
     def get(self, path: str, max_bytes: int | None = None) -> Response:
         """Request a path of the site's host. A 429 makes every thread pause."""
         for _ in range(_RETRIES + 1):
-            response = self._try(path, max_bytes or self.options.max_bytes)
+            response = self._get_or_error(path, max_bytes or self.options.max_bytes)
             if response.status != 429:
                 break
             until = time.monotonic() + response.retry_after
             if response.retry_after > _LONGEST_PAUSE or until > self._ends_at:
-                self.is_turned_away = True
+                self.is_rate_limited = True
                 break
             self._paused_until = max(self._paused_until, until)
         return response
 
-    def _try(self, path: str, limit: int) -> Response:
+    def _get_or_error(self, path: str, limit: int) -> Response:
         try:
             try:
                 return self._get(path, limit)
@@ -130,7 +130,7 @@ class Client:
         )
 
     def _get(self, path: str, limit: int) -> Response:
-        with self._turn:
+        with self._rate_lock:
             while (wait := max(self._next_at, self._paused_until) - time.monotonic()) > 0:
                 time.sleep(wait)
             self._next_at = time.monotonic() + 1 / self.options.rate
@@ -155,5 +155,5 @@ class Client:
             status=response.status,
             headers=response.headers,
             body=bytes(body[:limit]),
-            is_whole=len(body) <= limit,
+            is_complete=len(body) <= limit,
         )

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from django_xmlsitemap.audit.options import MAX_UNLISTED
-from django_xmlsitemap.audit.results import Notebook
-from django_xmlsitemap.audit.selection import Known, Selection
+from django_xmlsitemap.audit.results import CrawlResults
+from django_xmlsitemap.audit.selection import EntrySnapshot, Selection
 from django_xmlsitemap.audit.visits import Visit, Visitor
 from django_xmlsitemap.catalog.entries import holds
 from django_xmlsitemap.db.budget import Budget
@@ -31,45 +31,45 @@ class Summary:
     notes: list[str] = field(default_factory=list)
 
 
-class _Stop(NamedTuple):
+class _Target(NamedTuple):
     url: str
     # How many links lead here from the home page or from a listed page.
     depth: int
-    entry: Known | None
+    entry: EntrySnapshot | None
 
 
 class Crawl:
     """Visits the selected URLs, and then those that were linked to, nearest first."""
 
     def __init__(
-        self, selection: Selection, visitor: Visitor, notebook: Notebook, budget: Budget
+        self, selection: Selection, visitor: Visitor, results: CrawlResults, budget: Budget
     ) -> None:
         self.site, self.options, self.sites = selection.site, selection.options, get_sites()
-        self.selection, self.visitor, self.notebook = selection, visitor, notebook
+        self.selection, self.visitor, self.results = selection, visitor, results
         self.budget = budget
         self.summary = Summary(self.site.url)
-        self.saw_selection = False
+        self.selection_done = False
         self._selected = iter(selection)
-        self._upcoming: Known | None = None
+        self._upcoming: EntrySnapshot | None = None
         self._started = self._unlisted = 0
         self._verdicts: dict[int, holds.Verdict] = {}
-        self._passed: list[int] = []
+        self._repaired: list[int] = []
 
     def run(self, on_visit: Callable[[], object]) -> None:
         """Crawl until nothing is left, or a limit is reached."""
         if self.options.discover and self.visitor.robots.is_known:
-            self.notebook.expect(self.site.url, 0)
+            self.results.enqueue(self.site.url, 0)
         elif self.options.discover:
             self.summary.notes.append("No link was followed, as robots.txt could not be read.")
-        running: dict[Future[Visit], _Stop] = {}
+        running: dict[Future[Visit], _Target] = {}
         with ThreadPoolExecutor(self.options.concurrency, "xmlsitemap-audit") as pool:
             while True:
                 limit = ""
-                while len(running) < self.options.concurrency and (stop := self._next()):
-                    if limit := self._limit(stop):
+                while len(running) < self.options.concurrency and (target := self._next()):
+                    if limit := self._limit(target):
                         break
-                    self._take(stop)
-                    running[pool.submit(self.visitor.visit, stop.url)] = stop
+                    self._start(target)
+                    running[pool.submit(self.visitor.visit, target.url)] = target
                 if not running:
                     break
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -77,86 +77,86 @@ class Crawl:
                     on_visit()
         if limit:
             self.summary.notes.append(f"The audit stopped at {limit}.")
-        self._apply()
+        self._flush_holds()
 
-    def _next(self) -> _Stop | None:
+    def _next(self) -> _Target | None:
         """Return the next stop, which stays the next until it is taken."""
-        if self._upcoming is None and not self.saw_selection:
+        if self._upcoming is None and not self.selection_done:
             self._upcoming = next(self._selected, None)
-            self.saw_selection = self._upcoming is None
+            self.selection_done = self._upcoming is None
         if self._upcoming:
-            return _Stop(self.site.origin + self._upcoming.path, 0, self._upcoming)
-        if nearest := self.notebook.nearest():
-            return _Stop(*nearest, self.selection.find(nearest[0]))
+            return _Target(self.site.origin + self._upcoming.path, 0, self._upcoming)
+        if nearest := self.results.next_unvisited():
+            return _Target(*nearest, self.selection.find(nearest[0]))
         return None
 
-    def _limit(self, stop: _Stop) -> str:
+    def _limit(self, target: _Target) -> str:
         options = self.options
         if self.budget.spent:
             return f"{options.max_time:g} seconds (--max-time)"
-        if self.visitor.client.is_turned_away:
+        if self.visitor.client.is_rate_limited:
             return "a 429 that asked for a long pause (lower --rate)"
         if options.max_pages and self._started >= options.max_pages:
             return f"{options.max_pages:,} URLs (--max-pages)"
-        if not options.max_pages and stop.entry is None and self._unlisted >= MAX_UNLISTED:
+        if not options.max_pages and target.entry is None and self._unlisted >= MAX_UNLISTED:
             return f"{MAX_UNLISTED:,} unlisted URLs (--max-pages)"
-        if stop.depth > options.max_depth:
+        if target.depth > options.max_depth:
             return f"a depth of {options.max_depth:,} links (--max-depth)"
         return ""
 
-    def _take(self, stop: _Stop) -> None:
+    def _start(self, target: _Target) -> None:
         self._upcoming = None
         self._started += 1
-        self._unlisted += stop.entry is None
-        self.notebook.take(stop.url)
+        self._unlisted += target.entry is None
+        self.results.mark_visited(target.url)
 
-    def _record(self, stop: _Stop, visit: Visit) -> None:
+    def _record(self, target: _Target, visit: Visit) -> None:
         self.summary.checked += 1
-        entry, sound = stop.entry, not visit.faults
-        self.notebook.record(
+        entry, is_ok = target.entry, not visit.faults
+        self.results.record(
             visit,
-            listed=sound and entry is not None and entry.state != State.EXCLUDED,
-            lacking=sound and entry is None and visit.is_page,
+            listed=is_ok and entry is not None and entry.state != State.EXCLUDED,
+            unlisted=is_ok and entry is None and visit.is_page,
         )
         if self.options.discover and self.visitor.robots.is_known:
-            self.notebook.link(
-                visit.url, filter(self._is_ours, sorted(visit.links)), stop.depth + 1
+            self.results.add_links(
+                visit.url, filter(self._is_on_site, sorted(visit.links)), target.depth + 1
             )
-            if visit.redirect and self._is_ours(visit.redirect):
-                self.notebook.expect(visit.redirect, stop.depth + 1)
+            if visit.redirect and self._is_on_site(visit.redirect):
+                self.results.enqueue(visit.redirect, target.depth + 1)
         if entry and entry.state == State.LISTED:
-            self._judge(entry, visit)
+            self._check_listed(entry, visit)
         elif entry and entry.state == State.HELD:
-            if sound and self.visitor.robots.is_known:
-                self._passed.append(entry.pk)
+            if is_ok and self.visitor.robots.is_known:
+                self._repaired.append(entry.pk)
             else:
                 self.summary.still_withdrawn += 1
         elif visit.url == self.site.url and not visit.is_page and not visit.redirect:
             self._report(visit)  # Or a crawl that never began would pass for a clean one.
-        if len(self._verdicts) + len(self._passed) >= _BATCH:
-            self._apply()
+        if len(self._verdicts) + len(self._repaired) >= _BATCH:
+            self._flush_holds()
 
-    def _is_ours(self, url: str) -> bool:
+    def _is_on_site(self, url: str) -> bool:
         return self.sites.containing(url) == self.site
 
     def _report(self, visit: Visit) -> None:
         for fault in visit.faults:
-            self.notebook.report(visit.url, visit.status, fault)
+            self.results.add_finding(visit.url, visit.status, fault)
 
-    def _judge(self, entry: Known, visit: Visit) -> None:
+    def _check_listed(self, entry: EntrySnapshot, visit: Visit) -> None:
         self._report(visit)
-        sure = next((fault for fault in visit.faults if fault.is_sure), None)
-        if sure and self.options.withdraw:
+        definite = next((fault for fault in visit.faults if fault.is_definite), None)
+        if definite and self.options.withdraw:
             # A full stop straight after a URL would read as a part of it.
-            quoted = f"{sure.detail.replace(sure.target, f'“{sure.target}”')}."
-            reason = quoted if sure.target else sure.detail
+            quoted = f"{definite.detail.replace(definite.target, f'“{definite.target}”')}."
+            reason = quoted if definite.target else definite.detail
             self._verdicts[entry.pk] = holds.Verdict(reason, entry.path, entry.content_hash)
 
-    def _apply(self) -> None:
+    def _flush_holds(self) -> None:
         if self._verdicts:
             paths = holds.hold(self.site, self._verdicts)
-            self.notebook.mark((self.site.origin + path for path in paths), "withdrawn")
+            self.results.set_action((self.site.origin + path for path in paths), "withdrawn")
             self.summary.withdrawn += len(paths)
-        if self._passed:
-            self.summary.restored += holds.release(self.site, self._passed)
-        self._verdicts, self._passed = {}, []
+        if self._repaired:
+            self.summary.restored += holds.release(self.site, self._repaired)
+        self._verdicts, self._repaired = {}, []

@@ -14,15 +14,15 @@ _ADVICE = {400: " Is the site's host in ALLOWED_HOSTS?", 429: " Try a lower --ra
 
 @dataclass(frozen=True)
 class Fault:
-    """`is_sure` means that no engine will index the URL, and that waiting will not help."""
+    """`is_definite` means that no engine will index the URL, and that waiting will not help."""
 
     kind: str
     detail: str
     target: str = ""
-    is_sure: bool = False
+    is_definite: bool = False
 
 
-def answer(response: Response) -> str:
+def describe_response(response: Response) -> str:
     """Say in a sentence what came back."""
     if response.status is None:
         return response.error

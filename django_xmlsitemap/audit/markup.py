@@ -32,7 +32,7 @@ class Markup:
     # Equal for pages that show the same. Empty when the body was cut short.
     digest: str = ""
 
-    def saying(self, directive: str) -> dict[str, str]:
+    def robots_with(self, directive: str) -> dict[str, str]:
         """Return the crawlers that are told `noindex` or `nofollow`, each with the place."""
         return {
             robot: place
@@ -58,8 +58,8 @@ def read(response: Response) -> Markup:
     media_type, charset = response.content_type
     if media_type in HTML and (root := _parse(content, charset)) is not None:
         _read_html(root, markup)
-        content = _shown(root) or content
-    if response.is_whole:
+        content = _visible_content(root) or content
+    if response.is_complete:
         markup.digest = sha1(content, usedforsecurity=False).hexdigest()
     return markup
 
@@ -101,7 +101,7 @@ def _read_html(root: etree._Element, markup: Markup) -> None:
             markup.links.append(href)
 
 
-def _shown(root: etree._Element) -> bytes:
+def _visible_content(root: etree._Element) -> bytes:
     """Return the words and the media, without the tokens and nonces that differ each time."""
     words = " ".join(root.itertext()).split()
     media = [e.get("src", "") for e in root.iter("img", "iframe", "video", "audio", "source")]

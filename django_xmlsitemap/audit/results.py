@@ -13,23 +13,23 @@ _MAX_REDIRECTS = 10
 _SCHEMA = """
     PRAGMA journal_mode = OFF;
     CREATE TABLE page (
-        url TEXT UNIQUE, depth INT, taken INT DEFAULT 0,
+        url TEXT UNIQUE, depth INT, visited INT DEFAULT 0,
         links INT DEFAULT 0, sources TEXT DEFAULT '',
-        status INT, broken TEXT, redirect TEXT, digest TEXT, listed INT, lacking INT
+        status INT, broken TEXT, redirect TEXT, digest TEXT, listed INT, unlisted INT
     );
-    CREATE INDEX waiting ON page (depth) WHERE NOT taken;
+    CREATE INDEX waiting ON page (depth) WHERE NOT visited;
     CREATE TABLE finding (rank INT, url TEXT, status INT, detail TEXT, target TEXT, action TEXT);
     CREATE INDEX finding_url ON finding (url);
 """
 # The original of some content is a listed page if there is one, and then the shortest URL.
 _ORIGINALS = """
-    SELECT url, listed, lacking, first_value(url) OVER (
+    SELECT url, listed, unlisted, first_value(url) OVER (
         PARTITION BY coalesce(digest, url) ORDER BY listed DESC, length(url), url
-    ) FROM page WHERE listed OR lacking
+    ) FROM page WHERE listed OR unlisted
 """
 
 
-class Notebook:
+class CrawlResults:
     """The pages to visit, the pages visited, and the findings."""
 
     def __init__(self) -> None:
@@ -40,7 +40,7 @@ class Notebook:
         """Delete the file."""
         self._db.close()
 
-    def expect(self, url: str, depth: int) -> None:
+    def enqueue(self, url: str, depth: int) -> None:
         """Note a URL to visit."""
         self._db.execute(
             "INSERT INTO page (url, depth) VALUES (?, ?) "
@@ -48,7 +48,7 @@ class Notebook:
             (url, depth),
         )
 
-    def link(self, source: str, urls: Iterable[str], depth: int) -> None:
+    def add_links(self, source: str, urls: Iterable[str], depth: int) -> None:
         """Note the URLs that a page links to."""
         self._db.executemany(
             "INSERT INTO page (url, depth, links, sources) VALUES (?, ?, 1, ?) "
@@ -58,66 +58,68 @@ class Notebook:
             ((url, depth, source, MAX_SOURCES) for url in urls),
         )
 
-    def take(self, url: str) -> None:
+    def mark_visited(self, url: str) -> None:
         """Note that a URL is being visited."""
         self._db.execute(
-            "INSERT INTO page (url, depth, taken) VALUES (?, 0, 1) "
-            "ON CONFLICT (url) DO UPDATE SET taken = 1",
+            "INSERT INTO page (url, depth, visited) VALUES (?, 0, 1) "
+            "ON CONFLICT (url) DO UPDATE SET visited = 1",
             (url,),
         )
 
-    def was_taken(self, url: str) -> bool:
+    def was_visited(self, url: str) -> bool:
         """Say whether a URL was visited."""
-        return bool(self._one("SELECT 1 FROM page WHERE url = ? AND taken", url))
+        return bool(self._one("SELECT 1 FROM page WHERE url = ? AND visited", url))
 
-    def nearest(self) -> tuple[str, int] | None:
+    def next_unvisited(self) -> tuple[str, int] | None:
         """Return the unvisited URL that is fewest links away, and how many that is."""
-        row = self._one("SELECT url, depth FROM page WHERE NOT taken ORDER BY depth, rowid LIMIT 1")
+        row = self._one(
+            "SELECT url, depth FROM page WHERE NOT visited ORDER BY depth, rowid LIMIT 1"
+        )
         return row and (row[0], row[1])
 
-    def record(self, visit: Visit, *, listed: bool, lacking: bool) -> None:
-        """Store a visit. A faultless page is `listed` by the map, or `lacking` from it."""
+    def record(self, visit: Visit, *, listed: bool, unlisted: bool) -> None:
+        """Store a visit. A faultless page is `listed` by the map, or `unlisted`."""
         broken = [f.detail for f in visit.faults if f.kind in (Kind.NOT_FOUND, Kind.ERROR)]
         self._db.execute(
             "UPDATE page SET status = :status, broken = :broken, redirect = :redirect, "
-            "digest = nullif(:digest, ''), listed = :listed, lacking = :lacking WHERE url = :url",
-            {**vars(visit), "broken": "".join(broken), "listed": listed, "lacking": lacking},
+            "digest = nullif(:digest, ''), listed = :listed, unlisted = :unlisted WHERE url = :url",
+            {**vars(visit), "broken": "".join(broken), "listed": listed, "unlisted": unlisted},
         )
 
-    def report(self, url: str, status: int | None, fault: Fault) -> None:
+    def add_finding(self, url: str, status: int | None, fault: Fault) -> None:
         """Add a finding."""
         self._db.execute(
             "INSERT INTO finding VALUES (?, ?, ?, ?, ?, '')",
             (Kind.values.index(fault.kind), url, status, fault.detail, fault.target),
         )
 
-    def mark(self, urls: Iterable[str], action: str) -> None:
+    def set_action(self, urls: Iterable[str], action: str) -> None:
         """Note what was done about some URLs."""
         self._db.executemany(
             "UPDATE finding SET action = ? WHERE url = ? AND rank != ?",
             ((action, url, Kind.values.index(Kind.BROKEN_LINK)) for url in urls),
         )
 
-    def conclude(self) -> None:
+    def add_cross_page_findings(self) -> None:
         """Add the findings that take more than one page to see."""
-        for url, listed, lacking, original in self._db.execute(_ORIGINALS):
+        for url, listed, unlisted, original in self._db.execute(_ORIGINALS):
             if listed and url != original:
                 detail = f"It has the same content as {original}"
-                self.report(url, 200, Fault(Kind.DUPLICATE, detail, original))
-            elif lacking and url == original:
+                self.add_finding(url, 200, Fault(Kind.DUPLICATE, detail, original))
+            elif unlisted and url == original:
                 detail = "It can be indexed, but the sitemap lacks it."
-                self.report(url, 200, Fault(Kind.MISSING, detail))
+                self.add_finding(url, 200, Fault(Kind.MISSING, detail))
         linked = self._db.execute(
             "SELECT url, status, broken, redirect, links FROM page "
             "WHERE links AND (broken != '' OR redirect != '')"
         )
         for url, status, broken, redirect, links in linked:
-            if detail := broken or self._dead_end(redirect):
-                holders = "1 page links" if links == 1 else f"{links:,} pages link"
-                fault = Fault(Kind.BROKEN_LINK, f"{detail} {holders} to it.", redirect)
-                self.report(url, status, fault)
+            if detail := broken or self._redirect_problem(redirect):
+                referrers = "1 page links" if links == 1 else f"{links:,} pages link"
+                fault = Fault(Kind.BROKEN_LINK, f"{detail} {referrers} to it.", redirect)
+                self.add_finding(url, status, fault)
 
-    def _dead_end(self, url: str) -> str:
+    def _redirect_problem(self, url: str) -> str:
         for _ in range(_MAX_REDIRECTS):
             row = self._one("SELECT broken, redirect FROM page WHERE url = ?", url)
             broken, redirect = row or ("", "")
@@ -130,7 +132,7 @@ class Notebook:
         """Return the number of findings."""
         return int(self._one("SELECT count(*) FROM finding")[0])
 
-    def missing(self, most: int) -> list[str]:
+    def missing_urls(self, most: int) -> list[str]:
         """Return some of the pages that the map lacks, and that have not been added to it."""
         rows = self._db.execute(
             "SELECT url FROM finding WHERE rank = ? AND action = '' LIMIT ?",

@@ -3,7 +3,7 @@
 from protego import Protego
 
 from django_xmlsitemap.audit.client import Client
-from django_xmlsitemap.audit.faults import ENGINES, Fault, Kind, answer
+from django_xmlsitemap.audit.faults import ENGINES, Fault, Kind, describe_response
 
 _MAX_BYTES = 500 * 1024
 _MAX_REDIRECTS = 5
@@ -30,17 +30,19 @@ class Robots:
         named = {client.absolute(line, self.url) for line in self._rules.sitemaps if "://" in line}
         self.fault = None
         if not self.is_known:
-            self.fault = Fault(Kind.ROBOTS, f"Its rules could not be read. {answer(response)}")
+            self.fault = Fault(
+                Kind.ROBOTS, f"Its rules could not be read. {describe_response(response)}"
+            )
         elif named.isdisjoint({site.index_url, f"{site.index_url}.gz"}):
             detail = f"It has no Sitemap line for {site.index_url}"
             self.fault = Fault(
-                Kind.ROBOTS, detail if response.ok else f"{answer(response)} {detail}"
+                Kind.ROBOTS, detail if response.ok else f"{describe_response(response)} {detail}"
             )
 
     def blocking(self, url: str) -> Fault | None:
         """Return the fault of a URL that a search engine may not fetch."""
-        barred = [name for name in ENGINES if not self._rules.can_fetch(url, name)]
-        if not barred:
+        blocked = [name for name in ENGINES if not self._rules.can_fetch(url, name)]
+        if not blocked:
             return None
-        detail = f"robots.txt keeps {' and '.join(barred)} from it."
-        return Fault(Kind.BLOCKED, detail, is_sure=len(barred) == len(ENGINES))
+        detail = f"robots.txt keeps {' and '.join(blocked)} from it."
+        return Fault(Kind.BLOCKED, detail, is_definite=len(blocked) == len(ENGINES))

@@ -9,10 +9,10 @@ from django.db.models import Max
 from django_xmlsitemap.audit.client import Client
 from django_xmlsitemap.audit.crawler import Crawl, Summary
 from django_xmlsitemap.audit.options import Options
-from django_xmlsitemap.audit.results import Notebook
+from django_xmlsitemap.audit.results import CrawlResults
 from django_xmlsitemap.audit.robots import Robots
 from django_xmlsitemap.audit.selection import Selection
-from django_xmlsitemap.audit.stored_reports import keep
+from django_xmlsitemap.audit.stored_reports import save_report
 from django_xmlsitemap.audit.visits import Visitor
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind, catch_up, check_files
 from django_xmlsitemap.db.budget import Budget
@@ -54,23 +54,23 @@ def _audit(site: Site, options: Options, progress: Progress) -> Iterator[Report]
     last_entry = Entry.objects.aggregate(last=Max("pk"))["last"] or 0
     selection = Selection(site, sitemap, options)
     total = selection.estimate()
-    with closing(Client(site, options)) as client, closing(Notebook()) as notebook:
+    with closing(Client(site, options)) as client, closing(CrawlResults()) as results:
         budget = Budget(options.max_time)
         robots = Robots(client)
         if robots.fault:
-            notebook.report(robots.url, robots.status, robots.fault)
-        crawl = Crawl(selection, Visitor(client, robots), notebook, budget)
+            results.add_finding(robots.url, robots.status, robots.fault)
+        crawl = Crawl(selection, Visitor(client, robots), results, budget)
         summary = crawl.summary
         crawl.run(lambda: progress(summary.checked, max(total, summary.checked)))
-        notebook.conclude()
-        summary.findings = notebook.count()
-        while options.add_to is not None and (urls := notebook.missing(_BATCH)):
+        results.add_cross_page_findings()
+        summary.findings = results.count()
+        while options.add_to is not None and (urls := results.missing_urls(_BATCH)):
             add_urls(options.add_to, urls)
-            notebook.mark(urls, "added")
+            results.set_action(urls, "added")
             summary.added += len(urls)
         if summary.added or summary.restored:
             catch_up(site, Budget(), JobKind.CHANGES)
         unread = Section.objects.filter(site=sitemap, active=True, is_built=False)
         summary.notes += [f"The provider {section} has not been read yet." for section in unread]
-        keep(crawl, sitemap, began, last_entry)
-        yield Report(summary, notebook.findings())
+        save_report(crawl, sitemap, began, last_entry)
+        yield Report(summary, results.findings())

@@ -13,11 +13,11 @@ from django_xmlsitemap.catalog.entries.duplicates import OWNING
 from django_xmlsitemap.models import Audit, Entry, Finding, Section, SiteMap, State
 from django_xmlsitemap.sites import Site
 
-DISCOVERED = (Kind.BROKEN_LINK, Kind.MISSING)
+DISCOVERY_KINDS = (Kind.BROKEN_LINK, Kind.MISSING)
 _BATCH = 1000
 
 
-class Known(NamedTuple):
+class EntrySnapshot(NamedTuple):
     """An entry as it was before its URL was requested."""
 
     pk: int
@@ -33,16 +33,16 @@ class Selection:
         self.site, self.options = site, options
         sections = Section.objects.filter(site=sitemap, active=True, is_built=True)
         self._entries = Entry.objects.filter(section__in=list(sections))
-        self._chosen = self._entries.filter(state__in=[State.LISTED, State.HELD])
+        self._selected = self._entries.filter(state__in=[State.LISTED, State.HELD])
         last = Audit.objects.filter(site=sitemap).exclude(covered_at=None).first()
         self._last = last if options.changed else None
         # Findings are looked at again, so that a fault does not pass for being old.
         self._faulty: set[str] = set()
         if self._last:
-            earlier = Finding.objects.filter(audit=last).exclude(kind__in=DISCOVERED)
+            earlier = Finding.objects.filter(audit=last).exclude(kind__in=DISCOVERY_KINDS)
             for kind, url, target in earlier.values_list("kind", "url", "target"):
                 self._faulty |= {url, target} if kind == Kind.DUPLICATE else {url}
-            self._chosen = self._chosen.filter(
+            self._selected = self._selected.filter(
                 Q(changed_at__gte=self._last.covered_at)
                 | Q(relisted_at__gte=self._last.covered_at)
                 | Q(pk__gt=self._last.covered_entry)
@@ -56,29 +56,29 @@ class Selection:
 
     def estimate(self) -> int:
         """Return about how many URLs there are."""
-        count = self._chosen.count() + len(self._faulty)
+        count = self._selected.count() + len(self._faulty)
         return min(count, self.options.sample or count)
 
-    def __iter__(self) -> Iterator[Known]:
+    def __iter__(self) -> Iterator[EntrySnapshot]:
         if size := self.options.sample:
             return iter(heapq.nsmallest(size, self._all(), key=lambda _: random.random()))
         return self._all()
 
-    def _all(self) -> Iterator[Known]:
+    def _all(self) -> Iterator[EntrySnapshot]:
         for url in sorted(self._faulty):
-            if (known := self.find(url)) and known.state != State.EXCLUDED:
-                yield known
+            if (entry := self.find(url)) and entry.state != State.EXCLUDED:
+                yield entry
         after = 0
-        while batch := _known(self._chosen.filter(pk__gt=after).order_by("pk")[:_BATCH]):
-            yield from (k for k in batch if self.site.origin + k.path not in self._faulty)
+        while batch := _snapshots(self._selected.filter(pk__gt=after).order_by("pk")[:_BATCH]):
+            yield from (e for e in batch if self.site.origin + e.path not in self._faulty)
             after = batch[-1].pk
 
-    def find(self, url: str) -> Known | None:
+    def find(self, url: str) -> EntrySnapshot | None:
         """Return the entry that owns a URL, whether it is listed, excluded or withdrawn."""
         path = url.removeprefix(self.site.origin)
         found = self._entries.filter(url_hash=self.site.hash(path), state__in=OWNING)
-        return next((known for known in _known(found) if known.path == path), None)
+        return next((entry for entry in _snapshots(found) if entry.path == path), None)
 
 
-def _known(entries: QuerySet[Entry]) -> list[Known]:
-    return [Known(*row) for row in entries.values_list(*Known._fields)]
+def _snapshots(entries: QuerySet[Entry]) -> list[EntrySnapshot]:
+    return [EntrySnapshot(*row) for row in entries.values_list(*EntrySnapshot._fields)]

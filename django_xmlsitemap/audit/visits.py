@@ -9,7 +9,7 @@ from django.urls import NoReverseMatch, reverse
 
 from django_xmlsitemap.audit import markup
 from django_xmlsitemap.audit.client import Client, Response
-from django_xmlsitemap.audit.faults import Fault, Kind, answer
+from django_xmlsitemap.audit.faults import Fault, Kind, describe_response
 from django_xmlsitemap.audit.robots import Robots
 
 _PAGE_TYPES = (*markup.HTML, "application/pdf")
@@ -48,19 +48,23 @@ class Visitor:
         visit = Visit(url)
         if blocked := self.robots.blocking(url):
             visit.faults.append(blocked)
-            if blocked.is_sure:
+            if blocked.is_definite:
                 return visit
         response = self.client.get(url.removeprefix(self.client.site.origin))
         visit.status = status = response.status
         if response.location:
             self._redirect(visit, self.client.absolute(response.location, url))
         elif status in (404, 410):
-            visit.faults.append(Fault(Kind.NOT_FOUND, answer(response), is_sure=True))
+            visit.faults.append(
+                Fault(Kind.NOT_FOUND, describe_response(response), is_definite=True)
+            )
         elif status in (401, 403):
             # A firewall may answer 403 to the audit, and still let search engines in.
-            visit.faults.append(Fault(Kind.LOGIN, answer(response), is_sure=status == 401))
+            visit.faults.append(
+                Fault(Kind.LOGIN, describe_response(response), is_definite=status == 401)
+            )
         elif status != 200:
-            visit.faults.append(Fault(Kind.ERROR, answer(response)))
+            visit.faults.append(Fault(Kind.ERROR, describe_response(response)))
         else:
             self._read(visit, response)
         return visit
@@ -95,11 +99,11 @@ class Visitor:
             self._redirect(visit, target)
             return
         visit.is_page, visit.digest = response.content_type[0] in _PAGE_TYPES, found.digest
-        if told := found.saying("noindex"):
+        if told := found.robots_with("noindex"):
             everyone = markup.EVERY_ROBOT in told
             robot = markup.EVERY_ROBOT if everyone else min(told)
             detail = f"Its {told[robot]} says noindex{'' if everyone else f' to {robot}'}."
-            visit.faults.append(Fault(Kind.NOINDEX, detail, is_sure=everyone))
+            visit.faults.append(Fault(Kind.NOINDEX, detail, is_definite=everyone))
         canonicals = {absolute(link, url) for link in found.header_canonicals}
         canonicals |= {absolute(link, base) for link in found.canonicals}
         canonicals.discard("")
@@ -108,6 +112,6 @@ class Visitor:
             detail = f"Its canonical URL is {others[0]}"
             visit.faults.append(Fault(Kind.CANONICAL, detail, others[0], len(canonicals) == 1))
         if self.client.options.discover:
-            follow = markup.EVERY_ROBOT not in found.saying("nofollow")
+            follow = markup.EVERY_ROBOT not in found.robots_with("nofollow")
             links = {absolute(link, base) for link in set(found.links)} if follow else set()
             visit.links = (links | canonicals) - {"", url}

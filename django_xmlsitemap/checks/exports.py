@@ -6,7 +6,7 @@ from django.apps import apps
 from django.core.checks import CheckMessage
 from django.core.files.storage import storages
 
-from django_xmlsitemap.checks.messages import fixed_sites, message
+from django_xmlsitemap.checks.messages import message, static_sites
 from django_xmlsitemap.checks.settings import is_usable
 from django_xmlsitemap.conf import given, settings
 from django_xmlsitemap.exceptions import ConfigurationError
@@ -23,7 +23,7 @@ def check_export(**kwargs: Any) -> list[CheckMessage]:
         hint = f"Correct STORAGES[{alias!r}], and install the package of its BACKEND."
         return [message("E010", f"EXPORT_STORAGE cannot be used: {error}", hint)]
     try:
-        if sites := fixed_sites():
+        if sites := static_sites():
             layout.directories(sites)
     except ConfigurationError as error:
         return [message("E011", str(error), "Give one of them a SITEMAP_URL with another path.")]

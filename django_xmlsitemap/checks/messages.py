@@ -24,7 +24,7 @@ def suggestion(word: object, known: Iterable[str]) -> str:
     return f"Use one of: {', '.join(sorted(spellings.values()))}."
 
 
-def fixed_sites() -> Sites | None:
+def static_sites() -> Sites | None:
     """Return the sites, unless they are wrong or come from a function, which may query."""
     if not isinstance(given(), dict) or not isinstance(settings.SITES, list | tuple):
         return None

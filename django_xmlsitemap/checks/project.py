@@ -7,7 +7,7 @@ from django.conf import settings as django_settings
 from django.core.checks import CheckMessage
 from django.urls import NoReverseMatch, Resolver404, resolve, reverse
 
-from django_xmlsitemap.checks.messages import fixed_sites, message
+from django_xmlsitemap.checks.messages import message, static_sites
 from django_xmlsitemap.db.connections import connection
 
 _INCLUDE = 'path("", include("django_xmlsitemap.urls"))'
@@ -17,7 +17,7 @@ def check_routes(**kwargs: Any) -> list[CheckMessage]:
     """Report a sitemap that is not routed, or is routed where it cannot cover its site."""
     if not getattr(django_settings, "ROOT_URLCONF", None):
         return []
-    sites = fixed_sites()
+    sites = static_sites()
     # A site with a SITEMAP_URL may be served by a static host.
     here = [site for site in sites or () if site.sitemap_url == site.url]
     if sites and not here:

@@ -12,7 +12,7 @@ from django.db import connections
 from django.db.models import DateField, Manager, Model, QuerySet
 
 from django_xmlsitemap.catalog.readers.base import Reader
-from django_xmlsitemap.checks.messages import fixed_sites, message, suggestion
+from django_xmlsitemap.checks.messages import message, static_sites, suggestion
 from django_xmlsitemap.checks.settings import is_duration
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.protocol import fields, languages, limits
@@ -26,7 +26,7 @@ _FOR_MODELS = {"model", "lastmod_field", "content_fields", "related", "terms", "
 _FOR_MODELS |= {"location_pattern"}
 _KNOWN = {name for name in dir(ModelProvider) if not name.startswith("_")} | _FOR_MODELS
 # What django.contrib.sitemaps and class-based views call the same things.
-_HABITS = {"items": "get_queryset", "queryset": "get_queryset", "lastmod": "lastmod_field"}
+_DJANGO_NAMES = {"items": "get_queryset", "queryset": "get_queryset", "lastmod": "lastmod_field"}
 
 
 def check_providers(**kwargs: Any) -> list[CheckMessage]:
@@ -50,7 +50,7 @@ def _faults(provider: type[Provider]) -> Faults:
         sets = () if name in ("languages", "content_fields") else (set, frozenset)
         listed = isinstance(value, (list, tuple, *sets))
         if not listed or (name != "watch" and not all(isinstance(item, str) for item in value)):
-            yield "E102", f"{name} is {value!r}.", f"Make {name} a list, such as {_like(name)}."
+            yield "E102", f"{name} is {value!r}.", f"Make {name} a list, such as {_example(name)}."
             return
     yield from _values(provider)
     yield from _sites(provider)
@@ -60,7 +60,7 @@ def _faults(provider: type[Provider]) -> Faults:
         yield "E101", "it has no urls().", "Define urls(), or subclass ModelProvider."
 
 
-def _like(name: str) -> str:
+def _example(name: str) -> str:
     return {"watch": "[Post]", "languages": '["en", "fr"]'}.get(name, '["category"]')
 
 
@@ -69,8 +69,8 @@ def _names(provider: type[Provider]) -> Faults:
     for name in vars(provider):
         if name in _FOR_MODELS and not has_model and name not in ("model", "get_queryset"):
             yield "W101", f"{name} is ignored.", "Subclass ModelProvider, or remove it."
-        elif name in _HABITS and has_model and _HABITS[name] not in vars(provider):
-            yield "W101", f"{name} is ignored.", f"Did you mean {_HABITS[name]!r}?"
+        elif name in _DJANGO_NAMES and has_model and _DJANGO_NAMES[name] not in vars(provider):
+            yield "W101", f"{name} is ignored.", f"Did you mean {_DJANGO_NAMES[name]!r}?"
         elif name not in _KNOWN and not name.startswith("_"):
             near = get_close_matches(name, _KNOWN, 1, cutoff=0.85)
             if near and near[0] not in vars(provider):
@@ -111,7 +111,7 @@ def _sites(provider: type[Provider]) -> Faults:
         return
     if not isinstance(names, list | tuple | set | frozenset) or not names:
         yield "E102", f"sites is {names!r}.", 'Use a list of site names, or "__all__".'
-    elif sites := fixed_sites():
+    elif sites := static_sites():
         for name in names:
             if not sites.get(name):
                 hint = suggestion(name, (site.name for site in sites))
@@ -145,10 +145,10 @@ def _model(provider: type[ModelProvider]) -> Faults:
     elif provider.location_pattern is not None and (fault := _pattern(provider)):
         yield "E108", *fault
     else:
-        sure = rows is not None or not overrides(provider, "get_queryset")
+        is_certain = rows is not None or not overrides(provider, "get_queryset")
         for path in dict.fromkeys(relations.content_paths(provider)):
             if rows is None or path not in rows.query.annotations:
-                yield from _field(provider, path, sure=sure)
+                yield from _field(provider, path, is_certain=is_certain)
 
 
 def _pattern(provider: type[ModelProvider]) -> tuple[str, str] | None:
@@ -182,14 +182,14 @@ def _walk(model: type[Model], path: str) -> tuple[type[Model], list[str]]:
     return hops[-1].field.related_model if hops else model, path.split("__")[len(hops) :]
 
 
-def _field(provider: type[ModelProvider], path: str, *, sure: bool) -> Faults:
+def _field(provider: type[ModelProvider], path: str, *, is_certain: bool) -> Faults:
     end, rest = _walk(provider.model, path)
     try:
         field = end._meta.get_field("__".join(rest)) if rest else None
     except FieldDoesNotExist:
         if not hasattr(end, "__".join(rest)):
             yield (
-                "E104" if sure else "W104",
+                "E104" if is_certain else "W104",
                 f"{end.__name__} has no field {'__'.join(rest)!r}.",
                 suggestion(rest[0], [f.name for f in end._meta.concrete_fields]),
             )
@@ -200,13 +200,13 @@ def _field(provider: type[ModelProvider], path: str, *, sure: bool) -> Faults:
         yield "E104", f"lastmod_field {path!r} is not a date.", "Use a DateTimeField or DateField."
 
 
-def _refuse(*args: Any) -> NoReturn:
+def _block_query(*args: Any) -> NoReturn:
     raise LookupError("Checks do not query.")
 
 
 def _queryset(provider: type[ModelProvider]) -> Any:
     """Yield the faults of get_queryset(), and return it if it can be had without a query."""
-    site = next((site for site in fixed_sites() or () if serves(provider, site)), None)
+    site = next((site for site in static_sites() or () if serves(provider, site)), None)
     if site is None:
         return None
     hint = (
@@ -215,7 +215,7 @@ def _queryset(provider: type[ModelProvider]) -> Any:
     try:
         with ExitStack() as stack:
             for connection in connections.all():
-                stack.enter_context(connection.execute_wrapper(_refuse))
+                stack.enter_context(connection.execute_wrapper(_block_query))
             rows = Reader(provider, site).provider.get_queryset()  # type: ignore[attr-defined]
     except FieldError as error:
         yield "E106", f"get_queryset() raises: {error}", "Correct the field's name."

@@ -19,7 +19,7 @@ _EXAMPLE = 'XMLSITEMAP = {"SITES": ["https://www.example.com"]}'
 _MIN_BYTES = 1_000
 
 
-def _whole(low: int, high: int) -> Callable[[Any], bool]:
+def _int_range(low: int, high: int) -> Callable[[Any], bool]:
     return lambda value: type(value) is int and low <= value <= high
 
 
@@ -42,9 +42,9 @@ _TABLE = (
     "a dict from a name to a dict of options",
 )
 _EXPECTED: dict[str, tuple[Callable[[Any], bool], str]] = {
-    "MAX_URLS": (_whole(1, limits.MAX_URLS), f"a whole number from 1 to {limits.MAX_URLS:,}"),
+    "MAX_URLS": (_int_range(1, limits.MAX_URLS), f"a whole number from 1 to {limits.MAX_URLS:,}"),
     "MAX_BYTES": (
-        _whole(_MIN_BYTES, limits.MAX_BYTES),
+        _int_range(_MIN_BYTES, limits.MAX_BYTES),
         f"a whole number from {_MIN_BYTES:,} to {limits.MAX_BYTES:,}",
     ),
     "CHANGEFREQ": _FLAG,
@@ -55,7 +55,7 @@ _EXPECTED: dict[str, tuple[Callable[[Any], bool], str]] = {
     "REQUEST_BUDGET": _DURATION,
     "KEEP_STATISTICS": _DURATION,
     "CACHE_FOR": (
-        lambda value: is_duration(value) or _whole(0, 2**31)(value),
+        lambda value: is_duration(value) or _int_range(0, 2**31)(value),
         "a timedelta or a number of seconds",
     ),
     "NOTIFIERS": _TABLE,

@@ -6,7 +6,7 @@ from typing import Any
 from django.core.checks import CheckMessage
 
 from django_xmlsitemap.api import tokens
-from django_xmlsitemap.checks.messages import fixed_sites, message, suggestion
+from django_xmlsitemap.checks.messages import message, static_sites, suggestion
 from django_xmlsitemap.checks.settings import is_usable
 from django_xmlsitemap.conf import settings
 
@@ -48,7 +48,7 @@ def _check_sites(where: str, named: object) -> Iterator[CheckMessage]:
             f'List names or base URLs of sites, as in ["default"], or write "{tokens.ALL_SITES}".'
         )
         yield message("E603", f"{where} has no list of SITES.", hint)
-    elif sites := fixed_sites():
+    elif sites := static_sites():
         for item in named:
             if not tokens.find_site(item, sites):
                 hint = suggestion(item, [site.name for site in sites])

@@ -19,9 +19,9 @@ __all__ = ["from_database"]
 
 logger = logging.getLogger("django_xmlsitemap")
 
-_KEEP = timedelta(seconds=10)
+_CACHE_FOR = timedelta(seconds=10)
 _Items = tuple[dict[str, str], ...]
-_read: dict[tuple[type[Model], str, str], tuple[datetime, _Items]] = {}
+_cache: dict[tuple[type[Model], str, str], tuple[datetime, _Items]] = {}
 
 
 def from_database(*, scheme: str = "https", sitemap_url: str = "") -> _Items:
@@ -44,14 +44,14 @@ def from_rows(
     sitemap_url: str,
 ) -> _Items:
     """Return a site for each id and domain that `domains` finds among a model's rows."""
-    last, at = _read.get((model, scheme, sitemap_url)), now()
-    if last and last[0] <= at < last[0] + _KEEP:
+    last, at = _cache.get((model, scheme, sitemap_url)), now()
+    if last and last[0] <= at < last[0] + _CACHE_FOR:
         return last[1]
     for signal in (post_save, post_delete):
-        signal.connect(_forget, sender=model)
+        signal.connect(_clear_cache, sender=model)
     rows = model._default_manager.using(router.db_for_write(model))
     items = _items(tuple(domains(rows)), scheme, sitemap_url)
-    _read[model, scheme, sitemap_url] = (at, items)
+    _cache[model, scheme, sitemap_url] = (at, items)
     return items
 
 
@@ -75,7 +75,7 @@ def _items(rows: tuple[tuple[int, str], ...], scheme: str, sitemap_url: str) -> 
     return tuple(items.values())
 
 
-def _forget(using: str, **kwargs: Any) -> None:
-    _read.clear()
+def _clear_cache(using: str, **kwargs: Any) -> None:
+    _cache.clear()
     # Another thread may read the old rows before this change commits.
-    transaction.on_commit(_read.clear, using=using)
+    transaction.on_commit(_cache.clear, using=using)

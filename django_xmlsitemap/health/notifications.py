@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.health.problems import Problem
 from django_xmlsitemap.models import NotifierState
-from django_xmlsitemap.notifiers.queue import Waiting, current
+from django_xmlsitemap.notifiers.queue import Waiting, reset_if_reconfigured
 
 
 def notifier_problems(notifiers: Iterable[Waiting]) -> Iterator[Problem]:
@@ -31,4 +31,4 @@ def sites_with_failing_notifiers() -> set[str]:
     """Return the names of the sites for which `notifier_problems` has an error."""
     states = NotifierState.objects.filter(notifier__in=list(settings.NOTIFIERS), failures__gt=0)
     states = states.select_related("site").defer("site__body", "site__configuration")
-    return {state.site.name for state in states if current(state).failures}
+    return {state.site.name for state in states if reset_if_reconfigured(state).failures}

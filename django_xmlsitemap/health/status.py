@@ -22,9 +22,9 @@ from django_xmlsitemap.providers.base import ModelProvider
 from django_xmlsitemap.sites import Site, get_sites
 
 _LAST_RUN = "last run"
-_LATELY = timedelta(hours=1)
+_OVERDUE_AFTER = timedelta(hours=1)
 _EXAMPLES = 10
-_NEARLY = 0.8
+_WARN_RATIO = 0.8
 
 
 @dataclass
@@ -87,7 +87,7 @@ def status(sites: Iterable[Site] | None = None) -> Status:
     """Return the status of some sites, or of all."""
     last_run = Lease.objects.filter(name=_LAST_RUN).values_list("until", flat=True).first()
     problems = []
-    if last_run is None or last_run < now() - _LATELY:
+    if last_run is None or last_run < now() - _OVERDUE_AFTER:
         needed = bool(settings.NOTIFIERS or settings.EXPORT_STORAGE)
         text = _("No background work has run in the last hour: schedule xmlsitemap_run or Celery.")
         effect = (
@@ -128,7 +128,7 @@ def _site_problems(site: SiteStatus) -> Iterator[Problem]:
     elif not site.urls[State.LISTED]:
         yield Problem(_("Nothing is listed, so sitemap.xml answers 404. Register a provider."))
     files = sum(provider.files for provider in site.providers)
-    if files > limits.MAX_URLS * _NEARLY:
+    if files > limits.MAX_URLS * _WARN_RATIO:
         text = _("There are %(files)s files, and an index names at most %(most)s. Raise MAX_URLS.")
         yield Problem(text % {"files": files, "most": limits.MAX_URLS}, files > limits.MAX_URLS)
     if not django_settings.DEBUG and site.url.split("/")[2] == "example.com":

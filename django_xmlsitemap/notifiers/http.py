@@ -27,9 +27,9 @@ _EXCERPT = 300
 _MARKUP = re.compile(r"(?is)<(script|style)\b.*?(?:</\1>|\Z)|<[^<>]*>")
 
 # urllib3 logs whole addresses, which may hold keys. Its lines about our calls are dropped.
-_calling = ContextVar("calling", default=False)
+_in_request = ContextVar("calling", default=False)
 for _module in ("connection", "connectionpool", "poolmanager", "response", "util.retry"):
-    logging.getLogger(f"urllib3.{_module}").addFilter(lambda record: not _calling.get())
+    logging.getLogger(f"urllib3.{_module}").addFilter(lambda record: not _in_request.get())
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ def request(
         user_agent="django-xmlsitemap", basic_auth=parts.auth and unquote(parts.auth)
     )
     seconds = timeout.total_seconds()
-    token = _calling.set(True)
+    token = _in_request.set(True)
     try:
         with (
             transport.pools(seconds) as pool,
@@ -119,7 +119,7 @@ def request(
         cause = excerpt(re.sub(r"^<?[\w.]*HTTPS?Connection.*?[>)]: ", "", str(error)), secrets)
         raise TemporaryError(f"No answer from {parts.host}: {cause}") from None
     finally:
-        _calling.reset(token)
+        _in_request.reset(token)
     text = content.decode(errors="replace")
     if "html" in response.headers.get("Content-Type", "").lower():
         text = html.unescape(_MARKUP.sub(" ", text))

@@ -12,5 +12,5 @@ from django_xmlsitemap.sites import Site
 def send_now(sites: Iterable[Site], budget: Budget) -> list[Submission]:
     """Send all that these sites have waiting, whenever it is due. Return the submissions made."""
     sites = list(sites)
-    delivery.hurry(sites)
+    delivery.retry_now(sites)
     return sender.notify(budget, sites=sites, force=True) + delivery.resume(budget, sites)

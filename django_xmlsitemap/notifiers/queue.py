@@ -20,7 +20,7 @@ TIMING = {
     "INTERVAL": timedelta(days=1),
 }
 # During a deploy, another process may know a notifier that this one does not.
-_GRACE = timedelta(days=1)
+_KEEP_REMOVED = timedelta(days=1)
 _KEEP_UNSENT = timedelta(days=365)
 
 
@@ -45,7 +45,7 @@ def waiting(site: Site) -> list[Waiting]:
     states = {state.notifier: state for state in NotifierState.objects.filter(site__name=site.name)}
     found = []
     for name, options in settings.NOTIFIERS.items():
-        state = current(states.get(name) or NotifierState(notifier=name))
+        state = reset_if_reconfigured(states.get(name) or NotifierState(notifier=name))
         count = 0
         if state.waiting_since:
             count = UrlChange.objects.filter(site_id=state.site_id, pk__gt=state.cursor).count()
@@ -79,15 +79,15 @@ def _undelivered(site: Site) -> str:
     return f"Deliveries to {', '.join(sorted(origins))} failed, and will be tried again."
 
 
-def digest(name: str) -> str:
+def options_digest(name: str) -> str:
     """Return what tells one set of a notifier's options from another, and reveals none."""
     text = json.dumps(settings.NOTIFIERS[name], sort_keys=True, default=str)
     return salted_hmac(__name__, text, algorithm="sha256").hexdigest()
 
 
-def current(state: NotifierState) -> NotifierState:
+def reset_if_reconfigured(state: NotifierState) -> NotifierState:
     """Forget, in memory, the trouble that other options had."""
-    if state.problem and state.options != digest(state.notifier):
+    if state.problem and state.options != options_digest(state.notifier):
         state.failures, state.stopped, state.problem, state.retry_at = 0, False, "", None
     return state
 
@@ -112,6 +112,6 @@ def prune() -> None:
     """Delete old submissions, removed notifiers, and the changes that nobody will send."""
     Submission.objects.filter(at__lt=now() - settings.KEEP_STATISTICS).delete()
     removed = NotifierState.objects.exclude(notifier__in=list(settings.NOTIFIERS))
-    removed.filter(changed_at__lt=now() - _GRACE).delete()
+    removed.filter(changed_at__lt=now() - _KEEP_REMOVED).delete()
     readers = NotifierState.objects.filter(site=OuterRef("site"), cursor__lt=OuterRef("pk"))
     UrlChange.objects.filter(~Exists(readers) | Q(at__lt=now() - _KEEP_UNSENT)).delete()

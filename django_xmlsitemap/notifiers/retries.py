@@ -1,4 +1,4 @@
-"""How long a sender holds its claim, and how long it waits after a failure."""
+"""How long a sender holds its lease, and how long it waits after a failure."""
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta
@@ -13,12 +13,12 @@ _LONGEST_WAIT = timedelta(hours=6)
 _LEASE = timedelta(minutes=5)
 
 
-def claim_for(name: str, options: Mapping[str, Any]) -> LeaseLock:
-    """Try for a claim that outlasts any one request of a notifier with these options."""
+def lease_for(name: str, options: Mapping[str, Any]) -> LeaseLock:
+    """Try for a lease that outlasts any one request of a notifier with these options."""
     return LeaseLock(name, (_LEASE + 4 * options.get("TIMEOUT", http.TIMEOUT)).total_seconds())
 
 
-def next_try(first: timedelta, failures: int, retry_after: timedelta | None) -> datetime:
+def next_retry_at(first: timedelta, failures: int, retry_after: timedelta | None) -> datetime:
     """Return when to try again. The first wait doubles with each earlier failure."""
     wait: timedelta = min(first * 2 ** min(failures, 10), _LONGEST_WAIT)
     return now() + max(wait, retry_after or wait)

@@ -26,7 +26,7 @@ class _Sender(Protocol):
     def secrets(self) -> list[str]: ...
 
 
-class CutShortError(Exception):
+class RoundInterruptedError(Exception):
     """The time is up, or another worker has taken over. The round goes on from its last batch."""
 
 
@@ -44,7 +44,7 @@ class Round:
     """A site's unsent changes, each URL once. Changes that come meanwhile wait for the next."""
 
     def __init__(
-        self, notifier: _Sender, site: Site, state: NotifierState, claim: LeaseLock, budget: Budget
+        self, notifier: _Sender, site: Site, state: NotifierState, lease: LeaseLock, budget: Budget
     ) -> None:
         self.site = site
         self.last_sent_at = state.last_sent_at
@@ -53,11 +53,11 @@ class Round:
         self.submissions: list[Submission] = []
         # For the package's own backends. Others have `stop_if_late`.
         self.budget = budget
-        self._notifier, self._state, self._claim = notifier, state, claim
+        self._notifier, self._state, self._lease = notifier, state, lease
         unsent = UrlChange.objects.filter(site_id=state.site_id, pk__gt=state.cursor)
         self.end: int = unsent.aggregate(id=Max("pk"))["id"] or state.cursor
         self._rows = unsent.filter(pk__lte=self.end)
-        self._in_hand: int | None = None
+        self._batch_size: int | None = None
 
     @cached_property
     def url_count(self) -> int:
@@ -67,7 +67,7 @@ class Round:
     def stop_if_late(self) -> None:
         """End this attempt if the caller's time is up. `send` is called again in the next run."""
         if self.budget.spent:
-            raise CutShortError
+            raise RoundInterruptedError
 
     def changes(self) -> Iterator[Change]:
         """Yield every change, oldest first, keeping no progress."""
@@ -79,11 +79,11 @@ class Round:
         for number, batch in enumerate(self._pages(size)):
             if number:
                 self.stop_if_late()
-            if not self._claim.renew():
-                raise CutShortError
-            self._in_hand = len(batch)
+            if not self._lease.renew():
+                raise RoundInterruptedError
+            self._batch_size = len(batch)
             yield batch
-            self._in_hand = None
+            self._batch_size = None
             self._state.cursor, self._state.failures = batch[-1].id, 0
             behind = NotifierState.objects.filter(pk=self._state.pk, cursor__lt=batch[-1].id)
             behind.update(cursor=batch[-1].id, failures=0, retry_at=now())
@@ -109,9 +109,9 @@ class Round:
     def record(
         self, status: int | None, answer: str, *, succeeded: bool, url_count: int | None = None
     ) -> None:
-        """Record a submission. By default it is of the batch in hand, or else of all the URLs."""
+        """Record a submission. By default it is of the current batch, or else of all the URLs."""
         if url_count is None:
-            url_count = self._in_hand or self.url_count
+            url_count = self._batch_size or self.url_count
         submission = Submission.objects.create(
             site_id=self._state.site_id,
             notifier=self._state.notifier,
@@ -122,8 +122,8 @@ class Round:
             answer=http.excerpt(answer, self._notifier.secrets()),
         )
         self.submissions.append(submission)
-        if not self._claim.renew():
-            raise CutShortError
+        if not self._lease.renew():
+            raise RoundInterruptedError
 
     def _pages(self, size: int) -> Iterator[list[Change]]:
         rows = self._rows.order_by("pk").values_list("path", "action", "at", "pk")

@@ -20,8 +20,8 @@ from django_xmlsitemap.models.base import now
 from django_xmlsitemap.notifiers import http, queue
 from django_xmlsitemap.notifiers.base import Notifier, load
 from django_xmlsitemap.notifiers.errors import DebugError, RefusedError, TemporaryError
-from django_xmlsitemap.notifiers.retries import claim_for, next_try
-from django_xmlsitemap.notifiers.rounds import CutShortError, Round
+from django_xmlsitemap.notifiers.retries import lease_for, next_retry_at
+from django_xmlsitemap.notifiers.rounds import Round, RoundInterruptedError
 from django_xmlsitemap.sites import Site, get_sites
 
 logger = logging.getLogger("django_xmlsitemap")
@@ -43,13 +43,13 @@ def notify(
     states = NotifierState.objects.filter(notifier__in=list(settings.NOTIFIERS))
     states = states.exclude(waiting_since=None).select_related("site").defer("site__body")
     notifiers: dict[str, Notifier] = {}
-    made: list[Submission] = []
+    submissions: list[Submission] = []
     # Those that fail come last: one timeout can take a request's whole budget.
     for state in states.order_by("failures", "waiting_since", "pk"):
         site = chosen.get(state.site.name)
         if site and (force or _is_due(state)) and not budget.spent:
-            made += _attempt(site, state, notifiers, budget, force=force)
-    return made
+            submissions += _attempt(site, state, notifiers, budget, force=force)
+    return submissions
 
 
 def apply_changes(sites: Iterable[Site], budget: Budget) -> None:
@@ -61,7 +61,7 @@ def apply_changes(sites: Iterable[Site], budget: Budget) -> None:
 
 
 def _is_due(state: NotifierState) -> bool:
-    due = queue.due_at(queue.current(state))
+    due = queue.due_at(queue.reset_if_reconfigured(state))
     return due is not None and due <= now()
 
 
@@ -72,23 +72,23 @@ def _attempt(
     # An edit that is still pending may break the quiet, or withdraw a page.
     if PendingChange.objects.filter(site__in=["", site.name]).exists():
         catch_up(site, budget, JobKind.CHANGES)
-    with claim_for(f"notify {state.site_id} {name}", settings.NOTIFIERS[name]) as claim:
-        if not claim:
+    with lease_for(f"notify {state.site_id} {name}", settings.NOTIFIERS[name]) as lease:
+        if not lease:
             return []
         state.refresh_from_db()
         if not (_is_due(state) or force):
             return []
         try:
-            notifier = notifiers[name] = notifiers.get(name) or _usable(name)
+            notifier = notifiers[name] = notifiers.get(name) or _load_checked(name)
         except ConfigurationError as error:
             _fail(site, state, RefusedError(), str(error))
             return []
-        round = Round(notifier, site, state, claim, budget)
+        round = Round(notifier, site, state, lease, budget)
         _send(notifier, round, state, budget)
         return round.submissions
 
 
-def _usable(name: str) -> Notifier:
+def _load_checked(name: str) -> Notifier:
     """Workers skip the system checks, so the options are checked here too."""
     notifier = load(name)
     for problem, hint in notifier.check():
@@ -102,10 +102,10 @@ def _send(notifier: Notifier, round: Round, state: NotifierState, budget: Budget
         return
     try:
         notifier.send(round)
-    except CutShortError:
+    except RoundInterruptedError:
         _save(state, failures=0, stopped=False, problem="")
     except DebugError as error:
-        digest = queue.digest(state.notifier)
+        digest = queue.options_digest(state.notifier)
         _save(state, problem=str(error), options=digest, failures=0, stopped=False, retry_at=None)
     except DatabaseError:
         raise
@@ -118,7 +118,7 @@ def _send(notifier: Notifier, round: Round, state: NotifierState, budget: Budget
         problem = http.excerpt(text, notifier.secrets(), _PROBLEM_LENGTH)
         _fail(round.site, state, error, problem)
         if not round.submissions or round.submissions[-1].succeeded:
-            with suppress(CutShortError):
+            with suppress(RoundInterruptedError):
                 round.record(None, problem, succeeded=False)
     else:
         _finish(state, round.end, budget, last_sent_at=now())
@@ -139,9 +139,9 @@ def _fail(site: Site, state: NotifierState, error: Exception, problem: str) -> N
         state,
         failures=state.failures + 1,
         stopped=stopped,
-        retry_at=next_try(_FIRST_RETRY, state.failures, asked),
+        retry_at=next_retry_at(_FIRST_RETRY, state.failures, asked),
         problem=problem,
-        options=queue.digest(state.notifier),
+        options=queue.options_digest(state.notifier),
     )
     level, outcome = (logging.ERROR, "stopped") if stopped else (logging.WARNING, "will retry")
     logger.log(level, "The notifier %s %s on %s. %s", state.notifier, outcome, site.name, problem)

@@ -24,7 +24,7 @@ from django_xmlsitemap.sites import Sites, get_sites
 T = TypeVar("T")
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
 # Past so many removals, reading a site's sets again is cheaper than noting every row.
-_MOST_NOTED = 100_000
+_MAX_ROW_CHANGES = 100_000
 
 
 class Member(NamedTuple):
@@ -65,11 +65,11 @@ def add_urls(set_name: str, urls: Iterable[str]) -> int:
     return edit.counts.added
 
 
-def update(set_name: str, members: Iterable[Member], unwanted: Iterable[Member]) -> Counts:
+def update(set_name: str, members: Iterable[Member], to_remove: Iterable[Member]) -> Counts:
     """Store some URLs and remove others. The rest of the set is not read."""
     with _editing(set_name) as edit:
         edit.store(members)
-        edit.remove(unwanted)
+        edit.remove(to_remove)
     return edit.counts
 
 
@@ -115,7 +115,7 @@ class _Edit:
                     self.counts.unchanged += 1
             bulk.update(changed)
             bulk.insert([self._row(identity, member) for identity, member in wanted.items()])
-            _note([*((row.pk, row.site) for row in changed), *_keys(wanted)])
+            _record_changes([*((row.pk, row.site) for row in changed), *_keys(wanted)])
             self.counts.changed += len(changed)
             self.counts.added += len(wanted)
 
@@ -132,12 +132,12 @@ class _Edit:
     def _delete(self, rows: Sequence[tuple[int, str]]) -> None:
         if not rows:
             return
-        doomed = StoredUrl.objects.filter(bulk.among("id", [pk for pk, _ in rows]))
+        queryset = StoredUrl.objects.filter(bulk.among("id", [pk for pk, _ in rows]))
         # delete() would load each row and send it a signal.
-        doomed._raw_delete(doomed.db)
+        queryset._raw_delete(queryset.db)
         self.counts.removed += len(rows)
-        if self.counts.removed <= _MOST_NOTED:
-            _note(rows)
+        if self.counts.removed <= _MAX_ROW_CHANGES:
+            _record_changes(rows)
         else:
             record(Change(BUILT_IN, site=site) for _, site in rows)
 
@@ -174,7 +174,7 @@ def _keys(identities: Iterable[str]) -> list[tuple[int, str]]:
     return list(_rows(identities).values_list("pk", "site"))
 
 
-def _note(rows: Iterable[tuple[int, str]]) -> None:
+def _record_changes(rows: Iterable[tuple[int, str]]) -> None:
     record(Change(BUILT_IN, PendingChange.ROW, keys.to_text(pk), site) for pk, site in rows)
 
 

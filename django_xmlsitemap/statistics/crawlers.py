@@ -16,11 +16,11 @@ def crawler_name(user_agent: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _name(user_agent: str) -> str:
-    return next((name for pattern, name in _known() if pattern.search(user_agent)), "")
+    return next((name for pattern, name in _patterns() if pattern.search(user_agent)), "")
 
 
 @cache
-def _known() -> list[tuple[re.Pattern[str], str]]:
+def _patterns() -> list[tuple[re.Pattern[str], str]]:
     """The list has no names, so each is what its pattern matches in the list's own example."""
     # Here, so that processes which serve no sitemap do not load the list.
     from crawleruseragents import CRAWLER_USER_AGENTS_DATA

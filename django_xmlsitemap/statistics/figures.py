@@ -41,7 +41,7 @@ class Crawler:
 
 
 @dataclass(frozen=True, slots=True)
-class Copy:
+class EngineCopy:
     """When an engine last got a file, and whether the index has named a later version since."""
 
     fetched_at: datetime | None
@@ -55,7 +55,7 @@ class File:
     name: str
     urls: int
     lastmod: datetime
-    engines: dict[str, Copy]
+    engines: dict[str, EngineCopy]
 
 
 @dataclass
@@ -140,6 +140,6 @@ def _files(site: Site, samples: set[bool]) -> list[File]:
     ).iterator():
         name = f"{file_stem(provider, number)}.xml"
         times = ((engine, fetched.get((name, engine))) for engine in ENGINES)
-        copies = {engine: Copy(at, at is not None and at >= lastmod) for engine, at in times}
+        copies = {engine: EngineCopy(at, at is not None and at >= lastmod) for engine, at in times}
         files.append(File(name, urls, lastmod, copies))
     return files

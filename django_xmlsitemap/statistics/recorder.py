@@ -34,8 +34,8 @@ def record(request: HttpRequest, site: Site, status: int, route: dict[str, Any])
         day = at.date()
         rows = [(fetch_id(day, file, crawler, status, site.name), Fetch.Kind.FILE.value, file)]
         listed_as = file.removesuffix(".gz")
-        got_it = status in SERVED and request.method == "GET" and listed_as.endswith(".xml")
-        if got_it and crawler in ENGINES:
+        was_fetched = status in SERVED and request.method == "GET" and listed_as.endswith(".xml")
+        if was_fetched and crawler in ENGINES:
             key = fetch_id(listed_as, crawler, site.name)
             rows.append((key, Fetch.Kind.LATEST.value, listed_as))
         database = connections[router.db_for_write(Fetch)]
@@ -59,17 +59,17 @@ def _file(name: str, status: int, route: dict[str, Any]) -> str:
 
 def _write(database: Any, rows: list[tuple[Any, ...]]) -> None:
     dialect = "mariadb" if getattr(database, "mysql_is_mariadb", False) else database.vendor
-    sql = _upsert(dialect, len(rows), alone=database.get_autocommit())
+    sql = _upsert(dialect, len(rows), autocommit=database.get_autocommit())
     with (
         savepoint(database.alias),
         database.cursor() as cursor,
-        _impatient(database.connection) if dialect == "sqlite" else nullcontext(),
+        _short_busy_timeout(database.connection) if dialect == "sqlite" else nullcontext(),
     ):
         cursor.execute(sql, [value for row in rows for value in row])
 
 
 @cache
-def _upsert(dialect: str, rows: int, *, alone: bool) -> str:
+def _upsert(dialect: str, rows: int, *, autocommit: bool) -> str:
     table = Fetch._meta.db_table
     values = "VALUES " + ", ".join([f"({'%s, ' * 8}1, FALSE)"] * rows)
     insert, count = f"INSERT INTO {table} ({_COLUMNS})", f"requests = {table}.requests + 1"
@@ -78,7 +78,7 @@ def _upsert(dialect: str, rows: int, *, alone: bool) -> str:
         # Zero would lose a count whenever two requests meet, and the unit is a second.
         limit = "SET STATEMENT innodb_lock_wait_timeout = 1 FOR " if dialect == "mariadb" else ""
         return f"{limit}{insert} {values} ON DUPLICATE KEY UPDATE {count}, {replace}"
-    if dialect == "postgresql" and alone:
+    if dialect == "postgresql" and autocommit:
         # Both last until the transaction ends, so they are set only when it is ours.
         values = (
             f"SELECT fetches.* FROM (SELECT set_config('lock_timeout', '{_WAIT_MS}', TRUE), "
@@ -89,7 +89,7 @@ def _upsert(dialect: str, rows: int, *, alone: bool) -> str:
 
 
 @contextmanager
-def _impatient(sqlite: Any) -> Iterator[None]:
+def _short_busy_timeout(sqlite: Any) -> Iterator[None]:
     """Shorten SQLite's wait for its one write lock. These pragmas do not touch the file."""
     (usual,) = sqlite.execute("PRAGMA busy_timeout").fetchone()
     sqlite.execute(f"PRAGMA busy_timeout = {_WAIT_MS}")

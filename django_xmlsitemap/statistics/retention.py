@@ -25,10 +25,10 @@ def prune(budget: Budget | None = None) -> None:
             break
         # Without the lock, two runs would both add the same rows.
         with locked(budget):
-            _fold(site, day)
+            _roll_up(site, day)
 
 
-def _fold(site: str, day: date) -> None:
+def _roll_up(site: str, day: date) -> None:
     rows = Fetch.objects.filter(site=site, kind=Fetch.Kind.FILE, day=day)
     groups = rows.values("site", "day", "crawler", "status").order_by()
     for total in groups.annotate(requests=Sum("requests"), last_at=Max("last_at")):

@@ -66,7 +66,7 @@ def test_repeating_a_request_changes_nothing(send, client, method):
 def test_a_removed_url_is_gone_at_once_behind_a_backlog(
     send, client, monkeypatch, most_noted, method, body
 ):
-    monkeypatch.setattr(store, "_MOST_NOTED", most_noted)
+    monkeypatch.setattr(store, "_MAX_ROW_CHANGES", most_noted)
     send("PUT", "sets/a", document("a", "b"))
     file = crawl(client).file_of("/s/a")
     send("PUT", "sets/backlog", document(*range(1200)))

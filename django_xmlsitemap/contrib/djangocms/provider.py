@@ -41,7 +41,7 @@ class Pages(ModelProvider):
         return None
 
     @cached_property
-    def _served(self) -> tuple[int, dict[str, str]]:
+    def _cms_site(self) -> tuple[int, dict[str, str]]:
         """The site's id, and its language codes by the spelling of `get_language()`."""
         site_id = self.get_cms_site_id()
         if site_id is None:
@@ -49,12 +49,12 @@ class Pages(ModelProvider):
         return site_id, {code.lower(): code for code in visibility.crawlable_languages(site_id)}
 
     def get_queryset(self) -> QuerySet[Any]:
-        site_id, languages = self._served
+        site_id, languages = self._cms_site
         language = languages.get((get_language() or settings.LANGUAGE_CODE).lower())
         if language is None:
             return super().get_queryset().none()
         paths = visibility.addresses(language).filter(page=OuterRef("page")).values("path")
-        contents = _dated(visibility.contents(language)).annotate(sitemap_path=Subquery(paths))
+        contents = _with_dates(visibility.contents(language)).annotate(sitemap_path=Subquery(paths))
         contents = contents.using(router.db_for_write(Page))
         return visibility.pages(site_id, language).prefetch_related(
             Prefetch("pagecontent_set", contents, to_attr="sitemap_contents")
@@ -84,7 +84,7 @@ def _site_id(site: Any) -> int | None:
     return rows.filter(domain__iexact=urlsplit(site.url).netloc).first()
 
 
-def _dated(contents: QuerySet[Any]) -> QuerySet[Any]:
+def _with_dates(contents: QuerySet[Any]) -> QuerySet[Any]:
     if visibility.is_versioned():
         # Not Version.modified: saving a draft's settings moves that of the published version.
         steps = "versions__statetracking__"

@@ -16,23 +16,23 @@ from django.urls import NoReverseMatch, get_resolver, get_urlconf, set_urlconf
 _ANCESTORS = 6
 
 
-class Finding(NamedTuple):
-    """A Sitemap's class, and the queryset that `items()` returned or, if `hidden`, tried to run.
+class ProbeResult(NamedTuple):
+    """A Sitemap's class, and the queryset that `items()` returned or, if `raised`, tried to run.
 
-    If it `reverses` a URL, it got no further, and what comes next is unknown.
+    If it `needs_urls` a URL, it got no further, and what comes next is unknown.
     """
 
-    kind: type
+    klass: type
     rows: QuerySet[Any] | None = None
-    hidden: bool = False
-    reverses: bool = False
+    raised: bool = False
+    needs_urls: bool = False
 
 
 class _NoUrls:
     urlpatterns = ()
 
 
-def _refuse() -> NoReturn:
+def _block_query() -> NoReturn:
     raise LookupError("The database is not used at start-up.")
 
 
@@ -42,7 +42,7 @@ def _isolated(urls: Any) -> Iterator[None]:
     urlconf = get_urlconf()
     set_urlconf(urls)
     for connection in connections.all():
-        vars(connection)["ensure_connection"] = _refuse
+        vars(connection)["ensure_connection"] = _block_query
     try:
         yield
     finally:
@@ -51,35 +51,37 @@ def _isolated(urls: Any) -> Iterator[None]:
             del vars(connection)["ensure_connection"]
 
 
-def probe(sitemap: Any, urls: Any = _NoUrls) -> Finding:
+def probe(sitemap: Any, urls: Any = _NoUrls) -> ProbeResult:
     """Call `items()` on a Sitemap, or on an instance of a Sitemap class."""
-    kind = sitemap if isinstance(sitemap, type) else type(sitemap)
+    klass = sitemap if isinstance(sitemap, type) else type(sitemap)
     try:
         with _isolated(urls):
             instance = sitemap() if callable(sitemap) else sitemap
-            kind = type(instance)
+            klass = type(instance)
             items = instance.items()
     except NoReverseMatch:
-        return Finding(kind, reverses=True)
+        return ProbeResult(klass, needs_urls=True)
     except Exception as error:  # noqa: BLE001 - if it also raises later, the status reports it
         owners = (frame.f_locals.get("self") for frame, _ in walk_tb(error.__traceback__))
-        return Finding(kind, next((o for o in owners if issubclass(type(o), QuerySet)), None), True)
+        return ProbeResult(
+            klass, next((o for o in owners if issubclass(type(o), QuerySet)), None), True
+        )
     if isinstance(items, RawQuerySet) and items.model:
         items = items.model._base_manager.all()[:1]  # Like a slice, it cannot be filtered.
-    return Finding(kind, items if isinstance(items, QuerySet) else None)
+    return ProbeResult(klass, items if isinstance(items, QuerySet) else None)
 
 
 def needs_database(sitemap: Any) -> bool:
     """Say whether `items()` runs a query once it can reverse URLs. This is not for start-up."""
     _ = get_resolver().reverse_dict  # Loading the URLconf may itself need the database.
-    return probe(sitemap, None).hidden
+    return probe(sitemap, None).raised
 
 
 def is_filterable(rows: QuerySet[Any]) -> bool:
     """Say whether a queryset gives instances, and means the same when it is filtered by key."""
     query = rows.query
-    chooses = query.is_sliced or query.distinct_fields or query.where.contains_over_clause
-    return issubclass(rows._iterable_class, ModelIterable) and not (chooses or query.combinator)
+    picks_rows = query.is_sliced or query.distinct_fields or query.where.contains_over_clause
+    return issubclass(rows._iterable_class, ModelIterable) and not (picks_rows or query.combinator)
 
 
 def related_paths(rows: QuerySet[Any]) -> list[str]:

@@ -9,15 +9,7 @@ from django.apps import apps
 from django.utils.text import slugify
 
 from django_xmlsitemap import Provider, register
-from django_xmlsitemap.contrib.sitemaps import introspection
-from django_xmlsitemap.contrib.sitemaps.providers import (
-    Adapter,
-    Extras,
-    Items,
-    Rows,
-    builds_urls,
-    overrides,
-)
+from django_xmlsitemap.contrib.sitemaps import adapters, introspection
 from django_xmlsitemap.exceptions import RegistrationError
 
 
@@ -56,48 +48,50 @@ def _name(section: str, taken: set[str]) -> str:
 
 
 def _providers(sitemap: Any, given: dict[str, Any]) -> Iterator[type[Provider]]:
-    kind, rows, hidden, reverses = introspection.probe(sitemap)
+    klass, rows, raised, needs_urls = introspection.probe(sitemap)
     model = None
-    if hidden and _lists_flatpages(kind):
+    if raised and _lists_flatpages(klass):
         model, rows = apps.get_app_config("flatpages").get_model("FlatPage"), None
-    elif rows is not None and not hidden and introspection.is_filterable(rows):
-        model = None if overrides(kind, "paginator", "_items") else rows.model
-    told = "model" in given or "watch" in given
+    elif rows is not None and not raised and introspection.is_filterable(rows):
+        model = None if adapters.overrides(klass, "paginator", "_items") else rows.model
+    is_declared = "model" in given or "watch" in given
     model = given.pop("model", model)
     model = apps.get_model(model) if isinstance(model, str) else model
     found: dict[str, Any] = {"sitemap": sitemap, "registered_late": apps.ready}
     if model is None:
-        found["hides_its_model"] = hidden and not told
-        found["may_hide_its_model"] = reverses and not told
+        found["hides_its_model"] = raised and not is_declared
+        found["may_hide_its_model"] = needs_urls and not is_declared
         if rows is not None:
             found["watch"] = introspection.models_read(rows)
-        yield _subclass(Items, kind, found, given)
+        yield _subclass(adapters.ListAdapter, klass, found, given)
         return
-    if rows is None or hidden:
+    if rows is None or raised:
         rows = model._base_manager.all()
     found["related"] = introspection.related_paths(rows)
     found["watch"] = introspection.models_read(rows, subqueries_only=True)
-    yield _subclass(Rows, kind, {**found, "model": model}, given)
-    if builds_urls(kind):
+    yield _subclass(adapters.QuerysetAdapter, klass, {**found, "model": model}, given)
+    if adapters.builds_urls(klass):
         shared = {key: given[key] for key in given.keys() & {"sites", "sync_every", "watch"}}
         name = _name(f"{given['name']}.extra", set())
-        yield _subclass(Extras, kind, {"sitemap": sitemap, "name": name}, shared)
+        yield _subclass(
+            adapters.ExtraUrlsAdapter, klass, {"sitemap": sitemap, "name": name}, shared
+        )
 
 
 def _subclass(
-    base: type[Adapter], kind: type, found: dict[str, Any], given: dict[str, Any]
+    base: type[adapters.Adapter], klass: type, found: dict[str, Any], given: dict[str, Any]
 ) -> type[Provider]:
-    attributes = {"__module__": kind.__module__, **found, **given}
+    attributes = {"__module__": klass.__module__, **found, **given}
     for key in ("related", "watch"):
         if isinstance(given.get(key), list | tuple):
             attributes[key] = [*found.get(key, ()), *given[key]]
-    return type(kind.__name__, (base,), attributes)
+    return type(klass.__name__, (base,), attributes)
 
 
-def _lists_flatpages(kind: type) -> bool:
+def _lists_flatpages(klass: type) -> bool:
     """Its items() looks the current site up first, which hides the model."""
     if not apps.is_installed("django.contrib.flatpages"):
         return False
     from django.contrib.flatpages.sitemaps import FlatPageSitemap
 
-    return getattr(kind, "items", None) is FlatPageSitemap.items
+    return getattr(klass, "items", None) is FlatPageSitemap.items

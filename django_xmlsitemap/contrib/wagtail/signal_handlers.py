@@ -19,7 +19,7 @@ def _report(ids: Iterable[Any]) -> None:
         invalidate(tree.Page, scope=scope)
 
 
-def _saving(
+def _page_pre_save(
     instance: Any, using: str, update_fields: Collection[str] | None, **kwargs: Any
 ) -> None:
     """Wagtail's own signals come after the commit, and miss some changes. This is inside it."""
@@ -40,13 +40,13 @@ def _saving(
             _report([instance.pk])
 
 
-def _deleting(instance: Any, using: str, **kwargs: Any) -> None:
+def _page_pre_delete(instance: Any, using: str, **kwargs: Any) -> None:
     """The page's aliases become ordinary pages, which have their own privacy."""
     aliases = tree.Page._base_manager.using(using).filter(alias_of=instance.pk)
     _report(aliases.values_list("pk", flat=True))
 
 
-def _restricted(instance: Any, **kwargs: Any) -> None:
+def _restriction_changed(instance: Any, **kwargs: Any) -> None:
     _report([instance.page_id])
 
 
@@ -54,7 +54,7 @@ def connect() -> None:
     """Listen to pages of every type, and to their privacy."""
     for model in apps.get_models():
         if issubclass(model, tree.Page):
-            pre_save.connect(_saving, sender=model)
-    pre_delete.connect(_deleting, sender=tree.Page)
-    post_save.connect(_restricted, sender=PageViewRestriction)
-    post_delete.connect(_restricted, sender=PageViewRestriction)
+            pre_save.connect(_page_pre_save, sender=model)
+    pre_delete.connect(_page_pre_delete, sender=tree.Page)
+    post_save.connect(_restriction_changed, sender=PageViewRestriction)
+    post_delete.connect(_restriction_changed, sender=PageViewRestriction)

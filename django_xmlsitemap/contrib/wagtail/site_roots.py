@@ -41,11 +41,11 @@ class Routes:
         self.origin = site.origin
         self.i18n = bool(getattr(settings, "WAGTAIL_I18N_ENABLED", False))
         rows = WagtailSite.objects.using(router.db_for_write(WagtailSite))
-        known = list(rows.select_related("root_page__locale"))
-        self.site = _answering(known, urlsplit(site.url))
+        wagtail_sites = list(rows.select_related("root_page__locale"))
+        self.site = _site_for_url(wagtail_sites, urlsplit(site.url))
         origins = {self.site: site.origin}
         for other in get_sites() if self.i18n else ():
-            origins.setdefault(_answering(known, urlsplit(other.url)), other.origin)
+            origins.setdefault(_site_for_url(wagtail_sites, urlsplit(other.url)), other.origin)
         origins.pop(None, None)
         # A page in several trees belongs to this site's, and then to the innermost.
         self.roots = sorted(
@@ -66,10 +66,10 @@ class Routes:
         for site, origin in origins.items():
             home = site.root_page
             code = home.locale.language_code if self.i18n else settings.LANGUAGE_CODE
-            first = _spoken(code) or settings.LANGUAGE_CODE
+            first = _url_language(code) or settings.LANGUAGE_CODE
             yield Root(site, origin, home, first)
             for page in versions.get(home.translation_key, ()):
-                language = _spoken(page.locale.language_code)
+                language = _url_language(page.locale.language_code)
                 if language and _have_own_urls(first, language):
                     yield Root(site, origin, page, language)
 
@@ -95,7 +95,7 @@ class Routes:
         ]
         return request
 
-    def adopt(self, page: Any) -> None:
+    def set_root_paths(self, page: Any) -> None:
         """Give a page the same addresses when its own code asks without the request."""
         page._wagtail_cached_site_root_paths = self.request._wagtail_cached_site_root_paths  # type: ignore[attr-defined]
 
@@ -105,7 +105,7 @@ class Routes:
         return f"{self.origin}/{url.removeprefix(theirs)}" if url.startswith(theirs) else url
 
 
-def _answering(sites: list[Any], url: SplitResult) -> Any:
+def _site_for_url(sites: list[Any], url: SplitResult) -> Any:
     """Return the Wagtail site that a request for this URL reaches, if any does."""
     port = url.port or (443 if url.scheme == "https" else 80)
     named = [site for site in sites if site.hostname.lower() == url.hostname]
@@ -114,7 +114,7 @@ def _answering(sites: list[Any], url: SplitResult) -> Any:
     return next(iter(exact or (named if len(named) == 1 else default)), None)
 
 
-def _spoken(code: str) -> str:
+def _url_language(code: str) -> str:
     """Return the language under which a locale's URLs are made, unless LANGUAGES lacks it."""
     with suppress(LookupError):
         language = translation.get_supported_language_variant(code)

@@ -43,7 +43,7 @@ class WagtailPages(ModelProvider):
         loaded = tree.specific(list({page.pk: page for page in [*objects, *others]}.values()))
         by_id = {page.pk: page for page in loaded}
         for page in loaded:
-            routes.adopt(page)
+            routes.set_root_paths(page)
         self._versions: dict[Any, dict[str, Any]] = {}
         for other in others:
             versions = self._versions.setdefault(other.translation_key, {})

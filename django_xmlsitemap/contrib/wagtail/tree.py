@@ -13,7 +13,11 @@ from wagtail.models import PageViewRestriction
 
 Page: Any = apps.get_model(getattr(settings, "WAGTAIL_PAGE_MODEL", "wagtailcore.Page"))
 
-_CLOSING = (PageViewRestriction.PASSWORD, PageViewRestriction.LOGIN, PageViewRestriction.GROUPS)
+_PRIVATE_TYPES = (
+    PageViewRestriction.PASSWORD,
+    PageViewRestriction.LOGIN,
+    PageViewRestriction.GROUPS,
+)
 
 
 def pages() -> QuerySet[Any]:
@@ -53,8 +57,8 @@ def private() -> Q:
 
     An alias has the restrictions of its source in place of its own. `public()` overlooks that.
     """
-    closed = PageViewRestriction.objects.filter(restriction_type__in=_CLOSING)
-    return with_aliases(pages().filter(pk__in=closed.values("page"), alias_of=None))
+    restrictions = PageViewRestriction.objects.filter(restriction_type__in=_PRIVATE_TYPES)
+    return with_aliases(pages().filter(pk__in=restrictions.values("page"), alias_of=None))
 
 
 def specific(rows: list[Any]) -> list[Any]:

@@ -8,7 +8,7 @@ from django_xmlsitemap.notifiers import http
 from django_xmlsitemap.notifiers.base import Notifier
 from django_xmlsitemap.notifiers.rounds import Round
 
-_PLACE = re.compile(r"\{(?:sitemap|sitemap_url|url)\}")
+_PLACEHOLDER = re.compile(r"\{(?:sitemap|sitemap_url|url)\}")
 _HINT = 'Write it like "https://engine.example/ping?sitemap={sitemap}".'
 
 
@@ -21,15 +21,15 @@ class Ping(Notifier):
         endpoint = self.options.get("ENDPOINT")
         if not http.is_address(endpoint):
             yield "ENDPOINT is not an http or https URL.", _HINT
-        elif re.search(r"[{}]|%s(?!\w)", _PLACE.sub("", str(endpoint))):
+        elif re.search(r"[{}]|%s(?!\w)", _PLACEHOLDER.sub("", str(endpoint))):
             yield "ENDPOINT has a placeholder other than {sitemap}.", _HINT
 
     def send(self, round: Round) -> None:
         endpoint, index = self.options["ENDPOINT"], quote(round.site.index_url, safe="")
-        url, filled = _PLACE.subn(index, endpoint)
+        url, filled = _PLACEHOLDER.subn(index, endpoint)
         if not filled:
-            joint = "" if url.endswith("=") else "&sitemap=" if "?" in url else "?sitemap="
-            url += joint + index
+            separator = "" if url.endswith("=") else "&sitemap=" if "?" in url else "?sitemap="
+            url += separator + index
         answer = round.request("GET", url)
         answer.raise_for_status(
             "This address takes no pings: correct ENDPOINT, or use IndexNow instead."

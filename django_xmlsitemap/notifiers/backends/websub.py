@@ -29,7 +29,7 @@ class WebSub(Notifier):
         state = NotifierState.objects.get(site__name=site.name, notifier=self.name)
         published = PublishedFile.objects.filter(state=state)
         published.exclude(Exists(SitemapFile.objects.filter(pk=OuterRef("file_id")))).delete()
-        for pk, provider, number, lastmod in _moved(state):
+        for pk, provider, number, lastmod in _changed_files(state):
             self._publish(round, f"{site.sitemap_url}{file_stem(provider, number)}.xml")
             published.update_or_create(state=state, file_id=pk, defaults={"lastmod": lastmod})
             round.stop_if_late()
@@ -50,15 +50,15 @@ class WebSub(Notifier):
         answer.raise_for_status(f"Check that HUB is a WebSub hub, and that it can fetch {topic}.")
 
 
-def _moved(state: NotifierState) -> list[tuple[int, str, int, datetime]]:
+def _changed_files(state: NotifierState) -> list[tuple[int, str, int, datetime]]:
     """Return the files whose date the hub has not been told, other than the first import's."""
     since = min(filter(None, [state.waiting_since, state.last_sent_at]))
-    told = PublishedFile.objects.filter(state=state, file_id=OuterRef("pk"))
-    moved = indexed_files(state.site_id).filter(
-        Q(lastmod__gte=next_lastmod(None, since)) | Exists(told),
-        ~Exists(told.filter(lastmod=OuterRef("lastmod"))),
+    published = PublishedFile.objects.filter(state=state, file_id=OuterRef("pk"))
+    changed = indexed_files(state.site_id).filter(
+        Q(lastmod__gte=next_lastmod(None, since)) | Exists(published),
+        ~Exists(published.filter(lastmod=OuterRef("lastmod"))),
     )
-    return list(moved.order_by("pk").values_list("pk", "section__provider", "number", "lastmod"))
+    return list(changed.order_by("pk").values_list("pk", "section__provider", "number", "lastmod"))
 
 
 def check_links(hub: object, embed: object) -> Iterator[tuple[str, str]]:

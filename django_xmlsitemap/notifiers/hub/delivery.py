@@ -16,7 +16,7 @@ from django_xmlsitemap.models import Submission, Subscription, Undelivered
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.notifiers.errors import RefusedError, TemporaryError
 from django_xmlsitemap.notifiers.hub import callbacks, diffs
-from django_xmlsitemap.notifiers.retries import claim_for, next_try
+from django_xmlsitemap.notifiers.retries import lease_for, next_retry_at
 from django_xmlsitemap.notifiers.rounds import Change
 from django_xmlsitemap.notifiers.sender import apply_changes
 from django_xmlsitemap.protocol import limits, locations
@@ -28,19 +28,21 @@ logger = logging.getLogger("django_xmlsitemap")
 _FIRST_RETRY = timedelta(minutes=1)
 
 
-def current() -> QuerySet[Subscription]:
+def active_subscriptions() -> QuerySet[Subscription]:
     """Return the subscriptions whose lease has not run out."""
     return Subscription.objects.filter(expires_at__gt=now())
 
 
 def enqueue(site: Site, changes: Sequence[Change]) -> None:
     """Add the URLs that are new or changed to the queue of everyone who wants them."""
-    subscriptions = list(current().filter(site__name=site.name).values_list("pk", "file_id"))
+    subscriptions = list(
+        active_subscriptions().filter(site__name=site.name).values_list("pk", "file_id")
+    )
     if not subscriptions:
         return
     ids = {site.hash(c.url[len(site.origin) :]): c.id for c in changes if c.action != "removed"}
     entries = list(diffs.listed(site, ids).values_list("url_hash", "file_id"))
-    names_target = connection().features.supports_update_conflicts_with_target
+    has_conflict_target = connection().features.supports_update_conflicts_with_target
     for pk, wanted in subscriptions:
         Undelivered.objects.bulk_create(
             [
@@ -50,13 +52,13 @@ def enqueue(site: Site, changes: Sequence[Change]) -> None:
             ],
             update_conflicts=True,
             update_fields=["change"],
-            unique_fields=["subscription", "url_hash"] if names_target else None,
+            unique_fields=["subscription", "url_hash"] if has_conflict_target else None,
         )
 
 
-def hurry(sites: Iterable[Site]) -> None:
+def retry_now(sites: Iterable[Site]) -> None:
     """Make these sites' failed deliveries due at once."""
-    failed = current().exclude(retry_at=None)
+    failed = active_subscriptions().exclude(retry_at=None)
     failed.filter(site__name__in=[site.name for site in sites]).update(retry_at=None)
 
 
@@ -68,7 +70,7 @@ def resume(budget: Budget, sites: Iterable[Site] | None = None) -> list[Submissi
     sites = [site for site in (get_sites() if sites is None else sites) if site.name in waiting]
     if sites:
         apply_changes(sites, budget)
-    return [made for site in sites if not budget.spent for made in deliver(site, name, budget)]
+    return [sent for site in sites if not budget.spent for sent in deliver(site, name, budget)]
 
 
 def prune() -> None:
@@ -77,30 +79,32 @@ def prune() -> None:
 
 
 def _due() -> QuerySet[Subscription]:
-    owed = Undelivered.objects.filter(subscription=OuterRef("pk"))
-    return current().filter(Q(retry_at=None) | Q(retry_at__lte=now()), Exists(owed))
+    undelivered = Undelivered.objects.filter(subscription=OuterRef("pk"))
+    return active_subscriptions().filter(
+        Q(retry_at=None) | Q(retry_at__lte=now()), Exists(undelivered)
+    )
 
 
 def deliver(site: Site, name: str, budget: Budget) -> list[Submission]:
     """Send a site's subscribers what they are owed. Those who have been failing come last."""
-    made: list[Submission] = []
-    with claim_for(f"hub {site.name}", settings.NOTIFIERS[name]) as claim:
-        if not claim:
-            return made
+    submissions: list[Submission] = []
+    with lease_for(f"hub {site.name}", settings.NOTIFIERS[name]) as lease:
+        if not lease:
+            return submissions
         due = _due().filter(site__name=site.name)
-        turns = list(due.order_by("failures", "pk").values_list("pk", flat=True))
+        subscribers = list(due.order_by("failures", "pk").values_list("pk", flat=True))
         # A page each in turn, so that one subscriber's backlog does not keep the others waiting.
-        while turns:
-            for subscription in due.filter(pk=turns.pop(0)):
+        while subscribers:
+            for subscription in due.filter(pk=subscribers.pop(0)):
                 for submission in _deliver_page(site, name, subscription):
-                    made.append(submission)
-                    if not submission.succeeded or budget.spent or not claim.renew():
+                    submissions.append(submission)
+                    if not submission.succeeded or budget.spent or not lease.renew():
                         break
                 else:
-                    turns.append(subscription.pk)
-            if budget.spent or not claim.renew():
+                    subscribers.append(subscription.pk)
+            if budget.spent or not lease.renew():
                 break
-    return made
+    return submissions
 
 
 def _deliver_page(site: Site, name: str, subscription: Subscription) -> Iterator[Submission]:
@@ -126,22 +130,22 @@ def _post(site: Site, name: str, subscription: Subscription, diff: diffs.Diff) -
         digest = hmac.new(secret.encode(), diff.body, "sha256").hexdigest()
         headers["X-Hub-Signature"] = f"sha256={digest}"
     # Only the origin is shown, and never the answer's text, which may repeat a secret.
-    who = locations.split(subscription.callback)[0]
+    origin = locations.split(subscription.callback)[0]
     status, ok, wait = None, False, None
     try:
         answer = callbacks.call(
             "POST", subscription.callback, options, secret=secret, headers=headers, body=diff.body
         )
     except (TemporaryError, RefusedError) as error:
-        text = f"Nothing reached {who}. {error}"
+        text = f"Nothing reached {origin}. {error}"
     else:
         status, ok, wait = answer.status, answer.ok, answer.retry_after
-        text = f"from {who}, which ends its subscription" if status == 410 else f"from {who}"
+        text = f"from {origin}, which ends its subscription" if status == 410 else f"from {origin}"
     row = Subscription.objects.filter(pk=subscription.pk)
     if status == 410:
         row.delete()
     elif not ok:
-        retry_at = next_try(_FIRST_RETRY, subscription.failures, wait)
+        retry_at = next_retry_at(_FIRST_RETRY, subscription.failures, wait)
         row.update(failures=subscription.failures + 1, retry_at=retry_at)
         logger.warning("The hub will retry a delivery for %s. %s", site.name, text)
     elif subscription.failures:

@@ -47,7 +47,7 @@ class Intent:
     mode: str
     topic: str
     # The topic as it was typed, which is what its subscriber will recognise.
-    spelling: str
+    raw_topic: str
     callback: str = field(repr=False)
     secret: str = field(repr=False)
     lease: int
@@ -86,11 +86,11 @@ def is_needed(intent: Intent) -> bool:
     """Say whether an intent would change anything. Raise RejectedError if it cannot be met."""
     if intent.mode == "unsubscribe":
         return Subscription.objects.filter(key=intent.key).exists()
-    _place(intent)
+    _resolve_topic(intent)
     return True
 
 
-def _place(intent: Intent) -> dict[str, int | None]:
+def _resolve_topic(intent: Intent) -> dict[str, int | None]:
     """Return the site and the file of a topic that has room for this subscription."""
     directory, _, name = intent.topic.rpartition("/")
     site = next((site for site in get_sites() if site.sitemap_url == f"{directory}/"), None)
@@ -103,7 +103,10 @@ def _place(intent: Intent) -> dict[str, int | None]:
         file = files.values_list("pk", flat=True).first()
     if not sitemap or not (file or name == "sitemap.xml"):
         raise RejectedError(404, 'hub.topic must be the rel="self" link of a sitemap here.')
-    if delivery.current().filter(site=sitemap).exclude(key=intent.key).count() >= _MOST_PER_SITE:
+    if (
+        delivery.active_subscriptions().filter(site=sitemap).exclude(key=intent.key).count()
+        >= _MOST_PER_SITE
+    ):
         raise RejectedError(403, f"The site has {_MOST_PER_SITE} subscriptions, which is the most.")
     return {"site_id": sitemap.pk, "file_id": file}
 
@@ -111,7 +114,7 @@ def _place(intent: Intent) -> dict[str, int | None]:
 def verify(intent: Intent, options: Mapping[str, Any]) -> None:
     """Ask the callback whether the intent is its own and, if it is, carry it out."""
     challenge = secrets.token_urlsafe(24)
-    query = {"hub.mode": intent.mode, "hub.topic": intent.spelling, "hub.challenge": challenge}
+    query = {"hub.mode": intent.mode, "hub.topic": intent.raw_topic, "hub.challenge": challenge}
     if intent.mode == "subscribe":
         query["hub.lease_seconds"] = str(intent.lease)
     url = f"{intent.callback}{'&' if '?' in intent.callback else '?'}{urlencode(query)}"
@@ -119,13 +122,13 @@ def verify(intent: Intent, options: Mapping[str, Any]) -> None:
         answer = callbacks.call("GET", url, options, secret=intent.secret)
         if not answer.ok or answer.body.strip() != challenge.encode():
             raise RefusedError(f"It answered {answer.status}, and needs 2xx with the challenge.")
-        _carry_out(intent)
+        _apply(intent)
     except (TemporaryError, RefusedError, RejectedError) as error:
-        who = locations.split(intent.callback)[0]
-        logger.warning("The hub did not %s %s. %s", intent.mode, who, error)
+        origin = locations.split(intent.callback)[0]
+        logger.warning("The hub did not %s %s. %s", intent.mode, origin, error)
 
 
-def _carry_out(intent: Intent) -> None:
+def _apply(intent: Intent) -> None:
     # The lock keeps the count of subscriptions true.
     with locked(Budget.for_request()):
         delivery.prune()
@@ -139,4 +142,6 @@ def _carry_out(intent: Intent) -> None:
             "expires_at": now() + timedelta(seconds=intent.lease),
             "retry_at": None,
         }
-        Subscription.objects.update_or_create(key=intent.key, defaults=values | _place(intent))
+        Subscription.objects.update_or_create(
+            key=intent.key, defaults=values | _resolve_topic(intent)
+        )

@@ -79,15 +79,15 @@ def hub(request: HttpRequest, **kwargs: Any) -> HttpResponse:
         return in_words(error.status, str(error))
     seconds = options.get("TIMEOUT", http.TIMEOUT).total_seconds()
     for number in range(_CHECKS_AT_ONCE):
-        if claim := LeaseLock(f"hub check {number}", 4 * seconds):
-            return _Accepted(partial(_verify, claim, intent, options))
+        if lease := LeaseLock(f"hub check {number}", 4 * seconds):
+            return _Accepted(partial(_verify, lease, intent, options))
     response = in_words(429, "Other requests are being checked. Try again shortly.")
     response["Retry-After"] = int(seconds) + 1
     return response
 
 
-def _verify(claim: LeaseLock, intent: intents.Intent, options: dict[str, Any]) -> None:
-    with claim:
+def _verify(lease: LeaseLock, intent: intents.Intent, options: dict[str, Any]) -> None:
+    with lease:
         intents.verify(intent, options)
 
 

@@ -18,7 +18,7 @@ _TEMPORARY = re.compile(r"\.xmlsitemap-[0-9a-f]{32}\.tmp")
 _LEASE_SECONDS = 60
 
 
-class OvertakenError(SitemapError):
+class LeaseLostError(SitemapError):
     """This export stalled, and another has taken its place."""
 
 
@@ -32,19 +32,19 @@ def digest(content: bytes) -> str:
 
 
 class Destination:
-    """A storage that one export at a time writes to: the one that holds `claim`."""
+    """A storage that one export at a time writes to: the one that holds `lease`."""
 
     def __init__(self, storage: Storage) -> None:
         self._storage = copy.copy(storage)
         # django-storages' switches. They are set on a copy, since uploads may share the storage.
         vars(self._storage).update(file_overwrite=True, overwrite_files=True)
         root = Path(storage.path("")).resolve() if isinstance(storage, FileSystemStorage) else ""
-        self.claim = LeaseLock(f"export {root}", _LEASE_SECONDS)
+        self.lease = LeaseLock(f"export {root}", _LEASE_SECONDS)
 
-    def keep_turn(self) -> None:
+    def renew_lease(self) -> None:
         """Raise unless this is still the only export, so that old bytes never replace new ones."""
-        if not self.claim.renew():
-            raise OvertakenError("Another export has taken over.")
+        if not self.lease.renew():
+            raise LeaseLostError("Another export has taken over.")
 
     def mark(self) -> str:
         """Return a value that changes when the storage is emptied or swapped for another."""
@@ -72,7 +72,7 @@ class Destination:
 
     def write(self, name: str, body: bytes, content_type: str) -> None:
         """Create or replace a file."""
-        self.keep_turn()
+        self.renew_lease()
         storage, content = self._storage, _Content(body)
         content.content_type = content_type
         if isinstance(storage, FileSystemStorage):
@@ -88,5 +88,5 @@ class Destination:
 
     def delete(self, name: str) -> None:
         """Delete a file."""
-        self.keep_turn()
+        self.renew_lease()
         self._storage.delete(name)

@@ -18,7 +18,7 @@ from django_xmlsitemap.exceptions import SitemapError
 from django_xmlsitemap.models import Export, Lease
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.publishing.export import layout, site_export
-from django_xmlsitemap.publishing.export.destination import Destination, OvertakenError, digest
+from django_xmlsitemap.publishing.export.destination import Destination, LeaseLostError, digest
 from django_xmlsitemap.publishing.export.folder import Folder, Result
 from django_xmlsitemap.sites import Site, get_sites
 
@@ -26,7 +26,7 @@ logger = logging.getLogger("django_xmlsitemap")
 
 LAST_EXPORT = "last export"
 # How often an idle site's directory is listed, to find files that somebody deleted.
-_LOOK_EVERY = timedelta(days=1)
+_RELIST_EVERY = timedelta(days=1)
 _FORGET_AFTER = timedelta(days=400)
 _POLL = 0.2
 
@@ -38,13 +38,13 @@ def to_storage(*, wait: float = 0) -> Result:
     sites = get_sites()
     result = Result(behind={site.name for site in sites})
     rows = Export.objects.filter(place=Export.STORAGE)
-    with suppress(OvertakenError), _reporting("The export", rows, result):
+    with suppress(LeaseLostError), _reporting("The export", rows, result):
         storage = storages[settings.EXPORT_STORAGE]
         wanted = layout.directories(sites, layout.root_of(storage))
-        destination = _turn_at(storage, Budget(wait))
-        with destination.claim as held:
+        destination = _wait_for_lease(storage, Budget(wait))
+        with destination.lease as held:
             if held:
-                _export(wanted, destination, Export.STORAGE, result, thorough=False)
+                _export(wanted, destination, Export.STORAGE, result, recheck=False)
                 Lease.objects.update_or_create(name=LAST_EXPORT, defaults={"until": now()})
     return result
 
@@ -57,26 +57,26 @@ def to_directory(path: Path) -> Result:
         catch_up(site, Budget())
     storage = FileSystemStorage(path, file_permissions_mode=0o644, directory_permissions_mode=0o755)
     wanted = layout.directories(sites)
-    destination = _turn_at(storage, Budget())
-    with destination.claim:
-        _export(wanted, destination, digest(bytes(path.resolve())), result, thorough=True)
+    destination = _wait_for_lease(storage, Budget())
+    with destination.lease:
+        _export(wanted, destination, digest(bytes(path.resolve())), result, recheck=True)
     Export.objects.filter(exported_at__lt=now() - _FORGET_AFTER).delete()
     return result
 
 
-def _turn_at(storage: Storage, patience: Budget) -> Destination:
-    while not (destination := Destination(storage)).claim and not patience.spent:
+def _wait_for_lease(storage: Storage, timeout: Budget) -> Destination:
+    while not (destination := Destination(storage)).lease and not timeout.spent:
         time.sleep(_POLL)
     return destination
 
 
 def _export(
-    wanted: dict[str, Site], destination: Destination, place: str, result: Result, *, thorough: bool
+    wanted: dict[str, Site], destination: Destination, place: str, result: Result, *, recheck: bool
 ) -> None:
     rows = _rows(place, wanted)
     mark = destination.mark()
     busy = {site.name for site in busy_sites(get_sites(), JobKind.CHANGES)}
-    stamps, long_ago = site_export.stamps(), now() - _LOOK_EVERY
+    stamps, long_ago = site_export.stamps(), now() - _RELIST_EVERY
     # A site that has moved is in its new directory before it leaves the old one.
     for row in sorted(rows, key=lambda row: row.directory not in wanted):
         site = wanted.get(row.directory)
@@ -89,20 +89,20 @@ def _export(
             and row.exported_at
             and row.exported_at > long_ago
         )
-        if idle and not thorough:
+        if idle and not recheck:
             result.behind.discard(row.site)
             continue
         stored = Export.objects.filter(pk=row.pk)
         with _reporting(f"The export of {site.name if site else row.site}", stored, result):
-            destination.keep_turn()
+            destination.renew_lease()
             folder = Folder(destination, row.directory, result)
             if site is None:
                 folder.keep_only([])
                 stored.delete()
                 continue
-            if thorough:
-                folder.distrust()
-            stamp = site_export.copy(site, destination, folder, thorough=thorough)
+            if recheck:
+                folder.forget_digests()
+            stamp = site_export.copy(site, destination, folder, recheck=recheck)
             stored.update(site=site.name, mark=mark, stamp=stamp, exported_at=now(), error="")
             result.behind.discard(site.name)
 
@@ -124,7 +124,7 @@ def _reporting(subject: str, rows: QuerySet[Export], result: Result) -> Iterator
     """Record a failure, so that the other sites, and the rest of the run, can go on."""
     try:
         yield
-    except (DatabaseError, OvertakenError):
+    except (DatabaseError, LeaseLostError):
         raise
     except Exception as error:  # Each storage has errors of its own.
         logger.exception("%s failed.", subject)

@@ -30,11 +30,11 @@ class Folder:
     def __init__(self, destination: Destination, directory: str, result: Result) -> None:
         self._destination, self._directory, self._result = destination, directory, result
         self._present = destination.names(directory)
-        self._recorded = _parse(destination.read(directory + _MANIFEST))
-        self._digests = {n: d if n in self._present else "" for n, d in self._recorded.items()}
-        self._unsure: set[str] = set()
+        self._manifest = _parse_manifest(destination.read(directory + _MANIFEST))
+        self._digests = {n: d if n in self._present else "" for n, d in self._manifest.items()}
+        self._expected: set[str] = set()
 
-    def holds(self, name: str, etag: str) -> bool:
+    def matches(self, name: str, etag: str) -> bool:
         """Say whether a file is known to have this content."""
         return bool(etag) and self._digests.get(name) == etag
 
@@ -44,9 +44,9 @@ class Folder:
 
     def expect(self, names: Iterable[str]) -> None:
         """Name the files that `put` may be given, so that one manifest covers all their writes."""
-        self._unsure = set(names)
+        self._expected = set(names)
 
-    def distrust(self) -> None:
+    def forget_digests(self) -> None:
         """Have `put` compare with the files themselves."""
         self._digests = dict.fromkeys(self._digests, "")
 
@@ -54,15 +54,15 @@ class Folder:
         """Store a document, unless it is there already. Return False if it has just gone."""
         if name in self._present and not self._digests.get(name):
             self._digests[name] = digest(self._destination.read(self._directory + name) or b"")
-        if self.holds(name, edition.etag):
+        if self.matches(name, edition.etag):
             return True
-        if (whole := edition.complete()) is None:
+        if (rendered := edition.complete()) is None:
             return False
-        # First, so that whatever an interruption leaves is known to be ours and to need writing.
-        if self._recorded.get(name) != "":
-            self._record({**self._digests, **dict.fromkeys([name, *self._unsure], "")})
-        self._destination.write(self._directory + name, whole.xml, "application/xml")
-        self._digests[name] = whole.etag
+        # First, so that whatever an interruption leaves is known to be ours, and is compared again.
+        if self._manifest.get(name) != "":
+            self._write_manifest({**self._digests, **dict.fromkeys([name, *self._expected], "")})
+        self._destination.write(self._directory + name, rendered.xml, "application/xml")
+        self._digests[name] = rendered.etag
         self._present.add(name)
         self._result.written += 1
         return True
@@ -74,19 +74,19 @@ class Folder:
                 self._destination.delete(self._directory + name)
                 self._result.removed += 1
             del self._digests[name]
-        if self._digests != self._recorded:
-            self._record(dict(self._digests))
+        if self._digests != self._manifest:
+            self._write_manifest(dict(self._digests))
 
-    def _record(self, digests: dict[str, str]) -> None:
+    def _write_manifest(self, digests: dict[str, str]) -> None:
         name = self._directory + _MANIFEST
         if digests:
             self._destination.write(name, json.dumps(digests).encode(), "application/json")
         else:
             self._destination.delete(name)
-        self._recorded = digests
+        self._manifest = digests
 
 
-def _parse(manifest: bytes | None) -> dict[str, str]:
+def _parse_manifest(manifest: bytes | None) -> dict[str, str]:
     """A damaged manifest counts as none, and no manifest can name what is not a sitemap."""
     try:
         digests = dict(json.loads(manifest or "{}").items())

@@ -16,7 +16,7 @@ from django_xmlsitemap.publishing.export.folder import FILE, INDEX, Folder
 from django_xmlsitemap.sites import Site
 
 # Reading a file may withdraw pages, and editors do not wait, so the map may move meanwhile.
-_ROUNDS = 4
+_ATTEMPTS = 4
 # For one document: well within the lease. A long sync is other tasks' work.
 _SECONDS = 20
 
@@ -30,45 +30,45 @@ def stamps(site: Site | None = None) -> dict[str, str]:
     return {row[0]: digest(repr(row).encode()) for row in rows.order_by()}
 
 
-def copy(site: Site, destination: Destination, folder: Folder, *, thorough: bool) -> str:
+def copy(site: Site, destination: Destination, folder: Folder, *, recheck: bool) -> str:
     """Export a site, and return the stamp of a state that the export is no older than."""
     documents.ready_map(site, Budget(_SECONDS))
     stamp = stamps(site)[site.name]
-    for left in reversed(range(_ROUNDS)):
+    for left in reversed(range(_ATTEMPTS)):
         index = documents.index(site, Budget(_SECONDS))
         index = index and index.complete()
-        names = list(_named_by(index)) if index else []
-        current = set() if thorough else _current(site, folder)
+        names = list(_files_in(index)) if index else []
+        current = set() if recheck else _up_to_date(site, folder)
         stale = [name for name in names if name not in current]
-        whole, failure = _copy_files(site, destination, folder, stale)
+        all_exist, failure = _copy_files(site, destination, folder, stale)
         # A failing provider keeps its old files, and the others' withdrawals still go out.
-        if failure and whole and not all(map(folder.has, names)):
+        if failure and all_exist and not all(map(folder.has, names)):
             raise failure
         before, stamp = stamp, stamps(site)[site.name]
-        if whole and (stamp == before or (index and not left)):
+        if all_exist and (stamp == before or (index and not left)):
             if index:
                 folder.put(INDEX, index)
             folder.keep_only([INDEX, *names] if index else [])
             if failure:
                 raise failure
             return before
-        thorough = False
+        recheck = False
     raise NotReadyError("Files kept vanishing while they were copied.")
 
 
-def _named_by(index: documents.Edition) -> Iterator[str]:
+def _files_in(index: documents.Edition) -> Iterator[str]:
     for loc in etree.fromstring(index.xml).iterfind("{*}sitemap/{*}loc"):
         yield (loc.text or "").rpartition("/")[2]
 
 
-def _current(site: Site, folder: Folder) -> set[str]:
+def _up_to_date(site: Site, folder: Folder) -> set[str]:
     """Return the files that are stored as they were last rendered, with no change waiting."""
     waiting = Q(has_changes=True) | Q(resync_requested__gt=F("resync_completed"))
     current = sections().filter(~waiting, site__name=site.name).values_list("pk", flat=True)
     files = SitemapFile.objects.filter(section__in=list(current), rendered_version=F("version"))
     rows = files.filter(is_news=False).values_list("section__provider", "number", "etag")
     etags = {f"{file_stem(provider, number)}.xml": etag for provider, number, etag in rows}
-    return {name for name, etag in etags.items() if folder.holds(name, etag)}
+    return {name for name, etag in etags.items() if folder.matches(name, etag)}
 
 
 def _copy_files(
@@ -76,17 +76,17 @@ def _copy_files(
 ) -> tuple[bool, SitemapError | None]:
     """Return whether all of them still exist, and the first failure of a provider."""
     folder.expect([INDEX, *names])
-    whole = True
+    all_exist = True
     failed: dict[str, SitemapError] = {}
     for provider, number in (m.groups() for m in map(FILE.fullmatch, names) if m):
         if provider in failed:
             continue
-        destination.keep_turn()
+        destination.renew_lease()
         try:
             edition = documents.file(site, provider, int(number), Budget(_SECONDS))
         except (NotReadyError, ProviderError) as error:
             failed[provider] = error
         else:
             name = f"{file_stem(provider, int(number))}.xml"
-            whole &= edition is not None and folder.put(name, edition)
-    return whole, next(iter(failed.values()), None)
+            all_exist &= edition is not None and folder.put(name, edition)
+    return all_exist, next(iter(failed.values()), None)

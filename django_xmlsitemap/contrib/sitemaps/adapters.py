@@ -24,13 +24,13 @@ from django_xmlsitemap import ModelProvider, Provider, Url
 from django_xmlsitemap.contrib.sitemaps.introspection import needs_database
 
 # Without rows to compare, only reading it again reveals a silent change.
-_WHOLE_SYNC = timedelta(minutes=10)
+_FULL_SYNC_EVERY = timedelta(minutes=10)
 
 
 def overrides(sitemap: Any, *names: str) -> bool:
     """Say whether a Sitemap, or its class, replaces any of these attributes of Django's."""
-    kind = sitemap if isinstance(sitemap, type) else type(sitemap)
-    return any(getattr(kind, name, None) is not getattr(Sitemap, name) for name in names)
+    klass = sitemap if isinstance(sitemap, type) else type(sitemap)
+    return any(getattr(klass, name, None) is not getattr(Sitemap, name) for name in names)
 
 
 def builds_urls(sitemap: Any) -> bool:
@@ -66,7 +66,7 @@ class Adapter(Provider):
                 id="xmlsitemap.W111",
             )
 
-    def _fresh(self) -> Any:
+    def _new_sitemap(self) -> Any:
         """Return a Sitemap that may be changed, with one page, under the site's scheme."""
         given = type(self).sitemap
         sitemap = copy(given() if callable(given) else given)
@@ -75,7 +75,7 @@ class Adapter(Provider):
 
     @cached_property
     def _sitemap(self) -> Any:
-        return self._fresh()
+        return self._new_sitemap()
 
     @cached_property
     def _django_site(self) -> Any:
@@ -104,18 +104,18 @@ class Adapter(Provider):
             )
             yield item, url
 
-    def _read_only(self, sitemap: Any, items: Iterable[Any]) -> list[tuple[Any, Url]]:
+    def _read_items(self, sitemap: Any, items: Iterable[Any]) -> list[tuple[Any, Url]]:
         """Return what a Sitemap would list if these were all of its items."""
         narrowed = copy(sitemap)
         narrowed.items = lambda: items
         return list(self._read(narrowed))
 
 
-class Rows(Adapter, ModelProvider):
+class QuerysetAdapter(Adapter, ModelProvider):
     """A Sitemap whose items are a queryset."""
 
     def get_queryset(self) -> QuerySet[Any]:
-        rows: QuerySet[Any] = self._fresh().items()
+        rows: QuerySet[Any] = self._new_sitemap().items()
         return rows
 
     def urls_for(self, obj: Any) -> Iterable[Url]:
@@ -124,7 +124,7 @@ class Rows(Adapter, ModelProvider):
             # It may treat its items as a queryset. This one is already loaded.
             items = self._all.filter(pk=obj.pk)
             items._result_cache, items._prefetch_done = [obj], True
-        urls = {url.loc: url for _, url in reversed(self._read_only(self._sitemap, items))}
+        urls = {url.loc: url for _, url in reversed(self._read_items(self._sitemap, items))}
         return [url for loc, url in reversed(urls.items()) if loc not in self._extras]
 
     @cached_property
@@ -135,26 +135,26 @@ class Rows(Adapter, ModelProvider):
     def _extras(self) -> set[object]:
         if not builds_urls(self._sitemap):
             return set()
-        return {url.loc for _, url in self._read_only(self._sitemap, self._all.none())}
+        return {url.loc for _, url in self._read_items(self._sitemap, self._all.none())}
 
 
-class Extras(Adapter):
+class ExtraUrlsAdapter(Adapter):
     """The URLs that an overridden `get_urls()` adds to those of the rows."""
 
-    sync_every = _WHOLE_SYNC
+    sync_every = _FULL_SYNC_EVERY
 
     def urls(self) -> Iterable[Url]:
-        sitemap = self._fresh()
-        return [url for _, url in self._read_only(sitemap, sitemap.items().none())]
+        sitemap = self._new_sitemap()
+        return [url for _, url in self._read_items(sitemap, sitemap.items().none())]
 
 
-class Items(Adapter):
+class ListAdapter(Adapter):
     """Any other Sitemap. It is read whole."""
 
-    sync_every = _WHOLE_SYNC
+    sync_every = _FULL_SYNC_EVERY
 
     def urls(self) -> Iterator[Url]:
-        sitemap = self._fresh()
+        sitemap = self._new_sitemap()
         if builds_urls(sitemap) or overrides(sitemap, "paginator", "_items"):
             for page in range(1, sitemap.paginator.num_pages + 1):
                 yield from (_keyed(*found) for found in self._read(sitemap, page))
@@ -164,7 +164,7 @@ class Items(Adapter):
             items = items.using(items._db or router.db_for_write(items.model))  # type: ignore[attr-defined]
         for item in items:
             try:
-                yield from (_keyed(*found) for found in self._read_only(sitemap, [item]))
+                yield from (_keyed(*found) for found in self._read_items(sitemap, [item]))
             except DatabaseError:
                 raise
             except Exception as error:  # noqa: BLE001 - a location that raises costs one page

@@ -65,7 +65,13 @@ def header_url(text: str) -> str:
 
 
 class Client:
-    """Shared by the audit's threads. It can reach only the site's host, or `origin` instead."""
+    """Shared by the audit's threads. It can reach only the site's host, or `origin` instead.
+
+    An audit runs against a live site, so the threads share one rate limit: at `--rate 20`, requests
+    start at least 50 ms apart, whatever the concurrency. A 429 pauses all threads for its
+    Retry-After, and the URL is asked for again. If that pause is over two minutes, or would pass
+    `--max-time`, `is_rate_limited` is set instead, and the crawl stops.
+    """
 
     def __init__(self, site: Site, options: Options) -> None:
         self.site, self.options = site, options

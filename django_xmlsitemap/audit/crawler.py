@@ -39,7 +39,15 @@ class _Target(NamedTuple):
 
 
 class Crawl:
-    """Visits the selected URLs, and then those that were linked to, nearest first."""
+    """Visits the selected URLs, and then those that were linked to, nearest first.
+
+    The selected entries come first, at depth 0. With `--discover`, each page's links are queued one
+    level deeper. A site can have endless links, such as a calendar's "next month", so `_limit()` is
+    asked before every request. At a limit, the requests under way finish, their findings are kept,
+    and a note in the summary names the option to change.
+
+    Only requests run in the thread pool. All database work stays in the calling thread.
+    """
 
     def __init__(
         self, selection: Selection, visitor: Visitor, results: CrawlResults, budget: Budget
@@ -80,7 +88,7 @@ class Crawl:
         self._flush_holds()
 
     def _next(self) -> _Target | None:
-        """Return the next stop, which stays the next until it is taken."""
+        """Return the next URL to request. It stays the next until `_start` is called for it."""
         if self._upcoming is None and not self.selection_done:
             self._upcoming = next(self._selected, None)
             self.selection_done = self._upcoming is None

@@ -14,7 +14,11 @@ _ADVICE = {400: " Is the site's host in ALLOWED_HOSTS?", 429: " Try a lower --ra
 
 @dataclass(frozen=True)
 class Fault:
-    """`is_definite` means that no engine will index the URL, and that waiting will not help."""
+    """One thing that is wrong with a URL.
+
+    `is_definite` means that no engine will index the URL, and that waiting will not help: a 404 is
+    definite, and a 503 is not. `--withdraw` acts on definite faults only.
+    """
 
     kind: str
     detail: str

@@ -78,7 +78,7 @@ class CrawlResults:
         return row and (row[0], row[1])
 
     def record(self, visit: Visit, *, listed: bool, unlisted: bool) -> None:
-        """Store a visit. A faultless page is `listed` by the map, or `unlisted`."""
+        """Store a visit. A faultless page is `listed` if the sitemap has it, or else `unlisted`."""
         broken = [f.detail for f in visit.faults if f.kind in (Kind.NOT_FOUND, Kind.ERROR)]
         self._db.execute(
             "UPDATE page SET status = :status, broken = :broken, redirect = :redirect, "
@@ -101,7 +101,7 @@ class CrawlResults:
         )
 
     def add_cross_page_findings(self) -> None:
-        """Add the findings that take more than one page to see."""
+        """Add the duplicates, missing pages and broken links, which show only after the crawl."""
         for url, listed, unlisted, original in self._db.execute(_ORIGINALS):
             if listed and url != original:
                 detail = f"It has the same content as {original}"

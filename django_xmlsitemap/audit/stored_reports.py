@@ -16,7 +16,12 @@ MAX_FINDINGS = 10_000
 
 
 def save_report(crawl: Crawl, sitemap: SiteMap, began: datetime, last_entry: int) -> None:
-    """Store the findings, in place of the earlier ones that this audit looked at again."""
+    """Store the findings, in place of the earlier ones that this audit looked at again.
+
+    An audit may see only a part of the site, through `--sample`, `--changed` or a limit. If
+    yesterday's found that /a/ answers 404 and today's never requests /a/, that finding stays in the
+    report.
+    """
     summary, options = crawl.summary, crawl.options
     stored = Finding.objects.filter(audit__site=sitemap).order_by("pk")
     kept = [finding for finding in stored if _still_applies(finding, crawl)]

@@ -57,7 +57,7 @@ def from_rows(
 
 @lru_cache(maxsize=4)
 def _items(rows: tuple[tuple[int, str], ...], scheme: str, sitemap_url: str) -> _Items:
-    """The same rows give the same tuple, which `get_sites` knows at a glance."""
+    """The same rows give the same tuple, so `get_sites` need not parse it again."""
     items: dict[str, dict[str, str]] = {}
     for pk, domain in rows:
         # One mistyped row must not take the other sites down.

@@ -14,7 +14,7 @@ _SECRET_WORDS = ("KEY", "TOKEN", "SECRET", "PASSWORD", "CREDENTIALS")
 
 
 class Notifier:
-    """Tells someone of a site's changes. When to do so, and retrying, are not its business."""
+    """The base class of backends. A subclass sends; `sender` decides when, and retries."""
 
     # The options that it takes, besides BACKEND, QUIET, MAX_WAIT, INTERVAL and TIMEOUT.
     option_names: ClassVar[tuple[str, ...]] = ()

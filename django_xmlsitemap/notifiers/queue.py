@@ -1,4 +1,10 @@
-"""The debounce: what is waiting, and when it will go."""
+"""Each notifier's queue of changed URLs, and the debounce that decides when it is sent.
+
+An editor may save a page ten times in an hour, and a search engine should hear of it once. So a
+change is not sent at once. The catalog adds it to the site's `UrlChange` rows, and each notifier's
+`NotifierState.cursor` holds the id of the last row that it has sent. The rows after the cursor are
+its queue, and sending them is a round.
+"""
 
 import json
 from dataclasses import dataclass
@@ -80,20 +86,32 @@ def _undelivered(site: Site) -> str:
 
 
 def options_digest(name: str) -> str:
-    """Return what tells one set of a notifier's options from another, and reveals none."""
+    """Return a keyed hash of a notifier's options, which can be stored though they hold secrets."""
     text = json.dumps(settings.NOTIFIERS[name], sort_keys=True, default=str)
     return salted_hmac(__name__, text, algorithm="sha256").hexdigest()
 
 
 def reset_if_reconfigured(state: NotifierState) -> NotifierState:
-    """Forget, in memory, the trouble that other options had."""
+    """Clear a state's failure if the notifier's options have changed since it happened.
+
+    A refused KEY stops a notifier, and the digest of its options is stored with the failure. Once
+    somebody corrects the KEY, the digest differs, and the notifier starts again by itself. The row
+    is not saved.
+    """
     if state.problem and state.options != options_digest(state.notifier):
         state.failures, state.stopped, state.problem, state.retry_at = 0, False, "", None
     return state
 
 
 def due_at(state: NotifierState) -> datetime | None:
-    """Return when the next round goes, or None if nothing waits or the notifier is stopped."""
+    """Return when the next round goes, or None if nothing waits or the notifier is stopped.
+
+    A round is due once the site has had no change for QUIET, or once its oldest change has waited
+    for MAX_WAIT, but never sooner than INTERVAL after the last round. With the defaults, edits at
+    9:00 and 9:20 go together at 9:50. Had the edits gone on all day, they would go at 15:00. Had a
+    round gone at 8:00, they would wait until 8:00 tomorrow. After a failure, only `retry_at`
+    counts.
+    """
     if state.waiting_since is None or state.stopped:
         return None
     if state.retry_at:

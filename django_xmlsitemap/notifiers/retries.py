@@ -14,11 +14,21 @@ _LEASE = timedelta(minutes=5)
 
 
 def lease_for(name: str, options: Mapping[str, Any]) -> LeaseLock:
-    """Try for a lease that outlasts any one request of a notifier with these options."""
+    """Try to take the lease for sending. The result is false if another worker holds it.
+
+    Only the lease's holder sends, so two workers never send the same round. It outlasts any one
+    request, and is renewed after each. If the worker is killed, the lease expires and another goes
+    on.
+    """
     return LeaseLock(name, (_LEASE + 4 * options.get("TIMEOUT", http.TIMEOUT)).total_seconds())
 
 
 def next_retry_at(first: timedelta, failures: int, retry_after: timedelta | None) -> datetime:
-    """Return when to try again. The first wait doubles with each earlier failure."""
+    """Return when to try again after a failure, by exponential backoff.
+
+    `failures` counts those before this one. With a `first` of 10 minutes, the waits are 10, 20, 40
+    minutes and so on, up to 6 hours. A server's Retry-After can lengthen a wait, but not shorten
+    it.
+    """
     wait: timedelta = min(first * 2 ** min(failures, 10), _LONGEST_WAIT)
     return now() + max(wait, retry_after or wait)

@@ -41,7 +41,13 @@ class Change:
 
 
 class Round:
-    """A site's unsent changes, each URL once. Changes that come meanwhile wait for the next."""
+    """A site's unsent changes, each URL once. Changes that come meanwhile wait for the next.
+
+    The round's `end` is fixed when it is made, so a site that keeps changing cannot keep it going.
+    `batches()` moves the stored cursor after each batch: if the third of five fails, the next
+    attempt starts with the third. A crash between a request and that write sends one batch twice,
+    and loses none.
+    """
 
     def __init__(
         self, notifier: _Sender, site: Site, state: NotifierState, lease: LeaseLock, budget: Budget

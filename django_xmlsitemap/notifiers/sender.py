@@ -1,4 +1,10 @@
-"""Sends the rounds that are due: once, however many workers try, and losing nothing."""
+"""Sends the rounds that are due: once, however many workers try, and losing nothing.
+
+`notify()` finds the queues that are due (see `queue`), takes a lease on each, and gives a `Round`
+to the notifier's `send()`. If that returns, the cursor moves past the round. If it raises
+RefusedError, the notifier stops until its options change or somebody presses Send now. Any other
+error is retried later (see `retries`), and the changes stay queued.
+"""
 
 import logging
 import traceback
@@ -89,7 +95,7 @@ def _attempt(
 
 
 def _load_checked(name: str) -> Notifier:
-    """Workers skip the system checks, so the options are checked here too."""
+    """Load a notifier and check its options, since a worker may never run the system checks."""
     notifier = load(name)
     for problem, hint in notifier.check():
         raise ConfigurationError(f"{problem} {hint}")

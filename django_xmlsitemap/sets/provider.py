@@ -21,7 +21,7 @@ class StoredUrls(ModelProvider):
         return StoredUrl.objects.filter(site=self.site.name)
 
     def urls_for(self, obj: StoredUrl) -> Iterator[Url]:
-        # Even an empty lastmod is the change test, so no date is ever made up.
+        # Passing lastmod, even when empty, keeps the catalog from dating the URL itself.
         yield Url(
             self.site.origin + obj.path,
             lastmod=obj.lastmod,

@@ -150,7 +150,7 @@ class _Edit:
 
 @contextmanager
 def _editing(set_name: str) -> Iterator[_Edit]:
-    """Take turns with the set's other writers, so that two replacements cannot mix."""
+    """Lock the set for one transaction, so that two replacements cannot mix."""
     edit = _Edit(clean_name(set_name))
     with transaction.atomic(using=connection().alias):
         locks.hold(f"set {edit.name}")

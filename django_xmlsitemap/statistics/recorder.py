@@ -1,4 +1,9 @@
-"""Counts a request in one statement. A count is lost sooner than a response is held up."""
+"""Counts a request for a sitemap, without holding up its response.
+
+A crawler's parallel requests all increment the same row, and the response waits for that write. So
+the count is one upsert, with a short lock timeout where the database allows one. If it fails, a
+warning is logged, and the sitemap is served all the same.
+"""
 
 import logging
 from collections.abc import Iterator

@@ -112,7 +112,12 @@ class Adapter(Provider):
 
 
 class QuerysetAdapter(Adapter, ModelProvider):
-    """A Sitemap whose items are a queryset."""
+    """A Sitemap whose items are a queryset.
+
+    The Sitemap only knows how to list all of its items. To get the URLs of one saved post,
+    `urls_for()` calls `get_urls()` on a copy whose `items()` returns just that post. URLs that it
+    gives even for no items are left to `ExtraUrlsAdapter`, or every row would list them.
+    """
 
     def get_queryset(self) -> QuerySet[Any]:
         rows: QuerySet[Any] = self._new_sitemap().items()
@@ -149,7 +154,7 @@ class ExtraUrlsAdapter(Adapter):
 
 
 class ListAdapter(Adapter):
-    """Any other Sitemap. It is read whole."""
+    """Any other Sitemap. All of its items are read each time."""
 
     sync_every = _FULL_SYNC_EVERY
 

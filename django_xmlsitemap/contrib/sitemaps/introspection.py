@@ -1,4 +1,17 @@
-"""Finds out at start-up, without a query, which models a Sitemap's items come from."""
+"""Finds out at start-up, without a query, which models a Sitemap's items come from.
+
+To hear of a section's changes, signal handlers must be connected to its model at start-up. A
+Sitemap does not name its model, and the database may not exist yet, as before the first `migrate`.
+So `probe()` calls `items()` with the database and the URLconf blocked, and sees what happens:
+
+    return Post.objects.filter(live=True)   A lazy queryset, which gives the model and its joins.
+    return list(Post.objects.all())         Raises. The queryset is found in the traceback.
+    return [reverse("about")]               Raises NoReverseMatch, so nothing is learnt.
+    return ["home", "about"]                Has no model.
+
+The first can be followed row by row. The others are read again in full: at intervals and, for the
+second, whenever a model of its queryset is saved.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,9 +30,10 @@ _ANCESTORS = 6
 
 
 class ProbeResult(NamedTuple):
-    """A Sitemap's class, and the queryset that `items()` returned or, if `raised`, tried to run.
+    """What calling `items()` showed about a Sitemap of the class `klass`.
 
-    If it `needs_urls` a URL, it got no further, and what comes next is unknown.
+    `rows` is the queryset that it returned or, if it `raised`, the one that it was trying to run.
+    `needs_urls` means that it stopped at `reverse()`, so what it would do next is unknown.
     """
 
     klass: type

@@ -1,4 +1,14 @@
-"""Which of Wagtail's trees each of our sites serves, and at what addresses."""
+"""Which of Wagtail's trees each of our sites serves, and at what addresses.
+
+Wagtail has one tree of pages, and each of its `Site` rows names a page as its root. Each of our
+SITES is paired with the Wagtail site that would answer a request for its URL, and lists the pages
+under that root. With WAGTAIL_I18N_ENABLED, each live translation of the root is a root too: a site
+with an English and a French home page has two, served at /en/ and /fr/.
+
+Pages make their own URLs from Wagtail's cached list of root paths, which may be stale, and often
+says http://localhost. `Routes` builds that list afresh with the origins from SITES, and hands it to
+the pages in place of Wagtail's.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress

@@ -1,4 +1,14 @@
-"""Each subscriber's queue, and its delivery."""
+"""Each subscriber's queue, and its delivery.
+
+A notifier has one cursor, but the hub has many subscribers, and one that is down must not hold up
+the others. So `enqueue()` copies each round into `Undelivered`: a row for each subscriber and URL.
+`deliver()` posts those URLs and deletes the rows that arrived. A subscriber that fails keeps its
+rows and gets a `retry_at` of its own, after which `resume()` tries it again.
+
+A row holds only the URL's hash, and the XML is made from the entry when it is sent. A page that is
+edited three times while a subscriber is down arrives once, as it is by then. One that was withdrawn
+meanwhile does not arrive at all.
+"""
 
 import hmac
 import logging
@@ -86,7 +96,7 @@ def _due() -> QuerySet[Subscription]:
 
 
 def deliver(site: Site, name: str, budget: Budget) -> list[Submission]:
-    """Send a site's subscribers what they are owed. Those who have been failing come last."""
+    """Send the queues of a site's subscribers. Those who have been failing come last."""
     submissions: list[Submission] = []
     with lease_for(f"hub {site.name}", settings.NOTIFIERS[name]) as lease:
         if not lease:

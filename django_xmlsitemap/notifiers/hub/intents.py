@@ -1,4 +1,9 @@
-"""Requests to subscribe and unsubscribe. Nothing is stored until the callback confirms one."""
+"""Requests to subscribe and unsubscribe. Nothing is stored until the callback confirms one.
+
+Anybody can post a request that names somebody else's callback. So WebSub calls the request an
+intent, and has the hub verify it: the hub sends a random challenge to the callback by GET, and
+subscribes it only if the answer repeats the challenge.
+"""
 
 import logging
 import re

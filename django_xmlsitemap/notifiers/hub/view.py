@@ -41,7 +41,11 @@ class HubName(StringConverter):
 
 
 class _Accepted(HttpResponse):
-    """A 202 with work to do once it is sent. A subscriber may answer nothing until it has it."""
+    """A 202 response that calls a function after it has been sent.
+
+    A subscriber with one thread cannot answer our challenge while it waits for this response. The
+    server calls `close()` once the response has gone, so the challenge is sent from there.
+    """
 
     def __init__(self, then: Callable[[], None] | None) -> None:
         super().__init__("Accepted.\n", status=202, content_type=TEXT)

@@ -42,7 +42,12 @@ class Destination:
         self.lease = LeaseLock(f"export {root}", _LEASE_SECONDS)
 
     def renew_lease(self) -> None:
-        """Raise unless this is still the only export, so that old bytes never replace new ones."""
+        """Extend the lease, or raise LeaseLostError if another export has taken it.
+
+        Suppose that export A renders a file and stalls, its lease expires, and export B writes a
+        newer version. When A wakes, it must not put its old bytes back, so this is called before
+        every write.
+        """
         if not self.lease.renew():
             raise LeaseLostError("Another export has taken over.")
 
@@ -71,7 +76,14 @@ class Destination:
         return names
 
     def write(self, name: str, body: bytes, content_type: str) -> None:
-        """Create or replace a file."""
+        """Create or replace a file, atomically if the storage allows it.
+
+        A static host may be serving the file meanwhile, and must never send half of it. On a file
+        system, the body goes to a temporary file in the same directory, which is then renamed over
+        the old one. Object stores such as S3 replace an object atomically, so it is saved under its
+        own name. Only a storage that cannot overwrite has a moment without the file, between the
+        delete and the save.
+        """
         self.renew_lease()
         storage, content = self._storage, _Content(body)
         content.content_type = content_type

@@ -25,7 +25,15 @@ class Result:
 
 
 class Folder:
-    """The manifest gives each file's digest, which is empty while the file may be changing."""
+    """A directory of exported files, and its manifest.
+
+    The manifest, .xmlsitemap.json, maps each file that we wrote to its digest. So an unchanged file
+    is skipped without being downloaded, and a file that is not ours is never deleted.
+
+    An export can be killed between writing a file and updating the manifest. So before a write, the
+    file's digest is stored as empty, and `keep_only()` stores the real ones at the end. The next
+    export reads any file whose digest is empty, and compares it.
+    """
 
     def __init__(self, destination: Destination, directory: str, result: Result) -> None:
         self._destination, self._directory, self._result = destination, directory, result

@@ -31,7 +31,15 @@ def stamps(site: Site | None = None) -> dict[str, str]:
 
 
 def copy(site: Site, destination: Destination, folder: Folder, *, recheck: bool) -> str:
-    """Export a site, and return the stamp of a state that the export is no older than."""
+    """Export a site, and return the stamp of a state that the export is no older than.
+
+    A crawler may read the directory at any moment, so the index must never name a file that is not
+    there. New files are written first, then the index, and only then are obsolete files deleted.
+
+    The map may change meanwhile, as when an editor deletes the last page of a file. That shows as a
+    new stamp, and the copy is repeated, up to `_ATTEMPTS` times. The stamp returned is the one from
+    before the last attempt, so a change that came during it is picked up by the next export.
+    """
     documents.ready_map(site, Budget(_SECONDS))
     stamp = stamps(site)[site.name]
     for left in reversed(range(_ATTEMPTS)):

@@ -22,7 +22,7 @@ class ParsedUrl(Struct, gc=False):
     """A URL, where the document gives it, and its values. Those left out are empty."""
 
     url: str
-    list_name: str
+    parent: str
     position: int
     lastmod: str = ""
     changefreq: str = ""
@@ -31,7 +31,7 @@ class ParsedUrl(Struct, gc=False):
     @property
     def place(self) -> str:
         """Such as `url_sets[1].pages[7]`."""
-        return f"{self.list_name}[{self.position}]"
+        return f"{self.parent}[{self.position}]"
 
     @property
     def values(self) -> tuple[str, str, float | None]:
@@ -50,16 +50,14 @@ def require_count(items: Sequence[str | schemas.UrlSet], most: int, advice: str)
         )
 
 
-def expand(
-    items: Iterable[str | schemas.UrlSet], list_name: str = "url_sets"
-) -> Iterator[ParsedUrl]:
+def expand(items: Iterable[str | schemas.UrlSet], parent: str = "url_sets") -> Iterator[ParsedUrl]:
     """Yield each URL once. One that comes twice must have the same values."""
     seen: dict[str, ParsedUrl] = {}
     for position, item in enumerate(items):
         if isinstance(item, str):
-            found: Iterable[ParsedUrl] = [_url(item, list_name, position)]
+            found: Iterable[ParsedUrl] = [_url(item, parent, position)]
         else:
-            found = _pages(item, f"{list_name}[{position}]")
+            found = _pages(item, f"{parent}[{position}]")
         for parsed in found:
             first = seen.setdefault(parsed.url, parsed)
             if first is parsed:
@@ -70,11 +68,11 @@ def expand(
                 )
 
 
-def _url(text: str, list_name: str, position: int) -> ParsedUrl:
+def _url(text: str, parent: str, position: int) -> ParsedUrl:
     try:
-        return ParsedUrl(locations.absolute(text), list_name, position)
+        return ParsedUrl(locations.absolute(text), parent, position)
     except InvalidValueError as error:
-        raise RefusalError(str(error), f"{list_name}[{position}]") from error
+        raise RefusalError(str(error), f"{parent}[{position}]") from error
 
 
 def _pages(url_set: schemas.UrlSet, place: str) -> Iterator[ParsedUrl]:
@@ -82,7 +80,7 @@ def _pages(url_set: schemas.UrlSet, place: str) -> Iterator[ParsedUrl]:
         template = Template(url_set.template)
     except InvalidValueError as error:
         raise RefusalError(str(error), f"{place}.template") from error
-    list_name, latest = f"{place}.pages", now() + _CLOCK_TOLERANCE
+    parent, latest = f"{place}.pages", now() + _CLOCK_TOLERANCE
     for position, page in enumerate(url_set.pages or ()):
         try:
             field = "url_part"
@@ -94,8 +92,8 @@ def _pages(url_set: schemas.UrlSet, place: str) -> Iterator[ParsedUrl]:
             field = "priority"
             priority = _priority(page.priority)
         except InvalidValueError as error:
-            raise RefusalError(str(error), f"{list_name}[{position}].{field}") from error
-        yield ParsedUrl(url, list_name, position, lastmod, changefreq, priority)
+            raise RefusalError(str(error), f"{parent}[{position}].{field}") from error
+        yield ParsedUrl(url, parent, position, lastmod, changefreq, priority)
 
 
 def _lastmod(text: str | None, latest: datetime) -> str:

@@ -26,7 +26,7 @@ class Fault:
     is_definite: bool = False
 
 
-def describe_response(response: Response) -> str:
+def describe(response: Response) -> str:
     """Say in a sentence what came back."""
     if response.status is None:
         return response.error

@@ -3,7 +3,7 @@
 from protego import Protego
 
 from django_xmlsitemap.audit.client import Client
-from django_xmlsitemap.audit.faults import ENGINES, Fault, Kind, describe_response
+from django_xmlsitemap.audit.faults import ENGINES, Fault, Kind, describe
 
 _MAX_BYTES = 500 * 1024
 _MAX_REDIRECTS = 5
@@ -30,13 +30,11 @@ class Robots:
         named = {client.absolute(line, self.url) for line in self._rules.sitemaps if "://" in line}
         self.fault = None
         if not self.is_known:
-            self.fault = Fault(
-                Kind.ROBOTS, f"Its rules could not be read. {describe_response(response)}"
-            )
+            self.fault = Fault(Kind.ROBOTS, f"Its rules could not be read. {describe(response)}")
         elif named.isdisjoint({site.index_url, f"{site.index_url}.gz"}):
             detail = f"It has no Sitemap line for {site.index_url}"
             self.fault = Fault(
-                Kind.ROBOTS, detail if response.ok else f"{describe_response(response)} {detail}"
+                Kind.ROBOTS, detail if response.ok else f"{describe(response)} {detail}"
             )
 
     def blocking(self, url: str) -> Fault | None:

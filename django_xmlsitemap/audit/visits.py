@@ -9,7 +9,7 @@ from django.urls import NoReverseMatch, reverse
 
 from django_xmlsitemap.audit import markup
 from django_xmlsitemap.audit.client import Client, Response
-from django_xmlsitemap.audit.faults import Fault, Kind, describe_response
+from django_xmlsitemap.audit.faults import Fault, Kind, describe
 from django_xmlsitemap.audit.robots import Robots
 
 _PAGE_TYPES = (*markup.HTML, "application/pdf")
@@ -55,16 +55,12 @@ class Visitor:
         if response.location:
             self._redirect(visit, self.client.absolute(response.location, url))
         elif status in (404, 410):
-            visit.faults.append(
-                Fault(Kind.NOT_FOUND, describe_response(response), is_definite=True)
-            )
+            visit.faults.append(Fault(Kind.NOT_FOUND, describe(response), is_definite=True))
         elif status in (401, 403):
             # A firewall may answer 403 to the audit, and still let search engines in.
-            visit.faults.append(
-                Fault(Kind.LOGIN, describe_response(response), is_definite=status == 401)
-            )
+            visit.faults.append(Fault(Kind.LOGIN, describe(response), is_definite=status == 401))
         elif status != 200:
-            visit.faults.append(Fault(Kind.ERROR, describe_response(response)))
+            visit.faults.append(Fault(Kind.ERROR, describe(response)))
         else:
             self._read(visit, response)
         return visit

@@ -77,9 +77,8 @@ def probe(sitemap: Any, urls: Any = _NoUrls) -> ProbeResult:
         return ProbeResult(klass, needs_urls=True)
     except Exception as error:  # noqa: BLE001 - if it also raises later, the status reports it
         owners = (frame.f_locals.get("self") for frame, _ in walk_tb(error.__traceback__))
-        return ProbeResult(
-            klass, next((o for o in owners if issubclass(type(o), QuerySet)), None), True
-        )
+        rows = next((o for o in owners if issubclass(type(o), QuerySet)), None)
+        return ProbeResult(klass, rows, raised=True)
     if isinstance(items, RawQuerySet) and items.model:
         items = items.model._base_manager.all()[:1]  # Like a slice, it cannot be filtered.
     return ProbeResult(klass, items if isinstance(items, QuerySet) else None)

@@ -13,11 +13,7 @@ from wagtail.models import PageViewRestriction
 
 Page: Any = apps.get_model(getattr(settings, "WAGTAIL_PAGE_MODEL", "wagtailcore.Page"))
 
-_PRIVATE_TYPES = (
-    PageViewRestriction.PASSWORD,
-    PageViewRestriction.LOGIN,
-    PageViewRestriction.GROUPS,
-)
+_PRIVATE = (PageViewRestriction.PASSWORD, PageViewRestriction.LOGIN, PageViewRestriction.GROUPS)
 
 
 def pages() -> QuerySet[Any]:
@@ -57,7 +53,7 @@ def private() -> Q:
 
     An alias has the restrictions of its source in place of its own. `public()` overlooks that.
     """
-    restrictions = PageViewRestriction.objects.filter(restriction_type__in=_PRIVATE_TYPES)
+    restrictions = PageViewRestriction.objects.filter(restriction_type__in=_PRIVATE)
     return with_aliases(pages().filter(pk__in=restrictions.values("page"), alias_of=None))
 
 

@@ -38,16 +38,14 @@ logger = logging.getLogger("django_xmlsitemap")
 _FIRST_RETRY = timedelta(minutes=1)
 
 
-def active_subscriptions() -> QuerySet[Subscription]:
+def unexpired() -> QuerySet[Subscription]:
     """Return the subscriptions whose lease has not run out."""
     return Subscription.objects.filter(expires_at__gt=now())
 
 
 def enqueue(site: Site, changes: Sequence[Change]) -> None:
     """Add the URLs that are new or changed to the queue of everyone who wants them."""
-    subscriptions = list(
-        active_subscriptions().filter(site__name=site.name).values_list("pk", "file_id")
-    )
+    subscriptions = list(unexpired().filter(site__name=site.name).values_list("pk", "file_id"))
     if not subscriptions:
         return
     ids = {site.hash(c.url[len(site.origin) :]): c.id for c in changes if c.action != "removed"}
@@ -68,7 +66,7 @@ def enqueue(site: Site, changes: Sequence[Change]) -> None:
 
 def retry_now(sites: Iterable[Site]) -> None:
     """Make these sites' failed deliveries due at once."""
-    failed = active_subscriptions().exclude(retry_at=None)
+    failed = unexpired().exclude(retry_at=None)
     failed.filter(site__name__in=[site.name for site in sites]).update(retry_at=None)
 
 
@@ -90,9 +88,7 @@ def prune() -> None:
 
 def _due() -> QuerySet[Subscription]:
     undelivered = Undelivered.objects.filter(subscription=OuterRef("pk"))
-    return active_subscriptions().filter(
-        Q(retry_at=None) | Q(retry_at__lte=now()), Exists(undelivered)
-    )
+    return unexpired().filter(Q(retry_at=None) | Q(retry_at__lte=now()), Exists(undelivered))
 
 
 def deliver(site: Site, name: str, budget: Budget) -> list[Submission]:

@@ -108,10 +108,7 @@ def _resolve_topic(intent: Intent) -> dict[str, int | None]:
         file = files.values_list("pk", flat=True).first()
     if not sitemap or not (file or name == "sitemap.xml"):
         raise RejectedError(404, 'hub.topic must be the rel="self" link of a sitemap here.')
-    if (
-        delivery.active_subscriptions().filter(site=sitemap).exclude(key=intent.key).count()
-        >= _MOST_PER_SITE
-    ):
+    if delivery.unexpired().filter(site=sitemap).exclude(key=intent.key).count() >= _MOST_PER_SITE:
         raise RejectedError(403, f"The site has {_MOST_PER_SITE} subscriptions, which is the most.")
     return {"site_id": sitemap.pk, "file_id": file}
 
@@ -146,7 +143,6 @@ def _apply(intent: Intent) -> None:
             "secret": intent.secret,
             "expires_at": now() + timedelta(seconds=intent.lease),
             "retry_at": None,
+            **_resolve_topic(intent),
         }
-        Subscription.objects.update_or_create(
-            key=intent.key, defaults=values | _resolve_topic(intent)
-        )
+        Subscription.objects.update_or_create(key=intent.key, defaults=values)

@@ -44,6 +44,8 @@ class Section(Table):
     provider = models.CharField(max_length=100)
     # False once the provider is no longer registered for the site.
     active = models.BooleanField(default=True)
+    # Since when it has been inactive, until it is emptied. See `catalog.jobs.configuration`.
+    deactivated_at = InstantField(null=True)
     # True once a first sync has ended. Only then does the index name its files.
     is_built = models.BooleanField(default=False)
     # Raised by each write that an older read must not undo. See `SectionContext.read_then_lock`.
@@ -59,12 +61,19 @@ class Section(Table):
     job_started_at = InstantField(null=True)
     synced_at = InstantField(null=True)
     scanned_at = InstantField(null=True)
-    # How long the last read of a plain provider took, or had taken when it was cut short.
+    # A sync ahead of the routine one, for when the two versions of a deploy no longer overlap.
+    sync_due_at = InstantField(null=True)
+    # How long the last sync took. For a plain provider, also one that was cut short.
     read_seconds = models.FloatField(default=0)
+    # The time spent on the job that is under way.
+    job_seconds = models.FloatField(default=0, db_default=0)
     last_file_number = models.BigIntegerField(default=0)
     # The source numbers of the most recently changed pages, for `Provider.latest`.
     latest = models.JSONField(default=list)
     error = models.TextField(default="")
+    # While there is an error: the failures in a row, and when a request may try again.
+    failures = models.IntegerField(default=0, db_default=0)
+    retry_at = InstantField(null=True)
 
     class Meta(Table.Meta):
         constraints = (

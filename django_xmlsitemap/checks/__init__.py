@@ -14,4 +14,5 @@ def connect() -> None:
     checks.register(exports.check_export, "xmlsitemap")
     checks.register(exports.check_django_sites, "xmlsitemap")
     checks.register(project.check_routes, "xmlsitemap", checks.Tags.urls)
+    checks.register(project.check_any_provider, "xmlsitemap")
     checks.register(project.check_sqlite, "xmlsitemap")

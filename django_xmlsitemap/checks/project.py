@@ -1,4 +1,4 @@
-"""Checks of the project around the app: its routes and its database."""
+"""Checks of the project around the app: its routes, its providers and its database."""
 
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -8,7 +8,9 @@ from django.core.checks import CheckMessage
 from django.urls import NoReverseMatch, Resolver404, resolve, reverse
 
 from django_xmlsitemap.checks.messages import message, static_sites
+from django_xmlsitemap.conf import given
 from django_xmlsitemap.db.connections import connection
+from django_xmlsitemap.providers import registry
 
 _INCLUDE = 'path("", include("django_xmlsitemap.urls"))'
 
@@ -47,6 +49,13 @@ def check_routes(**kwargs: Any) -> list[CheckMessage]:
             text = "The sitemap's URLs are not included."
             return [message("W002", text, f"Add {_INCLUDE} to the root URLconf.")]
     return found
+
+
+def check_any_provider(**kwargs: Any) -> list[CheckMessage]:
+    """Report a project with no provider, as when its sitemaps.py is misnamed or in no app."""
+    if not isinstance(given(), dict) or not registry.is_empty():
+        return []
+    return [message("W005", registry.NO_PROVIDER, registry.NO_PROVIDER_HINT)]
 
 
 def check_sqlite(**kwargs: Any) -> list[CheckMessage]:

@@ -1,11 +1,11 @@
 """Reads and writes many rows without the ORM's cost for each value."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from operator import itemgetter
 from typing import Any, TypeVar
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.db.models.base import ModelState
 from django.db.models.expressions import RawSQL
 
@@ -26,6 +26,21 @@ def among(field: str, numbers: Collection[int]) -> Q:
     if high - low + 1 == len(distinct):
         return Q(**{f"{field}__gte": low, f"{field}__lte": high})
     return Q(**{f"{field}__in": RawSQL(",".join(map("{:d}".format, distinct)), ())})
+
+
+def values(rows: QuerySet[Any], *columns: str) -> Iterator[tuple[Any, ...]]:
+    """Yield some columns of any number of rows, by key, with a query for each batch.
+
+    Use it in place of `QuerySet.iterator()`. That keeps a cursor open on the server, and PgBouncer
+    in transaction mode may send the next fetch to another connection.
+    """
+    ordered = rows.order_by("pk").values_list("pk", *columns)
+    batch = list(ordered[: BATCH * 5])
+    while batch:
+        yield from (row[1:] for row in batch)
+        if len(batch) < BATCH * 5:
+            return
+        batch = list(ordered.filter(pk__gt=batch[-1][0])[: BATCH * 5])
 
 
 def new(model: type[T], **values: Any) -> T:

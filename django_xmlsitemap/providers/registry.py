@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from django.dispatch import Signal
 
+from django_xmlsitemap.conf import settings
 from django_xmlsitemap.exceptions import RegistrationError
 from django_xmlsitemap.providers.base import Provider, serves
 from django_xmlsitemap.sites import Site
@@ -14,6 +15,8 @@ P = TypeVar("P", bound=type[Provider])
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}"
 # The provider of stored sets.
 BUILT_IN = "url-sets"
+NO_PROVIDER = "No provider is registered, so the sitemap lists none of the project's pages."
+NO_PROVIDER_HINT = "Put a class with @register in the sitemaps.py of an app in INSTALLED_APPS."
 
 changed = Signal()
 _providers: dict[str, type[Provider]] = {}
@@ -59,6 +62,11 @@ def require(provider: type[Provider] | str) -> type[Provider]:
 def get(name: str) -> type[Provider] | None:
     """Return the provider of this name."""
     return _providers.get(name)
+
+
+def is_empty() -> bool:
+    """Say whether the project has no provider, and is not a service that only stores sets."""
+    return _providers.keys() <= {BUILT_IN} and not settings.API_TOKENS
 
 
 def outranks(name: str, other: str) -> bool:

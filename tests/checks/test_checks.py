@@ -18,7 +18,9 @@ OURS = path("", include("django_xmlsitemap.urls"))
 
 
 def messages():
-    return [m for m in run_checks(tags=["xmlsitemap"]) if m.id.startswith("xmlsitemap.")]
+    """Ours, but for the warning that every test without a provider would get."""
+    ours = [m for m in run_checks(tags=["xmlsitemap"]) if m.id.startswith("xmlsitemap.")]
+    return [m for m in ours if m.id != "xmlsitemap.W005"]
 
 
 def assert_reported(code, words):

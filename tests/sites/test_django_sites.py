@@ -71,4 +71,5 @@ def test_a_sitemap_server_for_all_rows(rows, configure, client):
 
 def test_a_check_asks_for_the_app(configure):
     configure(SITES=FUNCTION)
-    assert [message.id for message in checks.run_checks(tags=["xmlsitemap"])] == ["xmlsitemap.E012"]
+    errors = [message for message in checks.run_checks(tags=["xmlsitemap"]) if message.is_serious()]
+    assert [error.id for error in errors] == ["xmlsitemap.E012"]

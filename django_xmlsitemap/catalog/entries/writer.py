@@ -58,7 +58,8 @@ def write(
         edits: list[Edit] = []
         for row in differing:
             at = min((times or {}).get(row.key, batch.now), batch.now)
-            edits += _edit(context, row, stored.get(row.key, []), rulebook, version, at, batch.now)
+            entries = stored.get(row.key, [])
+            edits += edit_row(context, row, entries, rulebook, version, at, batch.now)
         resolve_duplicates(context, edits)
         altered = batch.commit(edits)
         # A sync reads the other pages of its own provider anyway.
@@ -111,7 +112,7 @@ def _differing(
     return differing, stored
 
 
-def _edit(
+def edit_row(
     context: SectionContext,
     row: Row,
     entries: list[Entry],
@@ -120,6 +121,7 @@ def _edit(
     at: datetime,
     now: datetime,
 ) -> list[Edit]:
+    """Edit a row's entries, in memory only, so that they say what the row says."""
     pages = row.pages
     if row.error:
         problem = f"{RAISED}{row.error}"

@@ -1,3 +1,4 @@
+from collections import Counter
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
@@ -8,7 +9,7 @@ from django_xmlsitemap.catalog.jobs.forced_sync import sync
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.health.status import page_problems
 from django_xmlsitemap.management.base import SitemapCommand
-from django_xmlsitemap.providers.registry import BUILT_IN
+from django_xmlsitemap.providers.registry import BUILT_IN, NO_PROVIDER, NO_PROVIDER_HINT, is_empty
 from django_xmlsitemap.sites import get_sites
 
 
@@ -17,23 +18,54 @@ class Command(SitemapCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("provider", nargs="*", help="Only these providers.")
+        parser.add_argument(
+            "--dry-run",
+            action="store_true",
+            help="List the URLs that would be added, moved and removed, and store nothing.",
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if options["verbosity"] and is_empty():
+            self.stderr.write(f"{NO_PROVIDER} {NO_PROVIDER_HINT}", self.style.WARNING)
         shown = options["verbosity"] and self.stderr.isatty()
-        pages = providers = 0
         # There is no total, as counting a large table is slow.
         with tqdm(desc="Reading", unit=" pages", disable=not shown, leave=False) as bar:
-            for context in sync(options["provider"], Budget(), bar.update):
-                bar.clear()
-                unused = context.section.provider == BUILT_IN and context.counts == SyncCounts()
-                if options["verbosity"] and (options["provider"] or not unused):
-                    self._report(context)
-                pages += context.counts.failed
-                providers += bool(context.section.error)
+            (self._dry_run if options["dry_run"] else self._sync)(bar, options)
+
+    def _sync(self, bar: Any, options: dict[str, Any]) -> None:
+        pages = providers = 0
+        for context in sync(options["provider"], Budget(), bar.update):
+            bar.clear()
+            unused = context.section.provider == BUILT_IN and context.counts == SyncCounts()
+            if options["verbosity"] and (options["provider"] or not unused):
+                self._report(context)
+            pages += context.counts.failed
+            providers += bool(context.section.error)
         if providers:
             raise CommandError(f"{providers} of the providers failed. Their entries are kept.")
         if pages:
             raise CommandError(f"{pages:,} of the pages failed. The rest are up to date.")
+
+    def _dry_run(self, bar: Any, options: dict[str, Any]) -> None:
+        # Only a dry run needs a Python that was built with sqlite3.
+        from django_xmlsitemap.catalog.jobs import dry_run
+
+        counts: Counter[str] = Counter()
+        for kind, provider, text in dry_run.compare(options["provider"], bar.update):
+            counts[kind] += 1
+            if options["verbosity"]:
+                bar.clear()
+                self.stdout.write(f"{provider}: {kind} {text}")
+        if options["verbosity"]:
+            bar.clear()
+            self.stdout.write(
+                f"Would add {counts[dry_run.ADD]:,}, move {counts[dry_run.MOVE]:,} and remove "
+                f"{counts[dry_run.REMOVE]:,}. Nothing was stored."
+            )
+        if providers := counts[dry_run.PROVIDER_FAILED]:
+            raise CommandError(f"{providers} of the providers failed.")
+        if pages := counts[dry_run.PAGE_FAILED]:
+            raise CommandError(f"{pages:,} of the pages failed.")
 
     def _report(self, context: SectionContext) -> None:
         counts = context.counts

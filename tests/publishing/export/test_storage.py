@@ -242,7 +242,9 @@ def test_the_storages_own_url_is_not_repeated(
     assert (tmp_path / name / "sitemap.xml").exists()
 
 
-def test_checks(export_to, configure):
+def test_checks(export_to, configure, provide):
+    provide(Posts)
+
     def ids():
         return [message.id for message in checks.run_checks(tags=["xmlsitemap"])]
 

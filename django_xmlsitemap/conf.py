@@ -39,6 +39,7 @@ class Settings:
     KEEP_STATISTICS = Setting(timedelta(days=400))
     API_TOKENS = Setting[dict[str, dict[str, Any]]]({})
     EXPORT_STORAGE = Setting[str | None](None)
+    STAGING = Setting(False)
 
 
 def given() -> Any:

@@ -16,6 +16,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
 from django_xmlsitemap import statistics
+from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import NotReadyError, SitemapError
 from django_xmlsitemap.providers import registry
@@ -149,7 +150,10 @@ def robots_txt(request: HttpRequest, template_name: str | None = None) -> HttpRe
     """Serve the project's robots.txt template, followed by the host's `Sitemap:` lines.
 
     Without such a template, everything is allowed. A `template_name` that is given must exist.
+    With STAGING, everything is disallowed.
     """
+    if settings.STAGING:
+        return responses.respond(request, Edition.of(robots.DISALLOW_ALL.encode()), responses.TEXT)
     try:
         template = get_template(template_name or "robots.txt")
     except TemplateDoesNotExist:

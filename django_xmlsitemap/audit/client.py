@@ -11,7 +11,7 @@ from urllib.parse import quote, urljoin, urlsplit
 import urllib3
 
 from django_xmlsitemap.audit.options import Options
-from django_xmlsitemap.protocol import locations, transport
+from django_xmlsitemap.protocol import locations, proxies, transport
 from django_xmlsitemap.sites import Site
 
 USER_AGENT = "django-xmlsitemap-audit"
@@ -83,9 +83,12 @@ class Client:
             self._headers |= {"Host": host, "X-Forwarded-Proto": scheme}
             # What such a server may call itself, in its links and redirects.
             self._aliases = {options.origin, f"{urlsplit(options.origin).scheme}://{host}"}
-        self._pool = transport.pools(options.timeout, options.concurrency).connection_from_url(
-            self._address
-        )
+        # A proxy would replace the Host header that `origin` needs.
+        proxy = None if options.origin else proxies.for_url(self._address)
+        pools = transport.pools(options.timeout, options.concurrency, proxy=proxy)
+        self._pool = pools.connection_from_url(self._address)
+        # https goes through a tunnel. For http, the proxy is asked for the whole URL.
+        self._prefix = self._address if proxy and self._address.startswith("http:") else ""
         self._rate_lock = threading.Lock()
         self._next_at = self._paused_until = 0.0
         self._ends_at = time.monotonic() + options.max_time
@@ -142,7 +145,7 @@ class Client:
             self._next_at = time.monotonic() + 1 / self.options.rate
         response = self._pool.urlopen(
             "GET",
-            path,
+            self._prefix + path,
             headers=self._headers,
             redirect=False,
             # The pool has one host. It would take a path that starts with // for another.

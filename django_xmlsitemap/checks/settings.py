@@ -49,6 +49,7 @@ _EXPECTED: dict[str, tuple[Callable[[Any], bool], str]] = {
     ),
     "CHANGEFREQ": _FLAG,
     "PRIORITY": _FLAG,
+    "STAGING": _FLAG,
     "HINT_POLICY": (_is_function, "the dotted path of a function"),
     "VERIFY_AFTER": _DURATION,
     "SYNC_EVERY": _DURATION,

@@ -18,7 +18,7 @@ _STALE_AFTER = timedelta(minutes=15)
 
 def export_problems(site: Site) -> Iterator[Problem]:
     """Yield an error if the export failed, or is behind with no export coming by."""
-    if not settings.EXPORT_STORAGE:
+    if not settings.EXPORT_STORAGE or settings.STAGING:
         return
     rows = list(Export.objects.filter(place=Export.STORAGE, site=site.name).order_by("-pk"))
     if error := next((row.error for row in rows if row.error), None):

@@ -69,6 +69,7 @@ class Status:
     last_run: datetime | None
     sites: list[SiteStatus]
     problems: list[Problem]
+    staging: bool = False
 
     @property
     def healthy(self) -> bool:
@@ -87,8 +88,14 @@ def status(sites: Iterable[Site] | None = None) -> Status:
     """Return the status of some sites, or of all."""
     last_run = Lease.objects.filter(name=_LAST_RUN).values_list("until", flat=True).first()
     problems = []
+    if settings.STAGING:
+        text = _(
+            "This is a staging server (STAGING is on). Nothing is sent to search engines or "
+            "exported, and robots.txt disallows everything."
+        )
+        problems.append(Problem(text))
     if last_run is None or last_run < now() - _OVERDUE_AFTER:
-        needed = bool(settings.NOTIFIERS or settings.EXPORT_STORAGE)
+        needed = bool(settings.NOTIFIERS or settings.EXPORT_STORAGE) and not settings.STAGING
         text = _("No background work has run in the last hour: schedule xmlsitemap_run or Celery.")
         effect = (
             _("Notifications and exports wait for it.")
@@ -96,13 +103,16 @@ def status(sites: Iterable[Site] | None = None) -> Status:
             else _("Until then, requests keep the sitemap up to date.")
         )
         problems.append(Problem(f"{text} {effect}", is_error=needed))
-    return Status(last_run, [_site(s) for s in (get_sites() if sites is None else sites)], problems)
+    each = [_site(site) for site in (get_sites() if sites is None else sites)]
+    return Status(last_run, each, problems, bool(settings.STAGING))
 
 
 def failing_sites() -> set[str]:
     """Return the names of the sites with a failing provider, notifier or export."""
     failed = Section.objects.filter(active=True).exclude(error="")
     names = set(failed.values_list("site__name", flat=True))
+    if settings.STAGING:
+        return names
     return names | sites_with_failing_notifiers() | sites_with_failing_exports()
 
 

@@ -15,9 +15,10 @@ from urllib.parse import quote, quote_plus, unquote
 import urllib3
 from django.conf import settings as django_settings
 
+from django_xmlsitemap.exceptions import ConfigurationError
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.notifiers.errors import DebugError, RefusedError, TemporaryError
-from django_xmlsitemap.protocol import transport
+from django_xmlsitemap.protocol import proxies, transport
 
 TIMEOUT = timedelta(seconds=10)
 MAX_BODY = 65_536
@@ -52,7 +53,7 @@ class Answer:
     @property
     def is_temporary(self) -> bool:
         """Whether the status says that the same request may succeed later."""
-        return self.status in (408, 425, 429) or self.status >= 500
+        return self.status in (407, 408, 425, 429) or self.status >= 500
 
     @property
     def retry_after(self) -> timedelta | None:
@@ -86,14 +87,24 @@ def request(
     body: bytes | None = None,
     timeout: timedelta = TIMEOUT,
     secrets: Iterable[str] = (),
+    direct: bool = False,
 ) -> Answer:
-    """Make one request. Raise TemporaryError if no answer comes."""
+    """Make one request, by the environment's proxy unless `direct`.
+
+    Raise TemporaryError if no answer comes.
+    """
     if not is_address(url):
         raise RefusedError("The address is not an absolute http or https URL.")
     parts = urllib3.util.parse_url(url)
     if django_settings.DEBUG and not is_local(parts.host or ""):
         raise DebugError(f"Nothing is sent to {parts.host} while DEBUG is on.")
-    secrets = [*secrets, *secrets_in(url)]
+    try:
+        # With DEBUG, only this machine is called, and a proxy would take that for its own.
+        proxy = None if direct or django_settings.DEBUG else proxies.for_url(url)
+    except ConfigurationError as error:
+        raise TemporaryError(str(error)) from None
+    secrets = [*secrets, *secrets_in(url), *secrets_in(proxy.url if proxy else "")]
+    peer = f"{parts.host} through the proxy {proxy.netloc}" if proxy else parts.host
     sent = urllib3.util.make_headers(
         user_agent="django-xmlsitemap", basic_auth=parts.auth and unquote(parts.auth)
     )
@@ -101,10 +112,10 @@ def request(
     token = _in_request.set(True)
     try:
         with (
-            transport.pools(seconds) as pool,
+            transport.pools(seconds, proxy=proxy) as pool,
             pool.request(
                 method,
-                url,
+                parts._replace(auth=None).url,
                 headers={**sent, **(headers or {})},
                 body=body,
                 redirect=False,
@@ -114,10 +125,11 @@ def request(
         ):
             content = _read(response)
     except urllib3.exceptions.ReadTimeoutError:
-        raise TemporaryError(f"No answer from {parts.host} in {seconds:g} s.") from None
+        raise TemporaryError(f"No answer from {peer} in {seconds:g} s.") from None
     except (urllib3.exceptions.HTTPError, OSError) as error:
-        cause = excerpt(re.sub(r"^<?[\w.]*HTTPS?Connection.*?[>)]: ", "", str(error)), secrets)
-        raise TemporaryError(f"No answer from {parts.host}: {cause}") from None
+        first = error.original_error if isinstance(error, urllib3.exceptions.ProxyError) else error
+        cause = excerpt(re.sub(r"^<?[\w.]*HTTPS?Connection.*?[>)]: ", "", str(first)), secrets)
+        raise TemporaryError(f"No answer from {peer}: {cause}") from None
     finally:
         _in_request.reset(token)
     text = content.decode(errors="replace")

@@ -45,8 +45,8 @@ class Waiting:
 
 
 def waiting(site: Site) -> list[Waiting]:
-    """Return the queue of each configured notifier."""
-    if not settings.NOTIFIERS:
+    """Return the queue of each configured notifier. A staging server has none."""
+    if not settings.NOTIFIERS or settings.STAGING:
         return []
     states = {state.notifier: state for state in NotifierState.objects.filter(site__name=site.name)}
     found = []

@@ -41,7 +41,7 @@ def notify(
     budget: Budget, *, sites: Iterable[Site] | None = None, force: bool = False
 ) -> list[Submission]:
     """Send what is due or, with `force`, all that waits. Return the submissions made."""
-    if not settings.NOTIFIERS:
+    if not settings.NOTIFIERS or settings.STAGING:
         return []
     chosen = {site.name: site for site in (get_sites() if sites is None else sites)}
     if force or PendingChange.objects.exists():

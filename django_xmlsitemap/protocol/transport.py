@@ -5,16 +5,27 @@ import io
 import socket
 import time
 from typing import Any
+from urllib.parse import unquote
 
 import urllib3
 from urllib3.connection import HTTPConnection, HTTPSConnection
+from urllib3.util import Url
 
 
-def pools(timeout: float, size: int = 1) -> urllib3.PoolManager:
+def pools(timeout: float, size: int = 1, *, proxy: Url | None = None) -> urllib3.PoolManager:
     """Return pools that never retry, and give each request so many seconds in all."""
-    manager = urllib3.PoolManager(
-        retries=False, timeout=urllib3.Timeout(total=timeout), maxsize=size
-    )
+    options: dict[str, Any] = {
+        "retries": False,
+        "timeout": urllib3.Timeout(total=timeout),
+        "maxsize": size,
+    }
+    if proxy is None:
+        manager = urllib3.PoolManager(**options)
+    else:
+        headers = urllib3.make_headers(proxy_basic_auth=proxy.auth and unquote(proxy.auth))
+        manager = urllib3.ProxyManager(
+            f"{proxy.scheme}://{proxy.netloc}", proxy_headers=headers, **options
+        )
     manager.pool_classes_by_scheme = {"http": _HTTPConnectionPool, "https": _HTTPSConnectionPool}
     return manager
 

@@ -14,6 +14,7 @@ from django_xmlsitemap.sites import Site, Sites, get_sites
 
 logger = logging.getLogger("django_xmlsitemap")
 ALLOW_ALL = "User-agent: *\nDisallow:\n"
+DISALLOW_ALL = "User-agent: *\nDisallow: /\n"
 _NAMED = re.compile(r"^[ \t]*sitemap[ \t]*:[ \t]*([^\s#]+)", re.IGNORECASE | re.MULTILINE)
 
 

@@ -11,6 +11,7 @@ from django.urls import URLPattern, path
 from django.utils.translation import gettext as _
 
 from django_xmlsitemap.admin.dashboard import pages
+from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.connections import connection
 from django_xmlsitemap.exceptions import NotReadyError
@@ -77,6 +78,9 @@ class DashboardAdmin(_Base):
         return TemplateResponse(request, f"xmlsitemap/dashboard/{template}.html", context)
 
     def _send(self, request: HttpRequest, site: Site) -> None:
+        if settings.STAGING:
+            self.message_user(request, _("A staging server sends nothing."), "warning")
+            return
         try:
             made = send_now([site], Budget.for_request(waits=False))
         except (NotReadyError, OperationalError):

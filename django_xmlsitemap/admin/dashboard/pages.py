@@ -30,6 +30,7 @@ def one_site(site: Site, query: QueryDict) -> dict[str, Any]:
         "report": report,
         "sitemap_url": site.sitemap_url,
         "healthy": status.healthy,
+        "staging": status.staging,
         "problems": sorted([*report["problems"], *status.problems], key=lambda p: not p.is_error),
         "days": days,
         "periods": _PERIODS.values(),

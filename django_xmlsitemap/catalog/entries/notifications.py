@@ -23,6 +23,8 @@ def record(
 
     `inherited` paths only passed from one provider to another, which is no news.
     """
+    if settings.STAGING:
+        return
     queued = UrlChange.objects.filter(site_id=site_id)
     if inherited:
         handed_over = queued.filter(bulk.among("url_hash", [site.hash(p) for p in inherited]))

@@ -21,6 +21,9 @@ class Command(SitemapCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if settings.STAGING:
+            self.stdout.write("Nothing is sent: XMLSITEMAP['STAGING'] is on.")
+            return
         if not settings.NOTIFIERS:
             self.stdout.write("Nothing is sent: XMLSITEMAP has no NOTIFIERS.")
             return

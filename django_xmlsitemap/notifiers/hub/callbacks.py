@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import urlsplit
 
 from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.notifiers import http
@@ -34,4 +35,6 @@ def call(
         raise RefusedError("Its host is no longer in ALLOWED_HOSTS.")
     secrets = [secret, locations.split(url)[1][1:]]
     timeout = options.get("TIMEOUT", http.TIMEOUT)
-    return http.request(method, url, timeout=timeout, secrets=secrets, **request)
+    # Allowing this machine's loopback must not open the proxy's to whoever subscribes.
+    direct = http.is_local(urlsplit(url).hostname or "")
+    return http.request(method, url, timeout=timeout, secrets=secrets, direct=direct, **request)

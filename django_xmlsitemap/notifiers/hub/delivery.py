@@ -72,7 +72,7 @@ def retry_now(sites: Iterable[Site]) -> None:
 
 def resume(budget: Budget, sites: Iterable[Site] | None = None) -> list[Submission]:
     """Take up the deliveries that failed or were cut short."""
-    if (name := hubs.built_in()) is None:
+    if settings.STAGING or (name := hubs.built_in()) is None:
         return []
     waiting = set(_due().values_list("site__name", flat=True))
     sites = [site for site in (get_sites() if sites is None else sites) if site.name in waiting]

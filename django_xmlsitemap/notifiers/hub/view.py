@@ -71,6 +71,8 @@ class _Accepted(HttpResponse):
 @require_POST
 def hub(request: HttpRequest, **kwargs: Any) -> HttpResponse:
     """Take a request to subscribe or unsubscribe."""
+    if settings.STAGING:
+        return in_words(403, "This is a staging server. Its hub calls nobody.")
     options = settings.NOTIFIERS[hubs.built_in() or ""]
     length = request.headers.get("Content-Length", "")
     if length.isdecimal() and int(length[:20]) > _LARGEST_FORM:

@@ -33,7 +33,7 @@ _POLL = 0.2
 
 def to_storage(*, wait: float = 0) -> Result:
     """Bring EXPORT_STORAGE in step, unless another export holds it for over `wait` seconds."""
-    if not settings.EXPORT_STORAGE:
+    if not settings.EXPORT_STORAGE or settings.STAGING:
         return Result()
     sites = get_sites()
     result = Result(behind={site.name for site in sites})
@@ -51,6 +51,8 @@ def to_storage(*, wait: float = 0) -> Result:
 
 def to_directory(path: Path) -> Result:
     """Catch up, wait for any other export to this directory, and compare every file."""
+    if settings.STAGING:
+        raise SitemapError("Nothing is exported: XMLSITEMAP['STAGING'] is on.")
     sites = get_sites()
     result = Result(behind={site.name for site in sites})
     for site in busy_sites(sites, JobKind.ALL):

@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import PermissionDenied
-from django.db import transaction
+from django.db import router, transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
@@ -64,7 +64,7 @@ class SettingsView(WagtailAdminTemplateMixin, FormView):  # type: ignore[type-ar
 
     def form_valid(self, form: forms.Form) -> HttpResponse:
         if form.has_changed():
-            with transaction.atomic():
+            with transaction.atomic(using=router.db_for_write(Rule)):
                 self.save(form)
         text = _("The sitemap settings of “%s” are saved.") % self.get_page_subtitle()
         messages.success(self.request, text)

@@ -8,8 +8,6 @@ from django.core.paginator import Paginator
 from django.db.models import (
     Aggregate,
     Count,
-    ForeignKey,
-    ManyToManyField,
     Max,
     Model,
     OuterRef,
@@ -17,6 +15,7 @@ from django.db.models import (
     Subquery,
     Value,
 )
+from django.db.models.fields.related import RelatedField
 
 from django_xmlsitemap import ModelProvider, Url
 from django_xmlsitemap.exceptions import RegistrationError
@@ -59,9 +58,9 @@ class TermProvider(ModelProvider):
         field = _relation(cls, cls.term_field)
         cls.model = declared.get("model", field.related_model)
         cls.related, cls.watch = declared["related"], declared["watch"]
-        direct = isinstance(field, ForeignKey | ManyToManyField) and "__" not in cls.term_field
-        if direct and not field.remote_field.hidden:
-            back = field.related_query_name()
+        if "__" not in cls.term_field and (back := _way_back(field)):
+            for path in cls.item_related:
+                _relation(cls, path.partition("__")[0])
             paths = [back, *(f"{back}__{path}" for path in cls.item_related)]
             cls.related = list(dict.fromkeys([*cls.related, *paths]))
             return
@@ -114,6 +113,15 @@ class TermProvider(ModelProvider):
                 lastmod=getattr(obj, "xmlsitemap_newest", None),
                 terms=[obj],
             )
+
+
+def _way_back(field: Any) -> str:
+    """Return the name by which a term reaches its items, if it has one that nothing else shares."""
+    if not isinstance(field, RelatedField) or field.one_to_many or field.remote_field.hidden:
+        return ""
+    name = field.related_query_name()
+    namesakes = [f for f in field.related_model._meta.get_fields() if f.name == name]
+    return name if namesakes == [field.remote_field] else ""
 
 
 def _relation(provider: type[TermProvider], path: str) -> Any:

@@ -237,3 +237,21 @@ def test_queries_grow_by_batches(provide):
         assert sync()[0] == 2000
     assert len([query for query in queries if "taggit_tag" in query["sql"]]) <= 20
     assert len(queries) < 250
+
+
+def test_editing_an_item_reads_only_its_own_terms(client, tagged, monkeypatch):
+    tagged.links[0].add(tagged.red)
+    tagged.links[1].add(tagged.blue)
+    agree, read, urls_for = Oracle(client, tagged.name), set(), TermProvider.urls_for
+    monkeypatch.setattr(
+        TermProvider, "urls_for", lambda self, term: read.add(term.slug) or urls_for(self, term)
+    )
+    edit(tagged.items[0], updated_at=day(9))
+    agree(2)
+    tagged.links[2].set([tagged.red])
+    tagged.links[3].add(tagged.red)
+    agree(3)
+    tagged.links[3].remove(tagged.red)
+    edit(tagged.items[2], published=False)
+    agree(2)
+    assert read == {"red"}

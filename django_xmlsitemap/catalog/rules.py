@@ -19,7 +19,7 @@ from django_xmlsitemap.changes.outbox import Change, record
 from django_xmlsitemap.db.connections import connection
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import Entry, PendingChange, Rule
-from django_xmlsitemap.models.rules import rule_identity
+from django_xmlsitemap.models.rules import rule_anchor, rule_identity
 from django_xmlsitemap.protocol import fields, locations
 from django_xmlsitemap.providers import keys, registry
 from django_xmlsitemap.providers.base import ModelProvider, Provider
@@ -193,6 +193,7 @@ def _before_save(instance: Rule, raw: bool, using: str, **kwargs: Any) -> None:
     if raw:
         _clean(instance)
     instance.identity = rule_identity(*instance.natural_key())
+    instance.anchor, instance.anchor_length = rule_anchor(instance.kind, instance.target)
     rules = Rule.objects.using(using)
     stored = rules.filter(pk=instance.pk).first() if instance.pk else None
     if raw:

@@ -3,6 +3,7 @@
 import json
 from hashlib import sha1
 from typing import ClassVar
+from zlib import crc32
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -25,6 +26,27 @@ def rule_identity(kind: str, scope: str, target: str, site: str) -> str:
     """Return the hash under which a rule's natural key is indexed."""
     text = json.dumps([kind, scope, target, site])
     return sha1(text.encode(), usedforsecurity=False).hexdigest()
+
+
+def anchor_number(text: str) -> int:
+    """Return the number under which an anchor is indexed. That of the empty text is 0."""
+    return crc32(text.encode("utf-8", "replace"))
+
+
+def rule_anchor(kind: str, target: str) -> tuple[int, int | None]:
+    """Return a rule's `anchor` and `anchor_length`.
+
+    An anchor is text that every page of the rule has, so a page finds its rules by an index. It is
+    the whole target, except for a pattern, which is anchored by its longer fixed end: `/docs/*` by
+    the first 6 characters of a path, and `*.pdf` by the last 4, written as a length of -4. A rule
+    with an empty anchor, such as `*/print/*` or one on a provider, is tried on every page.
+    """
+    if kind != "path" or "*" not in target:
+        return anchor_number(target), None
+    first, *_, last = target.split("*")
+    if len(last) > len(first):
+        return anchor_number(last), -len(last)
+    return anchor_number(first), len(first)
 
 
 class RuleManager(PrimaryManager["Rule"]):
@@ -73,6 +95,8 @@ class Rule(Table):
     )
     # Filled by a pre_save receiver, which loaddata runs too.
     identity = models.CharField(max_length=40, unique=True, editable=False, serialize=False)
+    anchor = models.BigIntegerField(db_default=0, db_index=True, editable=False, serialize=False)
+    anchor_length = models.IntegerField(null=True, db_index=True, editable=False, serialize=False)
 
     # What editors call the target. The admin looks it up, for many rules at once.
     title = ""

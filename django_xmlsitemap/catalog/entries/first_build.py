@@ -4,18 +4,37 @@ The entries are those that `writer.write` would make, without a page, an entry a
 each row. A batch that meets a rule, a link, a stored entry or an odd value is left to that.
 """
 
+from collections.abc import Callable
 from datetime import datetime
 
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries.files import FileAllocator
 from django_xmlsitemap.catalog.entries.hints import HintCalculator
-from django_xmlsitemap.catalog.entries.rulebook import has_rules
-from django_xmlsitemap.catalog.readers.pages import RowSummaries
+from django_xmlsitemap.catalog.entries.rulebook import Rulebook, has_rules
+from django_xmlsitemap.catalog.readers.pages import Page, Row, RowSummaries
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.models import Entry, Link, State, Update
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.protocol import fields, xml
 from django_xmlsitemap.providers import keys
+
+
+def meets_rule(
+    context: SectionContext,
+    summaries: RowSummaries,
+    classified: Callable[[list[Row]], list[Row]] = list,
+) -> bool:
+    """Say whether a rule decides anything for a plain batch.
+
+    `classified` adds the rows' terms and subtypes, which is not possible under the lock. There it
+    is enough to do without: a rule on those that was saved since the read brings a resync.
+    """
+    if not has_rules():
+        return False
+    columns = zip(summaries.keys, summaries.locations, summaries.models, strict=True)
+    rows = classified([Row(key, [Page(path)], model) for key, path, model in columns])
+    rulebook = Rulebook(context.section.provider, context.site, rows)
+    return any(rulebook.applied_rules(row, row.pages[0]) for row in rows)
 
 
 def store(context: SectionContext, summaries: RowSummaries) -> bool:
@@ -25,9 +44,9 @@ def store(context: SectionContext, summaries: RowSummaries) -> bool:
         [*map(context.site.hash, summaries.locations)],
     )
     if (
-        has_rules()
+        meets_rule(context, summaries)
         or any(key in context.overtaken for key in summaries.keys)
-        or Link.objects.exists()
+        or (Link.objects.exists() and Link.objects.filter(bulk.among("target", hashes)).exists())
         or context.entries.filter(bulk.among("source_number", numbers)).exists()
         or Entry.objects.filter(bulk.among("url_hash", hashes)).exists()
     ):

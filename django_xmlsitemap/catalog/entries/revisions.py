@@ -1,5 +1,6 @@
 """Brings an entry in line with a page that was just read. This is where dates are decided."""
 
+from collections import Counter
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 
@@ -14,28 +15,24 @@ _ONE_CHANGE = timedelta(hours=1)
 
 def pair(entries: list[Entry], pages: list[Page]) -> Iterator[tuple[Entry | None, Page | None]]:
     """Match one row's pages with its entries: by key, then by path, then the odd ones out."""
-    entries = sorted(entries, key=lambda entry: entry.state == State.GONE)
+    free = {id(e): e for e in sorted(entries, key=lambda entry: entry.state == State.GONE)}
     for same in (_by_key, _by_path):
-        waiting: dict[object, Entry] = {}
-        for entry in entries:
-            waiting.setdefault(same(entry), entry)
+        waiting = {same(entry): entry for entry in reversed(free.values())}
         unmatched = []
         for page in pages:
             if (mark := same(page)) is not None and mark in waiting:
-                entries.remove(waiting[mark])
-                yield waiting.pop(mark), page
+                yield free.pop(id(waiting.pop(mark))), page
             else:
                 unmatched.append(page)
         pages = unmatched
+    rivals = Counter(page.language for page in pages)
     for page in pages:
-        rivals = [other for other in pages if other.language == page.language]
-        left = [entry for entry in entries if _renamed(entry, page)]
-        if left and len(rivals) == 1 and (len(left) == 1 or left[1].state == State.GONE):
-            entries.remove(left[0])
-            yield left[0], page
+        left = [e for e in free.values() if _renamed(e, page)] if rivals[page.language] == 1 else []
+        if left and (len(left) == 1 or left[1].state == State.GONE):
+            yield free.pop(id(left[0])), page
         else:
             yield None, page
-    yield from ((entry, None) for entry in entries)
+    yield from ((entry, None) for entry in free.values())
 
 
 def _by_key(item: Entry | Page) -> object:

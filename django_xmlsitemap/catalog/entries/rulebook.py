@@ -13,9 +13,10 @@ from typing import Any
 from django.db.models import Model, Q
 
 from django_xmlsitemap.catalog.readers.pages import Page, Row
+from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.prepared import Prepared
-from django_xmlsitemap.models import Rule, State
-from django_xmlsitemap.models.rules import rule_identity
+from django_xmlsitemap.models import Entry, Rule, State
+from django_xmlsitemap.models.rules import anchor_number
 from django_xmlsitemap.protocol import limits
 from django_xmlsitemap.providers import keys, registry
 from django_xmlsitemap.providers.base import ModelProvider
@@ -23,6 +24,10 @@ from django_xmlsitemap.sites import Site
 
 Kind = Rule.Kind
 _any_rule = Prepared(Rule, lambda: Rule.objects.order_by().values_list("pk")[:1])
+_IS_PATTERN = Q(anchor_length__isnull=False)
+_anchor_lengths = Prepared(
+    Rule, lambda: Rule.objects.filter(_IS_PATTERN).values_list("anchor_length").distinct()
+)
 # Between equal rules, the one that sorts first wins.
 _TIE_BREAKS: dict[str, Any] = {
     "include": bool,
@@ -74,36 +79,60 @@ def has_rules() -> bool:
 
 
 class Rulebook:
-    """The rules that can bear on one batch of rows. To write entries, make it under the lock."""
+    """The rules that can bear on one batch of rows. To write entries, make it under the lock.
+
+    It loads only the rules whose anchors the rows have (see `rule_anchor`), so a site's other
+    rules cost it nothing.
+    """
 
     def __init__(self, provider_name: str, site: Site, rows: Sequence[Row]) -> None:
-        self.rules: dict[tuple[str, str, str], list[Rule]] = {}
-        self.patterns: list[Rule] = []
+        self.rules: dict[int, Rule] = {}
+        self._by_target: dict[tuple[str, str, str], list[Rule]] = {}
+        # By the anchor's length, then by its number.
+        self._patterns: dict[int, dict[int, list[Rule]]] = {}
+        self._sites = ("", site.name)
         self.provider_scope = Rule.PROVIDER_SCOPE + provider_name
         rows = [row for row in rows if row.pages or row.error]
-        if not rows or not has_rules():
-            return
-        self.scope = page_scope(provider_name)
-        sites = ("", site.name)
-        wanted = [rule_identity(Kind.PAGE, self.scope, r.key, s) for r in rows for s in sites]
-        others = [kind for kind in Kind if kind != Kind.PAGE]
-        for rule in Rule.objects.filter(Q(kind__in=others) | Q(identity__in=wanted)):
-            if rule.site not in sites:
+        self._is_needed = bool(rows) and has_rules()
+        if self._is_needed:
+            self.scope = page_scope(provider_name)
+            pages = [page for row in rows for page in row.pages]
+            targets = {key for row in rows for _, key in (("", row.key), *row.terms)}
+            targets.update(key for page in pages for _, key in page.terms)
+            self._load([page.path for page in pages], targets)
+
+    def cover(self, entries: Sequence[Entry]) -> None:
+        """Load the rules of stored entries too, for rows whose pages cannot be read."""
+        if entries and self._is_needed:
+            ids = {
+                pk for entry in entries for pk, _ in rule_decisions(entry.applied_rules).values()
+            }
+            terms = Rule.objects.filter(bulk.among("pk", ids), kind=Kind.TERM)
+            self._load([entry.path for entry in entries], terms.values_list("target", flat=True))
+
+    def _load(self, paths: list[str], targets: Iterable[str]) -> None:
+        paths = [path.replace("*", "%2A") for path in paths]
+        anchors = {"", *paths, *targets}
+        for (length,) in _anchor_lengths.tuples():
+            anchors.update(_end(path, length) for path in paths)
+        for rule in Rule.objects.filter(bulk.among("anchor", [*map(anchor_number, anchors)])):
+            if rule.site not in self._sites or rule.pk in self.rules:
                 continue
+            self.rules[rule.pk] = rule
             if rule.kind == Kind.PATH and "*" in rule.target:
-                self.patterns.append(rule)
+                by_anchor = self._patterns.setdefault(rule.anchor_length or 0, {})
+                by_anchor.setdefault(rule.anchor, []).append(rule)
             else:
-                self.rules.setdefault((rule.kind, rule.scope, rule.target), []).append(rule)
+                self._by_target.setdefault((rule.kind, rule.scope, rule.target), []).append(rule)
 
     def applied_rules(self, row: Row, page: Page) -> str:
         """Return what the rules decide for a page, as `Entry.applied_rules` stores it."""
-        if not self.rules and not self.patterns:
+        if not self.rules:
             return ""
         # In order of precedence. A rule on a term covers the term's own page too.
         levels = (
             self._find(Kind.PAGE, [(self.scope, row.key)]),
-            self._find(Kind.PATH, [("", page.path.replace("*", "%2A"))])
-            + [rule for rule in self.patterns if matches(rule.target, page.path)],
+            self._at_path(page.path.replace("*", "%2A")),
             self._find(Kind.TERM, [(self.scope, row.key), *row.terms, *page.terms]),
             self._find(Kind.MODEL, [(t, "") for t in (*type_labels(row.model), *row.subtypes)]),
             self._find(Kind.PROVIDER, [(self.provider_scope, "")]),
@@ -122,15 +151,23 @@ class Rulebook:
 
     def terms_behind(self, applied_rules: str) -> tuple[tuple[str, str], ...]:
         """Return the terms that an earlier decision rested on, for a page that cannot be read."""
-        ids = {pk for pk, _ in rule_decisions(applied_rules).values()}
-        return tuple(
-            (scope, target)
-            for (kind, scope, target), rules in self.rules.items()
-            if kind == Kind.TERM and any(rule.pk in ids for rule in rules)
-        )
+        rules = (self.rules.get(pk) for pk, _ in rule_decisions(applied_rules).values())
+        return tuple((rule.scope, rule.target) for rule in rules if rule and rule.kind == Kind.TERM)
 
     def _find(self, kind: str, targets: Iterable[tuple[str, str]]) -> list[Rule]:
-        return [rule for target in targets for rule in self.rules.get((kind, *target), ())]
+        return [rule for target in targets for rule in self._by_target.get((kind, *target), ())]
+
+    def _at_path(self, path: str) -> list[Rule]:
+        return self._find(Kind.PATH, [("", path)]) + [
+            rule
+            for length, by_anchor in self._patterns.items()
+            for rule in by_anchor.get(anchor_number(_end(path, length)), ())
+            if matches(rule.target, path)
+        ]
+
+
+def _end(path: str, length: int) -> str:
+    return path[length:] if length < 0 else path[:length]
 
 
 @lru_cache(maxsize=1024)

@@ -46,7 +46,8 @@ def write(
     """
     context.counts.read += len(rows)
     faulty = {row.key for row in rows for page in row.pages if page.state in _FAULTY}
-    context.counts.failed += len(faulty | {row.key for row in rows if row.error})
+    faulty |= {row.key for row in rows if row.error}
+    context.counts.failed += len(faulty)
     version = fingerprint_version(context.provider) if context.provider else 0
     rulebook = Rulebook(context.section.provider, context.site, rows)
     differing, stored = _differing(context, rows, rulebook, version)
@@ -54,6 +55,7 @@ def write(
     differing = [row for row in differing if row.key not in overtaken]
     altered = False
     if differing:
+        rulebook.cover([entry for key in faulty for entry in stored.get(key, ())])
         batch = EntryBatch(context)
         edits: list[Edit] = []
         for row in differing:
@@ -134,8 +136,9 @@ def edit_row(
     kept = [e for e in entries if e.language in raised and e.state in OWNING]
     edits = [_keep(Edit.of(entry, at), row, rulebook, raised[entry.language]) for entry in kept]
     if kept:
-        pages = [page for page in pages if all(page.language != e.language for e in kept)]
-        entries = [entry for entry in entries if entry not in kept]
+        languages, ids = {entry.language for entry in kept}, {entry.pk for entry in kept}
+        pages = [page for page in pages if page.language not in languages]
+        entries = [entry for entry in entries if entry.pk not in ids]
     for entry, page in revisions.pair(entries, pages) if entries else ((None, p) for p in pages):
         if entry is None:
             number = keys.to_number(row.key)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries import first_build
-from django_xmlsitemap.catalog.entries.rulebook import has_rules
 from django_xmlsitemap.catalog.entries.writer import write
 from django_xmlsitemap.catalog.jobs import comparison, pending_changes
 from django_xmlsitemap.catalog.readers.pages import Row, RowSummaries
@@ -71,7 +70,9 @@ def _read_batch(context: SectionContext, after: str | None, until: str | None) -
                 wrong = comparison.differing(context, summaries)
                 unchanged = len(set(summaries.keys) - wrong)
                 return Step(_repair(context, wrong), summaries.cursor, unchanged)
-            if reader.is_plain(summaries) and not has_rules():
+            if reader.is_plain(summaries) and not first_build.meets_rule(
+                context, summaries, reader.classified
+            ):
                 return Step([], summaries.cursor, plain=(summaries,))
             with reader.running(reader.languages[0]):
                 return Step(reader.classified(reader.rows_of(summaries)), summaries.cursor)

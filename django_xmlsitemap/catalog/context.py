@@ -67,7 +67,8 @@ class SectionContext:
     @cached_property
     def model_reader(self) -> ModelReader:
         """The reader, if `has_model`. Making it runs the provider's `__init__`."""
-        return model_reader(cast("type[ModelProvider]", self.provider), self.site)
+        provider = cast("type[ModelProvider]", self.provider)
+        return model_reader(provider, self.site, in_request=self.budget.is_request)
 
     @property
     def entries(self) -> QuerySet[Entry]:

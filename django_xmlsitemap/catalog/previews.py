@@ -39,7 +39,7 @@ def excluded(targets: Collection[Target]) -> set[Target]:
 
 def _read(provider: type[Provider], site: Site, keys: Collection[str], budget: Budget) -> list[Row]:
     if issubclass(provider, ModelProvider):
-        rows = model_reader(provider, site).read(keys, Budget())
+        rows = model_reader(provider, site, in_request=True).read(keys, Budget())
         return [row for row in rows if row.key in keys]
-    batches = PlainReader(provider, site).batches(set(), budget)
+    batches = PlainReader(provider, site, in_request=True).batches(set(), budget)
     return [row for rows in batches for row in rows if row.key in keys]

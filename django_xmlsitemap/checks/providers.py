@@ -42,7 +42,7 @@ def check_providers(**kwargs: Any) -> list[CheckMessage]:
 def _faults(provider: type[Provider]) -> Faults:
     yield from _names(provider)
     has_model = issubclass(provider, ModelProvider)
-    lists = ["watch", "languages", "replaces"]
+    lists = ["watch", "languages", "replaces", "silenced_warnings"]
     lists += ["content_fields", "related", "terms"] if has_model else []
     for name in lists:
         value = getattr(provider, name)
@@ -61,7 +61,12 @@ def _faults(provider: type[Provider]) -> Faults:
 
 
 def _example(name: str) -> str:
-    return {"watch": "[Post]", "languages": '["en", "fr"]'}.get(name, '["category"]')
+    examples = {
+        "watch": "[Post]",
+        "languages": '["en", "fr"]',
+        "silenced_warnings": '["pattern-differs"]',
+    }
+    return examples.get(name, '["category"]')
 
 
 def _names(provider: type[Provider]) -> Faults:

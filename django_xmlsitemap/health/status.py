@@ -8,6 +8,7 @@ from django.conf import settings as django_settings
 from django.db.models import Count, Q
 from django.utils.translation import gettext as _
 
+from django_xmlsitemap.catalog.jobs import sync_warnings
 from django_xmlsitemap.catalog.jobs.configuration import maps
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.health.exports import export_problems, sites_with_failing_exports
@@ -164,6 +165,8 @@ def _provider(site: Site, section: Section, state: ProviderStatus) -> Iterator[P
             "The provider %(provider)s is too slow for REQUEST_BUDGET. It needs xmlsitemap_run."
         )
         yield Problem(text % values, is_error=not section.is_built or section.needs_resync)
+    for warning in sync_warnings.shown(section):
+        yield Problem(f"{section.provider}: {warning}")
     if any(row[2] for row in counts):
         yield from page_problems(section)
 

@@ -71,6 +71,9 @@ class Section(Table):
     # The source numbers of the most recently changed pages, for `Provider.latest`.
     latest = models.JSONField(default=list)
     error = models.TextField(default="")
+    # What the last sync found, and the running one so far. See `catalog/jobs/sync_warnings.py`.
+    warnings = models.JSONField(null=True)
+    job_warnings = models.JSONField(null=True)
     # While there is an error: the failures in a row, and when a request may try again.
     failures = models.IntegerField(default=0, db_default=0)
     retry_at = InstantField(null=True)

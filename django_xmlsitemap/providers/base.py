@@ -1,6 +1,7 @@
 """The two base classes of providers."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from datetime import timedelta
 from itertools import islice
 from typing import Any
@@ -27,6 +28,7 @@ class Provider:
     x_default: str | bool = True
     latest: int = 0
     replaces: Sequence[str] = ()
+    silenced_warnings: Sequence[str] = ()
 
     site: Site
 
@@ -34,6 +36,13 @@ class Provider:
     def _check(cls) -> Iterable[CheckMessage]:
         """Yield messages for `manage.py check`, without using the database."""
         return ()
+
+    def site_context(self) -> AbstractContextManager[Any]:
+        """Return a context manager that does for `self.site` what middleware does for a request.
+
+        All other code of the provider runs inside it, `__init__` and lazy querysets included.
+        """
+        return nullcontext()
 
     def urls(self) -> Iterable[Url]:
         """Yield every URL that an anonymous visitor may open now."""

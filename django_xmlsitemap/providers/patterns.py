@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from datetime import datetime
 from itertools import repeat
 from string import Formatter
 from urllib.parse import quote
 
+from django.utils import timezone
 from django.utils.http import RFC3986_SUBDELIMS
 
 from django_xmlsitemap.exceptions import InvalidValueError
@@ -29,7 +31,7 @@ class Pattern:
         """Return the location for the values of `columns`."""
         if None in values:
             raise InvalidValueError(f"The column {self.columns[values.index(None)]} is null.")
-        texts = tuple(map(format, values, self._formats))
+        texts = tuple(map(format, _local(values), self._formats))
         if _NEEDS_ENCODING("".join(texts)):
             texts = tuple(quote(text, safe=f"{RFC3986_SUBDELIMS}/~:@") for text in texts)
         return self._template % texts
@@ -38,7 +40,21 @@ class Pattern:
         """Return what `fill` does for each of `count` rows, given column by column."""
         if not columns:
             return [self.fill(())] * count
+        columns = [_local(c) if c and isinstance(c[0], datetime) else c for c in columns]
         texts = [[*map(format, c, repeat(s))] for c, s in zip(columns, self._formats, strict=True)]
         if any(None in c for c in columns) or any(_NEEDS_ENCODING("".join(t)) for t in texts):
             return [*map(self.fill, zip(*columns, strict=True))]
         return [*map(self._template.__mod__, zip(*texts, strict=True))]
+
+
+def _local(values: Sequence[object]) -> list[object]:
+    """Put times in the current time zone, as Django's date views and the `date` filter do."""
+    zone = None
+    local: list[object] = []
+    for value in values:
+        if isinstance(value, datetime) and value.tzinfo:
+            zone = zone or timezone.get_current_timezone()  # Slow to look up.
+            local.append(value.astimezone(zone))
+        else:
+            local.append(value)
+    return local

@@ -15,6 +15,7 @@ from django_xmlsitemap.exceptions import ProviderError
 from django_xmlsitemap.hints import Hints
 from django_xmlsitemap.models import Entry, Section, State
 from django_xmlsitemap.protocol import fields
+from django_xmlsitemap.providers.errors import raise_if_interrupted
 
 # How long an unpublished page's counter is kept.
 KEEP_GONE = timedelta(days=400)
@@ -48,6 +49,7 @@ class HintCalculator:
             changefreq, priority, until = self.policy(age, changes, latest)
             return _checked(changefreq, priority, until if until and until > age else None)
         except Exception as error:
+            raise_if_interrupted(error)
             raise ProviderError(f"HINT_POLICY failed: {describe(error)}") from error
 
     def apply(self, entry: Entry) -> None:

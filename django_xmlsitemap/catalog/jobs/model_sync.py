@@ -25,6 +25,7 @@ from django_xmlsitemap.db.bulk import BATCH
 from django_xmlsitemap.models import KeyRange, Section, State
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.providers import registry
+from django_xmlsitemap.providers.errors import raise_if_interrupted
 
 logger = logging.getLogger("django_xmlsitemap")
 
@@ -38,7 +39,8 @@ _RANGE = 20_000
 def start(context: SectionContext, job: Job) -> None:
     """Begin a job, under the lock, in place of any other."""
     KeyRange.objects.filter(section=context.section).delete()
-    context.save(job=job, job_resync=context.section.resync_requested, job_started_at=now())
+    resync = context.section.resync_requested
+    context.save(job=job, job_resync=resync, job_started_at=now(), job_warnings=None)
     KeyRange.objects.create(
         section=context.section, kind=Kind.READ if job == Job.SYNC else Kind.FIND
     )
@@ -98,6 +100,7 @@ def _enqueue_rest(context: SectionContext, key_range: KeyRange) -> bool:
     try:
         context.budget.enqueue_range(rest.pk)
     except Exception as error:  # noqa: BLE001 - each broker has errors of its own
+        raise_if_interrupted(error)
         logger.warning("The broker failed, so this worker does the whole sync: %r", error)
         context.budget.enqueue_range = None
         return False
@@ -184,6 +187,8 @@ def finish_sync(context: SectionContext) -> None:
     context.save(
         job=Job.NONE,
         resync_completed=max(section.resync_completed, section.job_resync),
+        warnings=section.job_warnings,
+        job_warnings=None,
         synced_at=now(),
         scanned_at=now(),
     )

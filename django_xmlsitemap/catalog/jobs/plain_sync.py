@@ -10,6 +10,7 @@ from datetime import timedelta
 
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries.writer import write
+from django_xmlsitemap.catalog.jobs import sync_warnings
 from django_xmlsitemap.catalog.jobs.model_sync import finish_sync
 from django_xmlsitemap.catalog.readers.pages import Row
 from django_xmlsitemap.catalog.readers.plain import PlainReader
@@ -73,11 +74,13 @@ def _read_all(context: SectionContext, lease: LeaseLock, began: float) -> None:
                 raise NotReadyError("Another process has taken over this sync.")
             write(context, rows, by_sync=True)
             if is_last:
+                sync_warnings.note(context, reader.warnings)
                 finish_sync(context)
                 context.save(read_seconds=time.monotonic() - began)
 
     seen: set[int] = set()
-    reader = PlainReader(registry.require(context.section.provider), context.site)
+    provider = registry.require(context.section.provider)
+    reader = PlainReader(provider, context.site, in_request=context.budget.is_request)
     for rows in reader.batches(seen, context.budget):
         store(rows)
         context.on_progress(len(rows))

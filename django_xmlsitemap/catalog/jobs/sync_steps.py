@@ -6,13 +6,13 @@ from typing import NamedTuple
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries import first_build
 from django_xmlsitemap.catalog.entries.writer import write
-from django_xmlsitemap.catalog.jobs import comparison, pending_changes
-from django_xmlsitemap.catalog.readers.pages import Row, RowSummaries
+from django_xmlsitemap.catalog.jobs import comparison, pending_changes, sync_warnings
+from django_xmlsitemap.catalog.readers.pages import RAISED, Row, RowSummaries
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.bulk import BATCH, among
 from django_xmlsitemap.db.connections import has_single_writer
 from django_xmlsitemap.exceptions import ProviderError
-from django_xmlsitemap.models import KeyRange, State
+from django_xmlsitemap.models import KeyRange, Section, State
 from django_xmlsitemap.providers import keys
 
 _STEP_SECONDS = 0.12
@@ -45,12 +45,16 @@ def store(context: SectionContext, step: Step) -> int:
             overtaken |= write(context, context.model_reader.rows_of(summaries), by_sync=True)
     overtaken |= write(context, step.rows, by_sync=True)
     pending_changes.defer(context, overtaken)
+    if context.section.job == Section.Job.SYNC:
+        sync_warnings.note(context, context.model_reader.warnings)
     plain = sum(len(summaries.keys) for summaries in step.plain)
     return step.unchanged + plain + sum(len(row.pages) for row in step.rows)
 
 
 def _read(context: SectionContext, key_range: KeyRange) -> Step:
     """Read batches for a moment. Each step costs a dozen queries, however few its rows."""
+    if key_range.after is None:
+        context.model_reader.check_sample()
     brief = context.budget.is_request or has_single_writer()
     moment = Budget(0 if brief else min(_STEP_SECONDS, context.budget.left))
     step = _read_batch(context, key_range.after, key_range.until)
@@ -80,10 +84,12 @@ def _read_batch(context: SectionContext, after: str | None, until: str | None) -
 
 
 def _find(context: SectionContext, key_range: KeyRange) -> Step:
-    """Look for visible rows that have no entry."""
+    """Look for visible rows that have no entry, or that raised when they were last read."""
     reader = context.model_reader
     batch, cursor = reader.keys_after(key_range.after, key_range.until)
     known = context.entries.filter(among("source_number", keys.to_numbers(batch)))
+    # What made a row raise may have passed.
+    known = known.exclude(problem__startswith=RAISED)
     stored = set(known.exclude(state=State.GONE).values_list("source_key", "language"))
     if len(reader.languages) > 1:
         visible = reader.visible(batch)

@@ -1,15 +1,18 @@
 """Runs providers' code, always in the same surroundings, and catches what it raises."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
-from typing import Any
+from functools import partial, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from django.conf import settings as django_settings
+from django.db import router
 from django.urls import get_script_prefix, get_urlconf, set_script_prefix, set_urlconf
 from django.utils import timezone, translation
 from django.utils.functional import Promise
 
+from django_xmlsitemap.catalog.readers.isolation import CleanThread
 from django_xmlsitemap.catalog.readers.pages import PageMaker, describe
 from django_xmlsitemap.db.connections import connection, savepoint
 from django_xmlsitemap.db.prepared import Prepared
@@ -17,10 +20,15 @@ from django_xmlsitemap.exceptions import ProviderError
 from django_xmlsitemap.models import Rule
 from django_xmlsitemap.protocol.languages import X_DEFAULT
 from django_xmlsitemap.protocol.values import Url
-from django_xmlsitemap.providers.base import Provider
+from django_xmlsitemap.providers import locales
+from django_xmlsitemap.providers.base import ModelProvider, Provider
+from django_xmlsitemap.providers.errors import raise_if_interrupted
 from django_xmlsitemap.providers.fingerprints import fingerprint_version
 from django_xmlsitemap.sites import Site
 
+P = ParamSpec("P")
+R = TypeVar("R", bound="Reader")
+T = TypeVar("T")
 _scopes = Prepared(
     Rule, lambda kind: Rule.objects.filter(kind=kind).values_list("scope").distinct()
 )
@@ -31,40 +39,78 @@ def ruled_models(kind: Rule.Kind) -> list[str]:
     return [label for (label,) in _scopes.tuples(kind=kind.value)]
 
 
-class Reader:
-    """One provider on one site."""
+def isolated(method: Callable[Concatenate[R, P], T]) -> Callable[Concatenate[R, P], T]:
+    """Mark a reader's method that leads to provider code. See `isolation.py`."""
 
-    def __init__(self, provider: type[Provider], site: Site) -> None:
+    @wraps(method)
+    def call(self: R, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        bound = partial(method, self, *args, **kwargs)
+        return self.thread.call(bound) if self.thread else bound()
+
+    return call
+
+
+class Reader:
+    """One provider on one site. `warnings` gathers what it notices, as a sentence for each code."""
+
+    def __init__(self, provider: type[Provider], site: Site, *, in_request: bool = False) -> None:
         self.languages = list(provider.languages) or [""]
         self.fingerprint_version = fingerprint_version(provider)
         self.alias = connection().alias
+        self.thread = CleanThread() if in_request else None
+        self.warnings: dict[str, str] = {}
+        self._is_running = False
+        # An __init__ may want the site, but need not take it.
+        self.provider = provider.__new__(provider)
+        self.provider.site = site
+        self._start()
+
+    @isolated
+    def _start(self) -> None:
         with self.running(""):
-            # An __init__ may want the site, but need not take it.
-            self.provider = provider.__new__(provider)
-            self.provider.site = site
             self.provider.__init__()  # type: ignore[misc]
-        self.maker = PageMaker(self.provider)
+            self.maker = PageMaker(self.provider, self.warnings)
+            if isinstance(self.provider, ModelProvider):
+                # A router may go by the tenant that `site_context()` has set.
+                self.alias = router.db_for_write(self.provider.model)
+            if unserved := [code for code in self.provider.languages if locales.lacks_prefix(code)]:
+                self.warnings["unknown-language"] = (
+                    f"Its language {unserved[0]!r} is not in LANGUAGES, so addresses that "
+                    "i18n_patterns makes for it answer 404. Use the codes of LANGUAGES."
+                )
 
     @contextmanager
     def running(self, language: str) -> Iterator[None]:
-        """Run provider code as a worker would, and turn what it raises into ProviderError.
-
-        A request may do the reading, and what is stored must not depend on that. So its language,
-        time zone, URLconf and script prefix are hidden.
-        """
-        prefix, urlconf = get_script_prefix(), get_urlconf()
-        set_script_prefix(django_settings.FORCE_SCRIPT_NAME or "/")
-        set_urlconf(getattr(django_settings, "ROOT_URLCONF", None))  # Quicker to look up than none.
+        """Run provider code as a worker would, and turn what it raises into ProviderError."""
         try:
             with (
-                translation.override(language or django_settings.LANGUAGE_CODE),
-                timezone.override(None),
                 savepoint(self.alias),
+                nullcontext() if self._is_running else self._on_site(),
+                translation.override(locales.to_activate(language)) if language else nullcontext(),
             ):
                 yield
         except Exception as error:
+            raise_if_interrupted(error)
+            if isinstance(error, ProviderError):
+                raise
             raise ProviderError(describe(error)) from error
+
+    @contextmanager
+    def _on_site(self) -> Iterator[None]:
+        """Hide the caller's language, time zone, URLconf and script prefix, then set the site's."""
+        prefix, urlconf = get_script_prefix(), get_urlconf()
+        set_script_prefix(django_settings.FORCE_SCRIPT_NAME or "/")
+        set_urlconf(getattr(django_settings, "ROOT_URLCONF", None))  # Quicker to look up than none.
+        self._is_running = True
+        try:
+            with (
+                translation.override(locales.to_activate()),
+                timezone.override(None),
+                self.provider.site_context(),
+            ):
+                yield
         finally:
+            self._is_running = False
             set_script_prefix(prefix)
             set_urlconf(urlconf)
 

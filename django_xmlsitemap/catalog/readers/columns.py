@@ -1,26 +1,36 @@
 """Reads a ModelProvider that has a `location_pattern`: columns alone, and no instances."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from django.db.models import QuerySet
 
+from django_xmlsitemap.catalog.readers.base import isolated
 from django_xmlsitemap.catalog.readers.model import ModelReader
 from django_xmlsitemap.catalog.readers.pages import Row, RowSummaries, date_digest, describe, digest
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.bulk import BATCH
 from django_xmlsitemap.db.connections import has_single_writer
+from django_xmlsitemap.exceptions import ProviderError
+from django_xmlsitemap.protocol.locations import resolve
 from django_xmlsitemap.providers import columns, keys
 from django_xmlsitemap.providers.base import ModelProvider
+from django_xmlsitemap.providers.errors import raise_if_passing
 from django_xmlsitemap.providers.patterns import Pattern
 from django_xmlsitemap.sites import Site
+
+# How many of the first rows, and of the last, are compared with get_absolute_url().
+_SAMPLE = 5
 
 
 class ColumnReader(ModelReader):
     """No provider code runs for a row, so a batch is never cut short."""
 
-    def __init__(self, provider: type[ModelProvider], site: Site) -> None:
-        super().__init__(provider, site)
+    def __init__(
+        self, provider: type[ModelProvider], site: Site, *, in_request: bool = False
+    ) -> None:
+        super().__init__(provider, site, in_request=in_request)
         self.pattern = Pattern(str(provider.location_pattern))
         self.dated = [provider.lastmod_field] if provider.lastmod_field else []
         self.content = list(provider.content_fields)
@@ -29,6 +39,7 @@ class ColumnReader(ModelReader):
         # Rows of a few columns are small and quick, so a worker takes more at a time.
         self.batch = BATCH if self.content or has_single_writer() else BATCH * 5
 
+    @isolated
     def read(self, wanted: Iterable[str], budget: Budget) -> list[Row]:
         """Return a row for each key, visible or not."""
         rows = {key: Row(key, []) for key in wanted}
@@ -36,6 +47,7 @@ class ColumnReader(ModelReader):
             found = self._read(self._visible().filter(self._having(rows)).order_by("pk"))
         return self.classified(list((rows | {row.key: row for row in found}).values()))
 
+    @isolated
     def read_after(
         self, after: str | None, until: str | None, budget: Budget
     ) -> tuple[list[Row], str | None]:
@@ -47,6 +59,7 @@ class ColumnReader(ModelReader):
         distinct = list({row.key: row for row in rows}.values())
         return self.classified(distinct), rows[-1].key if len(rows) == size else None
 
+    @isolated
     def summaries_after(self, after: str | None, until: str | None) -> RowSummaries:
         """Like `read_after`, without making pages. An error in any row is raised."""
         size, end = self.batch, 1 + len(self.pattern.columns)
@@ -64,6 +77,31 @@ class ColumnReader(ModelReader):
         cursor = found[-1] if len(rows) == size else None
         lastmods = values[end] if self.dated else [None] * len(rows)
         return RowSummaries(found, locations, lastmods, hashes, [self.model] * len(rows), cursor)
+
+    @isolated
+    def check_sample(self) -> None:
+        """Warn if the pattern and `get_absolute_url()` disagree about the oldest or newest rows."""
+        if not hasattr(self.model, "get_absolute_url"):
+            return
+        base = self.provider.site.url
+        # A real fault is left for the sync itself to report.
+        with suppress(ProviderError), self.running(self.languages[0]):
+            visible = self._between(self._visible(), None, None).prefetch_related(None)
+            objects = {o.pk: o for o in [*visible[:_SAMPLE], *visible.reverse()[:_SAMPLE]]}
+            sample = visible.filter(self._having([*map(keys.to_text, objects)]))
+            for key, *values in sample.values_list("pk", *self.pattern.columns):
+                try:
+                    with self.running(""):
+                        ours = resolve(self.pattern.fill(values), base)
+                        theirs = resolve(objects[key].get_absolute_url(), base)
+                except ProviderError:
+                    continue  # There is nothing to compare.
+                if ours != theirs:
+                    self.warnings["pattern-differs"] = (
+                        f"Its location_pattern gives {ours:.200}, but get_absolute_url() gives "
+                        f"{theirs:.200}. Correct the one that is wrong."
+                    )
+                    return
 
     def _values(self, visible: QuerySet[Any]) -> QuerySet[Any, Any]:
         names = ["pk", *self.pattern.columns, *self.dated, *self.content]
@@ -83,11 +121,15 @@ class ColumnReader(ModelReader):
                 lastmod = values[end] if dated else None
                 row.pages.append(make(fill(values[1:end]), language, lastmod, content))
             except Exception as error:  # noqa: BLE001 - one bad row costs one page
+                raise_if_passing(error)
                 row.error = describe(error)
             rows.append(row)
         return rows
 
 
-def model_reader(provider: type[ModelProvider], site: Site) -> ModelReader:
+def model_reader(
+    provider: type[ModelProvider], site: Site, *, in_request: bool = False
+) -> ModelReader:
     """Return the reader that suits a ModelProvider."""
-    return (ColumnReader if provider.location_pattern else ModelReader)(provider, site)
+    kind = ColumnReader if provider.location_pattern else ModelReader
+    return kind(provider, site, in_request=in_request)

@@ -8,6 +8,7 @@ The form is a dict with any of these keys:
 """
 
 import json
+import re
 from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
@@ -16,7 +17,6 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from django.conf import settings as django_settings
-from django.conf.urls.i18n import is_language_prefix_patterns_used
 from django.db import Error as DatabaseError
 from django.urls import is_valid_path
 from django.utils import translation
@@ -24,19 +24,26 @@ from django.utils import translation
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.protocol import languages, limits, locations, media, xml
 from django_xmlsitemap.protocol.values import Url
+from django_xmlsitemap.providers import locales
+from django_xmlsitemap.providers.errors import raise_if_passing
 from django_xmlsitemap.sites import Site, Sites
 
 Parts = dict[str, Any]
 _LINKS = '{"links":'
 _NAMES = {"links": "alternates", "media": "images and videos", "news": "news item"}
 _LINK_OVERHEAD = len(xml.link("", ""))
+# A location that is signed as S3, Google Cloud Storage, CloudFront or Azure sign theirs.
+_EXPIRES = re.compile(
+    r"loc>[^<?]*\?(?:[^<]*&amp;)?(?:(?:X-Amz-|X-Goog-)?Expires=\d|Key-Pair-Id=|se=\d{4}-)",
+    re.IGNORECASE,
+).search
 
 
 class Builder:
     """Checks the extensions of one site's URLs. A bad one costs only itself."""
 
-    def __init__(self, site: Site, sites: Sites) -> None:
-        self.site, self.sites = site, sites
+    def __init__(self, site: Site, sites: Sites, warnings: dict[str, str]) -> None:
+        self.site, self.sites, self.warnings = site, sites, warnings
         # Each page of a set names all the others.
         self._known_target = lru_cache(maxsize=50_000)(self._target)
 
@@ -50,6 +57,13 @@ class Builder:
             "links": self._links(url, location, language, problems),
             "media": "".join(images[: limits.MAX_IMAGES] + videos),
         }
+        if "?" in parts["media"] and _EXPIRES(parts["media"]):
+            self.warnings.setdefault(
+                "expiring-media",
+                f"An image or video of {location:.200} has a signed address, which will expire "
+                "while it is listed. Use a public storage (in django-storages, querystring_auth="
+                "False, or expiration_secs=None for Azure), or list a view that redirects to it.",
+            )
         if url.news:
             with _leaving_out("Its news item", problems):
                 language = language or self._language_of(url, location)
@@ -59,8 +73,7 @@ class Builder:
 
     def _language_of(self, url: Url, location: str) -> str:
         """Guess from the path, except on a site in one language, where /hr/ is not Croatian."""
-        urlconf = getattr(django_settings, "ROOT_URLCONF", None)
-        prefixed = url.alternates or (urlconf and is_language_prefix_patterns_used(urlconf)[0])
+        prefixed = url.alternates or locales.prefixes()[0]
         path = "/" + location[len(self.site.url) :]
         found = translation.get_language_from_path(path) if prefixed else None
         return found or django_settings.LANGUAGE_CODE
@@ -118,7 +131,7 @@ class Builder:
             return
         default = links[languages.X_DEFAULT][0]
         rest = default.removeprefix(self.site.url)
-        prefixed = f"{self.site.url}{django_settings.LANGUAGE_CODE}/{rest}"
+        prefixed = f"{self.site.url}{locales.to_activate()}/{rest}"
         for target, number in list(links.values()):
             if target == prefixed and not is_valid_path(unquote(urlsplit(f"/{rest}").path)):
                 links[languages.X_DEFAULT] = (default, number)
@@ -133,6 +146,7 @@ def _leaving_out(kind: str, problems: list[str]) -> Iterator[None]:
 
 
 def _note(kind: str, error: Exception, problems: list[str]) -> None:
+    raise_if_passing(error)
     if isinstance(error, DatabaseError):
         raise error  # It may have spoilt the transaction.
     cause = error if isinstance(error, InvalidValueError) else f"{type(error).__name__}: {error}"

@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
-from django.db import DatabaseError, connections, router
+from django.db import Error as DatabaseError
+from django.db import router
 from django.db.models import Prefetch, Q, QuerySet, prefetch_related_objects
 from django.utils import translation
 
-from django_xmlsitemap.catalog.readers.base import Reader, evaluated, ruled_models
+from django_xmlsitemap.catalog.readers.base import Reader, evaluated, isolated, ruled_models
 from django_xmlsitemap.catalog.readers.pages import (
     RAISED,
     Page,
@@ -24,8 +25,9 @@ from django_xmlsitemap.db.connections import savepoint
 from django_xmlsitemap.exceptions import InvalidValueError, ProviderError
 from django_xmlsitemap.models import PendingChange, Rule, State
 from django_xmlsitemap.protocol.values import Url
-from django_xmlsitemap.providers import columns, keys, relations
+from django_xmlsitemap.providers import columns, keys, locales, relations
 from django_xmlsitemap.providers.base import ModelProvider, overrides
+from django_xmlsitemap.providers.errors import raise_if_passing
 from django_xmlsitemap.providers.querysets import COMPARES_ROWS, USE_A_SUBQUERY, compares_rows
 from django_xmlsitemap.sites import Site
 
@@ -38,10 +40,11 @@ class ModelReader(Reader):
 
     provider: ModelProvider
 
-    def __init__(self, provider: type[ModelProvider], site: Site) -> None:
-        super().__init__(provider, site)
+    def __init__(
+        self, provider: type[ModelProvider], site: Site, *, in_request: bool = False
+    ) -> None:
+        super().__init__(provider, site, in_request=in_request)
         self.model = provider.model
-        self.alias = router.db_for_write(self.model)
         self.fingerprinted = bool(provider.content_fields) or overrides(provider, "fingerprint")
         self.tests_by_date = bool(provider.lastmod_field) and not self.fingerprinted
         self.prefetched = relations.prefetched(provider)
@@ -50,6 +53,7 @@ class ModelReader(Reader):
         # Whether a location and a change test are all that can differ between its pages.
         self.can_summarise = self.is_bare and bool(self.maker.longest)
 
+    @isolated
     def read(self, wanted: Iterable[str], budget: Budget) -> list[Row]:
         """Return a row for each key, visible or not. When time runs out, some are missing."""
         found: dict[str, Versions] = {key: {} for key in wanted}
@@ -61,6 +65,7 @@ class ModelReader(Reader):
         # Withdrawals cost no provider code, so they go first.
         return self._rows(sorted(found.items(), key=lambda item: bool(item[1])), budget)
 
+    @isolated
     def read_after(
         self, after: str | None, until: str | None, budget: Budget
     ) -> tuple[list[Row], str | None]:
@@ -80,6 +85,7 @@ class ModelReader(Reader):
         rows = self._rows(list(found.items()), budget)
         return rows, rows[-1].key if len(rows) < len(found) else cursor
 
+    @isolated
     def summaries_after(self, after: str | None, until: str | None) -> RowSummaries:
         """Like `read_after`, without making pages. An error in any row is raised."""
         with self.running(self.languages[0]):
@@ -94,6 +100,9 @@ class ModelReader(Reader):
                 [*map(type, objects)],
                 found[-1] if len(found) == BATCH else None,
             )
+
+    def check_sample(self) -> None:
+        """Add to `warnings` what a look at a few rows shows. Each sync calls this once."""
 
     def is_plain(self, summaries: RowSummaries) -> bool:
         """Say whether each row has a URL of its own, and nothing to encode or parse."""
@@ -112,6 +121,7 @@ class ModelReader(Reader):
             rows[key] = Row(key, [page], model)
         return list(rows.values())
 
+    @isolated
     def keys_after(
         self, after: str | None, until: str | None, skip: int = 0
     ) -> tuple[list[str], str | None]:
@@ -123,6 +133,7 @@ class ModelReader(Reader):
             found = _keys(self._between(rows, after, until)[skip : skip + BATCH])
         return found, found[-1] if len(found) == BATCH else None
 
+    @isolated
     def visible(self, wanted: Collection[str]) -> set[tuple[str, str]]:
         """Return the (key, language) pairs that are in the queryset now."""
         having = self._having(wanted)
@@ -133,6 +144,7 @@ class ModelReader(Reader):
                 found.update((key, language) for key in _keys(rows))
         return found
 
+    @isolated
     def reached_by(self, via: str, far_keys: Sequence[str], limit: int) -> list[str]:
         """Return up to `limit` keys of the rows, visible or not, that some wide changes reach."""
         with self.running(""):
@@ -155,6 +167,7 @@ class ModelReader(Reader):
                 rows = rows.filter(**{f"{via}__in": far_keys})  # The key of a parent model.
             return _keys(rows.using(self._visible().db).order_by()[:limit])
 
+    @isolated
     def classified(self, rows: list[Row]) -> list[Row]:
         """Fill in the rows' terms and subtypes, as far as some rule is about them."""
         by_key = {row.key: row for row in rows if row.pages or row.error}
@@ -218,7 +231,8 @@ class ModelReader(Reader):
         try:
             rows = self._rows_guarded(found, budget, guarded=False)
         except ProviderError:
-            # A failed query spoils its transaction. Go again with a savepoint for each row.
+            # A failed query may work next time, but has spoilt any transaction. Go again, with a
+            # savepoint for each row.
             rows = self._rows_guarded(found, budget, guarded=True)
         return self.classified(rows)
 
@@ -235,10 +249,8 @@ class ModelReader(Reader):
                 try:
                     with self._guard(guarded=guarded):
                         row.pages = self._pages(versions, guarded=guarded)
-                except Exception as error:
-                    if not guarded and self._spoils(error):
-                        raise
-                    row.error = describe(error)
+                except Exception as error:  # noqa: BLE001 - one bad row costs one page
+                    row.error = _blame(error, guarded=guarded)
                 rows.append(row)
                 if budget.spent:
                     break
@@ -246,9 +258,6 @@ class ModelReader(Reader):
 
     def _guard(self, *, guarded: bool) -> AbstractContextManager[Any]:
         return savepoint(self.alias) if guarded else nullcontext()
-
-    def _spoils(self, error: Exception) -> bool:
-        return isinstance(error, DatabaseError) and connections[self.alias].in_atomic_block
 
     def _pages(self, versions: Versions, *, guarded: bool) -> list[Page]:
         if len(self.languages) == 1:
@@ -268,12 +277,11 @@ class ModelReader(Reader):
         @contextmanager
         def under(language: str) -> Iterator[None]:
             try:
-                with translation.override(language), self._guard(guarded=guarded):
+                active = translation.override(locales.to_activate(language))
+                with active, self._guard(guarded=guarded):
                     yield
-            except Exception as error:
-                if not guarded and self._spoils(error):
-                    raise
-                errors[language] = f"{RAISED}{describe(error)}"
+            except Exception as error:  # noqa: BLE001 - one bad language costs one page
+                errors[language] = RAISED + _blame(error, guarded=guarded)
 
         for language, obj in versions.items():
             with under(language):
@@ -297,6 +305,14 @@ class ModelReader(Reader):
         if not field and lastmod is None:
             return None, digest(columns.serialise(columns.every_column(obj)))
         return lastmod, None
+
+
+def _blame(error: Exception, *, guarded: bool) -> str:
+    """Describe an error as the page's fault, or raise it if it may not be."""
+    raise_if_passing(error)
+    if isinstance(error, DatabaseError) and not guarded:
+        raise error
+    return describe(error)
 
 
 def _keys(rows: QuerySet[Any]) -> list[str]:

@@ -100,11 +100,11 @@ def describe(error: BaseException) -> str:
 class PageMaker:
     """Checks the URLs of one provider on one site. A bad value costs only itself."""
 
-    def __init__(self, provider: Provider) -> None:
+    def __init__(self, provider: Provider, warnings: dict[str, str]) -> None:
         self.provider = provider
         self.site = provider.site
         self.sites = get_sites()
-        self.extensions = extensions.Builder(self.site, self.sites)
+        self.extensions = extensions.Builder(self.site, self.sites, warnings)
         self.room = settings.MAX_BYTES - hubs.file_overhead(self.site) - len(self.site.origin)
         # The longest path that is surely valid and surely this site's, if it is plain.
         self.longest = 0

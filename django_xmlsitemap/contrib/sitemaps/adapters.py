@@ -18,10 +18,11 @@ from django.core import checks
 from django.db import Error as DatabaseError
 from django.db import router
 from django.db.models import Model, QuerySet
-from django.utils.functional import lazy
+from django.utils.functional import Promise, lazy
 
 from django_xmlsitemap import ModelProvider, Provider, Url
 from django_xmlsitemap.contrib.sitemaps.introspection import needs_database
+from django_xmlsitemap.providers.errors import raise_if_passing
 
 # Without rows to compare, only reading it again reveals a silent change.
 _FULL_SYNC_EVERY = timedelta(minutes=10)
@@ -90,6 +91,8 @@ class Adapter(Provider):
     def _read(self, sitemap: Any, page: int = 1) -> Iterator[tuple[Any, Url]]:
         """Yield each item with its URL, whose key is its language."""
         scheme = urlsplit(self.site.url).scheme
+        if getattr(sitemap, "i18n", False) and isinstance(sitemap, Sitemap):
+            sitemap = _eager(sitemap)
         for info in sitemap.get_urls(page=page, site=self._django_site, protocol=scheme):
             item, language = info.get("item"), None
             if getattr(sitemap, "i18n", False) and isinstance(item, tuple):
@@ -173,7 +176,20 @@ class ListAdapter(Adapter):
             except DatabaseError:
                 raise
             except Exception as error:  # noqa: BLE001 - a location that raises costs one page
+                raise_if_passing(error)
                 yield Url(lazy(_raise, str)(error))
+
+
+def _eager(sitemap: Any) -> Any:
+    """Django reads a lazy location only after it has left the item's language."""
+    eager = copy(sitemap)
+
+    def get(*args: Any, **kwargs: Any) -> Any:
+        value = sitemap._get(*args, **kwargs)
+        return str(value) if isinstance(value, Promise) else value
+
+    eager._get = get
+    return eager
 
 
 def _raise(error: Exception) -> NoReturn:

@@ -11,13 +11,11 @@ the pages in place of Wagtail's.
 """
 
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import SplitResult, urlsplit
 
 from django.conf import settings
-from django.conf.urls.i18n import is_language_prefix_patterns_used
 from django.contrib.auth.models import AnonymousUser
 from django.db import router
 from django.db.models import QuerySet
@@ -29,6 +27,7 @@ from wagtail.models import Site as WagtailSite
 from wagtail.models.sites import SiteRootPath
 
 from django_xmlsitemap.contrib.wagtail import tree
+from django_xmlsitemap.providers import locales
 from django_xmlsitemap.sites import Site, get_sites
 
 
@@ -126,15 +125,11 @@ def _site_for_url(sites: list[Any], url: SplitResult) -> Any:
 
 def _url_language(code: str) -> str:
     """Return the language under which a locale's URLs are made, unless LANGUAGES lacks it."""
-    with suppress(LookupError):
-        language = translation.get_supported_language_variant(code)
-        _, prefix_default = is_language_prefix_patterns_used(settings.ROOT_URLCONF)
-        if prefix_default or language != translation.get_supported_language_variant(
-            settings.LANGUAGE_CODE
-        ):
-            return language
+    language = locales.variant(code)
+    _, prefix_default = locales.prefixes()
+    if language and not prefix_default and language == locales.variant(settings.LANGUAGE_CODE):
         return settings.LANGUAGE_CODE  # Only this spelling goes without a prefix.
-    return ""
+    return language
 
 
 def _have_own_urls(*languages: str) -> bool:

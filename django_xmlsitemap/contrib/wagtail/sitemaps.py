@@ -1,16 +1,18 @@
 """The provider of Wagtail's pages."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
+from django.db import Error as DatabaseError
 from django.db.models import QuerySet
 from django.utils import translation
 
 from django_xmlsitemap import ModelProvider, Url, register
 from django_xmlsitemap.contrib.wagtail import tree
 from django_xmlsitemap.contrib.wagtail.site_roots import Routes
+from django_xmlsitemap.providers import locales
+from django_xmlsitemap.providers.errors import raise_if_passing
 
 __all__ = ["WagtailPages"]
 
@@ -60,28 +62,32 @@ class WagtailPages(ModelProvider):
         """Yield what the page's `get_sitemap_urls()` gives."""
         with self._language_of(obj):
             items = list(obj.get_sitemap_urls(self._routes.request) or ())
-            urls = [(self._routes.rebased(i["location"]), i) for i in items if i["location"]]
+            # Lazy locations are read here, under the page's language.
+            urls = [
+                (self._routes.rebased(item["location"]), self._links(item), item)
+                for item in items
+                if item["location"]
+            ]
         own = self.location(obj)
-        for location, item in urls:
-            alternates = {
-                link["lang_code"]: self._routes.rebased(link["location"])
-                for link in item.get("alternates") or ()
-            }
-            if location == own and "alternates" not in item:
-                alternates = self._translations(obj)
+        for location, links, item in urls:
+            is_automatic = location == own and "alternates" not in item
             yield Url(
                 location,
                 key="page" if location == own else None,
                 lastmod=_lastmod(obj, item),
                 changefreq=item.get("changefreq"),
                 priority=item.get("priority"),
-                alternates=alternates,
+                alternates=self._translations(obj) if is_automatic else links,
                 **{name: item[name] for name in ("images", "videos", "news") if name in item},
             )
 
+    def _links(self, item: Mapping[str, Any]) -> dict[str, str]:
+        links = item.get("alternates") or ()
+        return {link["lang_code"]: self._routes.rebased(link["location"]) for link in links}
+
     def _language_of(self, page: Any) -> translation.override:
         root = self._routes.root_of(page)
-        return translation.override(root.language if root else settings.LANGUAGE_CODE)
+        return translation.override(root.language if root else locales.to_activate())
 
     def _translations(self, page: Any) -> dict[str, str]:
         """Return the URLs of a page in all its locales. They are made once for the whole set."""
@@ -89,15 +95,19 @@ class WagtailPages(ModelProvider):
         if len(versions := self._versions.get(key, {})) < 2:
             return {}
         if key not in self._alternates:
-            links = self._alternates[key] = {}
+            links = {}
             for code, version in versions.items():
-                # A translation that raises is reported in its own entry.
-                with suppress(Exception):
+                try:
                     if location := self.location(version):
                         links[code] = location
+                except DatabaseError:
+                    raise
+                except Exception as error:  # noqa: BLE001 - it is reported in its own entry
+                    raise_if_passing(error)
             default = settings.LANGUAGE_CODE if self.x_default is True else self.x_default
             if default and (url := links.get(default) or links.get(default.split("-")[0])):
                 links["x-default"] = url
+            self._alternates[key] = links
         return self._alternates[key]
 
 

@@ -5,6 +5,7 @@ from django.core.management.base import CommandError, CommandParser
 from tqdm import tqdm
 
 from django_xmlsitemap.catalog.context import SectionContext, SyncCounts
+from django_xmlsitemap.catalog.jobs import sync_warnings
 from django_xmlsitemap.catalog.jobs.forced_sync import sync
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.health.status import page_problems
@@ -78,5 +79,7 @@ class Command(SitemapCommand):
         )
         if context.section.error:
             self.stdout.write(f"  {context.section.error}", self.style.ERROR)
+        for warning in sync_warnings.shown(context.section):
+            self.stdout.write(f"  {warning}", self.style.WARNING)
         for problem in page_problems(context.section):
             self.stdout.write(f"  {problem.message}", self.style.WARNING)

@@ -31,17 +31,17 @@ def test_switching_to_a_pattern_changes_no_byte(
     assert len(before.urls) == 6
 
 
-def test_a_pattern_makes_no_instances(client, provide):
+def test_a_pattern_makes_instances_of_a_sample_only(client, provide):
     provide(Posts, location_pattern=PATTERN)
-    bulk_posts(3)
+    bulk_posts(30)
     made = []
 
     def note(instance, **kwargs):
         made.append(instance)
 
     post_init.connect(note, sender=Post)
-    assert crawl(client).paths == blog("p0", "p1", "p2")
-    assert made == []
+    assert crawl(client).paths == blog(*(f"p{n}" for n in range(30)))
+    assert len(made) == 10
 
 
 def test_edits_and_withdrawals_show(client, provide, clock):

@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("xmlsitemap", "0004_deploys_and_backoff"),
+        ("xmlsitemap", "0005_rule_anchors"),
     ]
 
     operations = [

@@ -14,6 +14,7 @@ from django_xmlsitemap.conf import settings
 from django_xmlsitemap.health.exports import export_problems, sites_with_failing_exports
 from django_xmlsitemap.health.notifications import notifier_problems, sites_with_failing_notifiers
 from django_xmlsitemap.health.problems import Problem
+from django_xmlsitemap.health.removals import Missing, missing, removal_problems
 from django_xmlsitemap.models import Entry, Lease, PendingChange, Section, SitemapFile, State
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.notifiers.queue import Waiting, waiting
@@ -50,6 +51,7 @@ class SiteStatus:
     ready: bool = False
     providers: list[ProviderStatus] = field(default_factory=list)
     notifiers: list[Waiting] = field(default_factory=list)
+    missing: list[Missing] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
     @property
@@ -109,9 +111,10 @@ def status(sites: Iterable[Site] | None = None) -> Status:
 
 
 def failing_sites() -> set[str]:
-    """Return the names of the sites with a failing provider, notifier or export."""
+    """Return the names of the sites with a failing provider, notifier or export, or lost pages."""
     failed = Section.objects.filter(active=True).exclude(error="")
     names = set(failed.values_list("site__name", flat=True))
+    names |= {item.site for item in missing() if item.is_error}
     if settings.STAGING:
         return names
     return names | sites_with_failing_notifiers() | sites_with_failing_exports()
@@ -126,7 +129,8 @@ def _site(site: Site) -> SiteStatus:
         if section := sections.get(provider.name):
             result.problems += _provider(site, section, state)
     result.providers = [p for p in result.providers if p.urls or p.name != registry.BUILT_IN]
-    result.notifiers = waiting(site)
+    result.notifiers, result.missing = waiting(site), missing(site)
+    result.problems += removal_problems(result.missing)
     result.problems += [*_site_problems(result), *notifier_problems(result.notifiers)]
     result.problems += export_problems(site)
     result.problems.sort(key=lambda problem: not problem.is_error)

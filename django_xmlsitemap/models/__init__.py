@@ -7,7 +7,7 @@ from django_xmlsitemap.models.history import Update, UrlChange
 from django_xmlsitemap.models.hub import PublishedFile, Subscription, Undelivered
 from django_xmlsitemap.models.jobs import KeyRange, Lease, PendingChange, RecentWrite
 from django_xmlsitemap.models.maps import Document, Section, SiteMap, SitemapFile
-from django_xmlsitemap.models.notifications import NotifierState, Submission
+from django_xmlsitemap.models.notifications import NotifierState, Removal, Submission
 from django_xmlsitemap.models.rules import Rule
 from django_xmlsitemap.models.sets import StoredUrl
 from django_xmlsitemap.models.statistics import Dashboard, Fetch
@@ -27,6 +27,7 @@ __all__ = [
     "PendingChange",
     "PublishedFile",
     "RecentWrite",
+    "Removal",
     "Rule",
     "Section",
     "SiteMap",

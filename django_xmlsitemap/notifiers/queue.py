@@ -14,6 +14,8 @@ from django.db.models import Exists, OuterRef, Q
 from django.utils.crypto import salted_hmac
 
 from django_xmlsitemap.catalog import hubs
+from django_xmlsitemap.catalog.entries import removals
+from django_xmlsitemap.catalog.entries.notifications import made_for
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.models import NotifierState, Submission, Subscription, Undelivered, UrlChange
 from django_xmlsitemap.models.base import now
@@ -54,7 +56,8 @@ def waiting(site: Site) -> list[Waiting]:
         state = reset_if_reconfigured(states.get(name) or NotifierState(notifier=name))
         count = 0
         if state.waiting_since:
-            count = UrlChange.objects.filter(site_id=state.site_id, pk__gt=state.cursor).count()
+            unsent = UrlChange.objects.filter(site_id=state.site_id, pk__gt=state.cursor)
+            count = unsent.filter(made_for(site)).count()
         backend = options.get("BACKEND", "")
         found.append(
             Waiting(
@@ -75,6 +78,7 @@ def _undelivered(site: Site) -> str:
     """Name the built-in hub's subscribers that are failing, if any are."""
     failing = Subscription.objects.filter(
         Exists(Undelivered.objects.filter(subscription=OuterRef("pk"))),
+        made_for(site),
         site__name=site.name,
         failures__gt=0,
         expires_at__gt=now(),
@@ -133,3 +137,4 @@ def prune() -> None:
     removed.filter(changed_at__lt=now() - _KEEP_REMOVED).delete()
     readers = NotifierState.objects.filter(site=OuterRef("site"), cursor__lt=OuterRef("pk"))
     UrlChange.objects.filter(~Exists(readers) | Q(at__lt=now() - _KEEP_UNSENT)).delete()
+    removals.prune(_KEEP_UNSENT if settings.NOTIFIERS else removals.HOLD_FOR)

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from django.db.models import Max
 
+from django_xmlsitemap.catalog.entries.notifications import made_for
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.leases import LeaseLock
 from django_xmlsitemap.models import NotifierState, Submission, UrlChange
@@ -62,7 +63,7 @@ class Round:
         self._notifier, self._state, self._lease = notifier, state, lease
         unsent = UrlChange.objects.filter(site_id=state.site_id, pk__gt=state.cursor)
         self.end: int = unsent.aggregate(id=Max("pk"))["id"] or state.cursor
-        self._rows = unsent.filter(pk__lte=self.end)
+        self._rows = unsent.filter(made_for(site), pk__lte=self.end)
         self._batch_size: int | None = None
 
     @cached_property

@@ -16,6 +16,7 @@ from typing import Any
 from django.db import Error as DatabaseError
 from django.db.models import Min
 
+from django_xmlsitemap.catalog.entries import removals
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind, busy_sites, catch_up
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
@@ -46,6 +47,7 @@ def notify(
     chosen = {site.name: site for site in (get_sites() if sites is None else sites)}
     if force or PendingChange.objects.exists():
         apply_changes(chosen.values(), budget)
+    removals.release_expired(chosen, budget)
     states = NotifierState.objects.filter(notifier__in=list(settings.NOTIFIERS))
     states = states.exclude(waiting_since=None).select_related("site").defer("site__body")
     notifiers: dict[str, Notifier] = {}

@@ -62,6 +62,7 @@ def test_a_released_database_serves_the_same_bytes_and_takes_old_saves(
     assert Rule.objects.count() == 2
     assert Entry.objects.get(path="/blog/p2/").change_count == 1
     assert set(UrlChange.objects.values_list("path", flat=True)) == blog("p2", "p3", "p4")
+    assert set(UrlChange.objects.values_list("base", flat=True)) == {"site.example/"}
 
     released("save")  # A server that has not been restarted yet.
     assert crawl(client).paths == after.paths - blog("p7") | blog("new")

@@ -145,7 +145,7 @@ def test_each_site_has_its_own_round_and_idle_ones_cost_nothing(engine, later, c
     assert [request.json["host"] for request in engine.requests] == ["site.example"]
     with CaptureQueriesContext(connection) as queries:
         tasks.notify()
-    assert len(queries) == 2
+    assert len(queries) == 3
 
 
 @pytest.fixture(params=[True, False])

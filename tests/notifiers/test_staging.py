@@ -81,3 +81,34 @@ def test_robots_txt_disallows_everything(configure, rf):
     configure(STAGING=True)
     assert robots_txt(rf.get("/robots.txt")).getvalue().decode() == NOBODY
     assert Template("{% load xmlsitemap %}{% sitemap_lines %}").render(Context()) == NOBODY
+
+
+def test_a_queue_is_not_sent_under_another_host_but_later_changes_are(engine, later, configure):
+    post("live")
+    later()
+    configure(SITES=["https://new.example"])
+    assert "nothing waiting" in command("notify", "--now")
+    later(days=1)
+    assert not engine.requests
+    post("moved")
+    later(hours=1)
+    assert [r.json["urlList"] for r in engine.requests] == [["https://new.example/blog/moved/"]]
+
+
+def test_a_queue_survives_a_change_of_scheme(engine, later, configure):
+    post("live")
+    later()
+    configure(SITES=["http://site.example"])
+    later(hours=1)
+    assert [r.json["urlList"] for r in engine.requests] == [["http://site.example/blog/live/"]]
+
+
+def test_subscribers_hear_nothing_from_another_host(owed, later, configure):
+    configure(SITES=["https://new.example"])
+    post("test")
+    later(days=1)
+    assert not owed.server.requests
+    assert owed.ask(topic="https://new.example/sitemap.xml").status_code == 202
+    post("moved")
+    command("notify", "--now")
+    assert owed.take() == [{"https://new.example/blog/moved/"}]

@@ -11,10 +11,12 @@ from django.urls import URLPattern, path
 from django.utils.translation import gettext as _
 
 from django_xmlsitemap.admin.dashboard import pages
+from django_xmlsitemap.catalog.entries import removals
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.connections import connection
 from django_xmlsitemap.exceptions import NotReadyError
+from django_xmlsitemap.health.removals import missing
 from django_xmlsitemap.models import Dashboard
 from django_xmlsitemap.notifiers.manual import send_now
 from django_xmlsitemap.notifiers.queue import waiting
@@ -59,7 +61,12 @@ class DashboardAdmin(_Base):
         if request.method == "POST":
             if site is None or not may_send:
                 raise PermissionDenied
-            self._send(request, site)
+            act = self._confirm if "confirm_removals" in request.POST else self._send
+            try:
+                act(request, site)
+            except (NotReadyError, OperationalError):
+                text = _("The database is busy. Nothing is lost: try again shortly.")
+                self.message_user(request, text, "warning")
             return HttpResponseRedirect(request.get_full_path())
         if site:
             template, shown = "site", pages.one_site(site, request.GET)
@@ -77,16 +84,19 @@ class DashboardAdmin(_Base):
         request.current_app = self.admin_site.name
         return TemplateResponse(request, f"xmlsitemap/dashboard/{template}.html", context)
 
+    def _confirm(self, request: HttpRequest, site: Site) -> None:
+        removals.confirm(site, Budget.for_request(waits=False))
+        if missing(site):
+            text = _("There was no time to confirm them all. Press the button again.")
+            self.message_user(request, text, "warning")
+        else:
+            self.message_user(request, _("The removals are confirmed."), "success")
+
     def _send(self, request: HttpRequest, site: Site) -> None:
         if settings.STAGING:
             self.message_user(request, _("A staging server sends nothing."), "warning")
             return
-        try:
-            made = send_now([site], Budget.for_request(waits=False))
-        except (NotReadyError, OperationalError):
-            text = _("The database is busy. Nothing is lost: try again shortly.")
-            self.message_user(request, text, "warning")
-            return
+        made = send_now([site], Budget.for_request(waits=False))
         queues = waiting(site)
         if failed := [queue.notifier for queue in queues if queue.problem]:
             text = _("Sending failed for %(names)s. The changes are kept.")

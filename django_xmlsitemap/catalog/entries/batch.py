@@ -6,6 +6,7 @@ from datetime import datetime
 from operator import attrgetter
 
 from django_xmlsitemap.catalog.context import SectionContext
+from django_xmlsitemap.catalog.entries import removals
 from django_xmlsitemap.catalog.entries.files import FileAllocator, touch
 from django_xmlsitemap.catalog.entries.hints import HintCalculator
 from django_xmlsitemap.catalog.entries.notifications import record
@@ -174,6 +175,7 @@ class EntryBatch:
         counts.added += update.added
         counts.changed += update.changed
         counts.removed += update.removed
+        held = self._held(edits)
         # A provider that comes or goes is a deploy: its pages are as they were.
         if settings.NOTIFIERS and section.is_built and section.active:
             inherited = {
@@ -181,7 +183,26 @@ class EntryBatch:
                 for edit in edits
                 if edit.state == State.DUPLICATE and edit.entry.included and not edit.changed
             }
-            record(self.context.site, section.site_id, events, inherited)
+            events = [event for event in events if held.get(event[0], True)]
+            record(self.context.site, section.site_id, events, inherited - held.keys())
+
+    def _held(self, edits: list[Edit]) -> dict[str, bool]:
+        """Return the paths whose removal is held, or was until now, each with whether to tell."""
+        site, section = self.context.site, self.context.section
+        arrived = {
+            edit.entry.path: edit
+            for edit in edits
+            if edit.entry.included and (edit.state != State.LISTED or edit.path != edit.entry.path)
+        }
+        held = {
+            path: is_news or arrived[path].changed or arrived[path].state not in removals.VANISHED
+            for path, is_news in removals.cancel(site, arrived).items()
+        }
+        left = [e for e in edits if e.state == State.LISTED and e.path not in arrived]
+        vanished = [edit.path for edit in left if edit.entry.state in removals.VANISHED]
+        if section.is_built and section.active and removals.note(site, section, vanished, self.now):
+            held |= dict.fromkeys(vanished, False)
+        return held
 
 
 def recompute(context: SectionContext, entries: Iterable[Entry]) -> None:

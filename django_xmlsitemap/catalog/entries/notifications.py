@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
-from django.db.models import Max
+from django.db.models import Max, Q
 
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db import bulk
@@ -11,6 +11,20 @@ from django_xmlsitemap.models import NotifierState, UrlChange
 from django_xmlsitemap.sites import Site
 
 Action = UrlChange.Action
+
+
+def base_of(site: Site) -> str:
+    """Return a site's URL without the scheme, as a move to https leaves it the same site."""
+    return site.url.partition("://")[2]
+
+
+def made_for(site: Site) -> Q:
+    """Select the queued changes, or the subscriptions, that were made where the site is now.
+
+    A site keeps its name in a copy of the database that runs under another host. What production
+    had waiting must not be sent from there.
+    """
+    return Q(base=base_of(site)) | Q(base=None)
 
 
 def record(
@@ -30,11 +44,13 @@ def record(
         handed_over = queued.filter(bulk.among("url_hash", [site.hash(p) for p in inherited]))
         handed_over.filter(action=Action.REMOVED).update(action=Action.CHANGED)
     changes: dict[str, UrlChange] = {}
+    base = base_of(site)
     for path, action, at in events:
         if action == Action.ADDED and path in inherited:
             continue
         changes[path] = UrlChange(
             site_id=site_id,
+            base=base,
             path=path,
             url_hash=site.hash(path),
             # One page left this address and another took it.

@@ -3,8 +3,10 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
+from django_xmlsitemap.catalog.entries import removals
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.health.removals import missing, removal_problems
 from django_xmlsitemap.management.base import SitemapCommand
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.notifiers import queue, sender
@@ -19,15 +21,24 @@ class Command(SitemapCommand):
         parser.add_argument(
             "--now", action="store_true", help="Send it now, even by a notifier that has stopped."
         )
+        parser.add_argument(
+            "--confirm-removals",
+            action="store_true",
+            help="Confirm that pages which vanished at once are meant to go.",
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
+        sites = get_sites()
+        if options["confirm_removals"]:
+            sender.apply_changes(sites, Budget())
+            count = sum(removals.confirm(site, Budget()) for site in sites)
+            self.stdout.write(f"Confirmed the removal of {_urls(count)}.")
         if settings.STAGING:
             self.stdout.write("Nothing is sent: XMLSITEMAP['STAGING'] is on.")
             return
         if not settings.NOTIFIERS:
             self.stdout.write("Nothing is sent: XMLSITEMAP has no NOTIFIERS.")
             return
-        sites = get_sites()
         if options["now"]:
             for made in send_now(sites, Budget()):
                 self.stdout.write(
@@ -40,6 +51,8 @@ class Command(SitemapCommand):
         troubled = False
         for site in sites:
             self.stdout.write(site.index_url, self.style.MIGRATE_HEADING)
+            for problem in removal_problems(missing(site)):
+                self.stdout.write(f"  {problem.message}", self.style.WARNING)
             for item in queue.waiting(site):
                 self.stdout.write(f"  {item.notifier}: {_describe(item)}")
                 if item.problem:

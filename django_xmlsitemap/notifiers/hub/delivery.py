@@ -18,6 +18,7 @@ from datetime import timedelta
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from django_xmlsitemap.catalog import hubs
+from django_xmlsitemap.catalog.entries.notifications import made_for
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.budget import Budget
@@ -45,7 +46,8 @@ def unexpired() -> QuerySet[Subscription]:
 
 def enqueue(site: Site, changes: Sequence[Change]) -> None:
     """Add the URLs that are new or changed to the queue of everyone who wants them."""
-    subscriptions = list(unexpired().filter(site__name=site.name).values_list("pk", "file_id"))
+    ours = unexpired().filter(made_for(site), site__name=site.name)
+    subscriptions = list(ours.values_list("pk", "file_id"))
     if not subscriptions:
         return
     ids = {site.hash(c.url[len(site.origin) :]): c.id for c in changes if c.action != "removed"}
@@ -97,7 +99,7 @@ def deliver(site: Site, name: str, budget: Budget) -> list[Submission]:
     with lease_for(f"hub {site.name}", settings.NOTIFIERS[name]) as lease:
         if not lease:
             return submissions
-        due = _due().filter(site__name=site.name)
+        due = _due().filter(made_for(site), site__name=site.name)
         subscribers = list(due.order_by("failures", "pk").values_list("pk", flat=True))
         # A page each in turn, so that one subscriber's backlog does not keep the others waiting.
         while subscribers:

@@ -16,6 +16,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django_xmlsitemap.catalog import hubs
+from django_xmlsitemap.catalog.entries.notifications import base_of
 from django_xmlsitemap.catalog.jobs.configuration import stored_map
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.locks import locked
@@ -95,7 +96,7 @@ def is_needed(intent: Intent) -> bool:
     return True
 
 
-def _resolve_topic(intent: Intent) -> dict[str, int | None]:
+def _resolve_topic(intent: Intent) -> dict[str, Any]:
     """Return the site and the file of a topic that has room for this subscription."""
     directory, _, name = intent.topic.rpartition("/")
     site = next((site for site in get_sites() if site.sitemap_url == f"{directory}/"), None)
@@ -106,11 +107,11 @@ def _resolve_topic(intent: Intent) -> dict[str, int | None]:
     if sitemap and (match := _FILE.fullmatch(name)):
         files = indexed_files(sitemap.pk).filter(section__provider=match[1], number=match[2])
         file = files.values_list("pk", flat=True).first()
-    if not sitemap or not (file or name == "sitemap.xml"):
+    if not site or not sitemap or not (file or name == "sitemap.xml"):
         raise RejectedError(404, 'hub.topic must be the rel="self" link of a sitemap here.')
     if delivery.unexpired().filter(site=sitemap).exclude(key=intent.key).count() >= _MOST_PER_SITE:
         raise RejectedError(403, f"The site has {_MOST_PER_SITE} subscriptions, which is the most.")
-    return {"site_id": sitemap.pk, "file_id": file}
+    return {"site_id": sitemap.pk, "file_id": file, "base": base_of(site)}
 
 
 def verify(intent: Intent, options: Mapping[str, Any]) -> None:

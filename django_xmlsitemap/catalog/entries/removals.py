@@ -1,0 +1,144 @@
+"""Holds back the news that pages were removed, when many of a provider's vanish at once.
+
+A bad deploy makes `get_queryset()` return nothing. The pages leave the sitemap, as they must, but
+they probably still exist, and will be back within the hour. Search engines need hear of neither.
+
+Pages go a batch at a time, and the first batch looks like any edit. So each vanished URL is noted
+as a `Removal` for an hour. Once those are half of the section, all of them are held, and the ones
+that were queued already are taken out of the queue. A URL that comes back loses its row, and
+nobody is told. The rest are queued by `release()`, after a day or when somebody confirms them.
+"""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from django.db.models import Max, Min, Q, QuerySet, Sum
+
+from django_xmlsitemap.catalog.entries.notifications import Action, base_of, record
+from django_xmlsitemap.conf import settings
+from django_xmlsitemap.db import bulk
+from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.db.locks import locked
+from django_xmlsitemap.models import NotifierState, Removal, Section, SitemapFile, State, UrlChange
+from django_xmlsitemap.models.base import now
+from django_xmlsitemap.sites import Site
+
+HOLD_FOR = timedelta(days=1)
+# A rule or the audit leaves a page out on purpose, and a duplicate's URL is still listed.
+VANISHED = frozenset({State.GONE, State.INVALID, State.FAILED, State.ELSEWHERE})
+_AT_ONCE = timedelta(hours=1)
+_FEWEST = 20
+
+
+def is_large(count: int, section_id: int) -> bool:
+    """Say whether so many vanished URLs are at least as many as the section has left."""
+    if count < _FEWEST:
+        return False
+    files = SitemapFile.objects.filter(section_id=section_id)
+    return count >= int(files.aggregate(urls=Sum("url_count"))["urls"] or 0)
+
+
+def held(at: datetime) -> Q:
+    """Select the removals that are being held at this time."""
+    return Q(is_held=True, at__gt=at - HOLD_FOR)
+
+
+def note(site: Site, section: Section, paths: Iterable[str], at: datetime) -> bool:
+    """Under the lock, note URLs that have just left their files. Return whether they are held."""
+    hashes = {site.hash(path): path for path in paths}
+    if not hashes:
+        return False
+    rows = Removal.objects.filter(section=section)
+    rows.filter(is_held=False, at__lte=at - _AT_ONCE).delete()
+    hold = is_large(len(hashes) + rows.filter(Q(is_held=False) | held(at)).count(), section.pk)
+    queue = UrlChange.objects.filter(site_id=section.site_id)
+    slowest, fastest = _cursors(section)
+    unsent = set()
+    if slowest is not None:
+        earlier = queue.filter(bulk.among("url_hash", hashes), pk__gt=slowest)
+        unsent = set(earlier.values_list("url_hash", flat=True))
+    if hold:
+        ordinary = rows.filter(is_held=False)
+        unheard = queue.filter(pk__gt=fastest or 0).values("url_hash")
+        ordinary.exclude(url_hash__in=unheard).update(announce_return=True)
+        queue.filter(url_hash__in=ordinary.values("url_hash")).delete()
+        queue.filter(bulk.among("url_hash", unsent)).delete()
+        ordinary.update(is_held=True)
+    same = {"section_id": section.pk, "base": base_of(site), "at": at, "is_held": hold}
+    bulk.insert(
+        [
+            bulk.new(Removal, **same, url_hash=number, path=path, announce_return=number in unsent)
+            for number, path in hashes.items()
+        ]
+    )
+    return hold
+
+
+def _cursors(section: Section) -> tuple[int | None, int | None]:
+    """Return how far the slowest and the fastest notifier have got in the site's queue."""
+    states = NotifierState.objects.filter(
+        site_id=section.site_id, notifier__in=list(settings.NOTIFIERS)
+    )
+    found = states.aggregate(low=Min("cursor"), high=Max("cursor"))
+    return found["low"], found["high"]
+
+
+def cancel(site: Site, paths: Iterable[str]) -> dict[str, bool]:
+    """Under the lock, forget the removal of URLs that are listed again.
+
+    Return those that were held, each with whether its return is news.
+    """
+    rows = Removal.objects.filter(bulk.among("url_hash", [site.hash(path) for path in paths]))
+    found = list(rows.values_list("path", "announce_return", "is_held"))
+    if found:
+        rows.delete()
+    return {path: is_news for path, is_news, is_held in found if is_held}
+
+
+def release(site: Site, rows: QuerySet[Removal], budget: Budget) -> int:
+    """Queue those of these removals that are the site's and are held. Count them."""
+    rows = rows.filter(section__site__name=site.name, is_held=True).order_by("pk")
+    columns = ("pk", "section__site_id", "base", "path", "at")
+    count, base = 0, base_of(site)
+    while True:
+        with locked(budget):
+            batch = list(rows.values_list(*columns)[: bulk.BATCH])
+            events = [(path, Action.REMOVED, at) for *_, made, path, at in batch if made == base]
+            if events and settings.NOTIFIERS:
+                record(site, batch[0][1], events, ())
+            Removal.objects.filter(bulk.among("pk", [row[0] for row in batch])).delete()
+        count += len(batch)
+        if len(batch) < bulk.BATCH or budget.spent:
+            return count
+
+
+def release_expired(sites: dict[str, Site], budget: Budget) -> None:
+    """Queue the removals that have been held for a day, on these sites by name."""
+    expired = Removal.objects.filter(is_held=True, at__lte=now() - HOLD_FOR)
+    for name in expired.values_list("section__site__name", flat=True).distinct():
+        if name in sites and not budget.spent:
+            release(sites[name], expired, budget)
+
+
+def confirm(site: Site, budget: Budget) -> int:
+    """Take somebody's word that a site's missing pages are meant to go. Count them."""
+    with locked(budget):
+        ids = list(left_out(site).values_list("pk", flat=True))
+        Section.objects.filter(pk__in=ids).update(deactivated_at=now() - HOLD_FOR)
+        files = SitemapFile.objects.filter(section_id__in=ids)
+        count = int(files.aggregate(urls=Sum("url_count"))["urls"] or 0)
+    return count + release(site, Removal.objects.all(), budget)
+
+
+def left_out(site: Site | None = None) -> QuerySet[Section]:
+    """Return the sections that keep their pages for a day, in case their provider comes back."""
+    sections = Section.objects.filter(
+        active=False, is_built=True, deactivated_at__gt=now() - HOLD_FOR
+    )
+    return sections.filter(site__name=site.name) if site else sections
+
+
+def prune(keep_held: timedelta) -> None:
+    """Delete the removals that can raise no alarm, and those that nobody will send."""
+    old = Q(is_held=False, at__lte=now() - _AT_ONCE) | Q(at__lte=now() - keep_held)
+    Removal.objects.filter(old).delete()

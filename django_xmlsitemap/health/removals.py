@@ -1,0 +1,77 @@
+"""Pages that went all at once, as they do after a bad deploy."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db.models import Count, Min, Sum
+from django.utils.translation import gettext as _
+
+from django_xmlsitemap.catalog.entries import removals
+from django_xmlsitemap.health.problems import Problem
+from django_xmlsitemap.models import Removal
+from django_xmlsitemap.models.base import now
+from django_xmlsitemap.sites import Site
+
+# While a deploy is under way, old code may not know a provider that the new code has.
+_DEPLOY = timedelta(minutes=5)
+
+
+@dataclass(frozen=True)
+class Missing:
+    """A provider's pages whose removal nobody has confirmed. It stands by itself at `until`."""
+
+    site: str
+    provider: str
+    url_count: int
+    until: datetime
+    is_registered: bool
+    # False for the few that are left when most have come back.
+    is_error: bool
+
+
+def missing(site: Site | None = None) -> list[Missing]:
+    """Return the unconfirmed removals of one site, or of all."""
+    at, found = now(), []
+    rows = Removal.objects.filter(removals.held(at))
+    rows = rows.filter(section__site__name=site.name) if site else rows
+    groups = rows.values_list("section_id", "section__site__name", "section__provider")
+    for pk, name, provider, count, since in groups.annotate(Count("pk"), Min("at")).order_by():
+        until = since + removals.HOLD_FOR
+        found.append(Missing(name, provider, count, until, True, removals.is_large(count, pk)))
+    sections = removals.left_out(site).filter(deactivated_at__lt=at - _DEPLOY)
+    totals = sections.values_list("site__name", "provider", "deactivated_at")
+    for name, provider, since, count in totals.annotate(Sum("files__url_count")).order_by():
+        if count and since:
+            found.append(Missing(name, provider, count, since + removals.HOLD_FOR, False, True))
+    return sorted(found, key=lambda item: item.provider)
+
+
+def removal_problems(found: list[Missing]) -> Iterator[Problem]:
+    """Yield a problem for each provider with missing pages."""
+    for item in found:
+        if not item.is_registered:
+            text = _(
+                "The provider %(provider)s is not registered, so its pages (%(count)s) have left "
+                "the sitemap. They are kept until %(until)s UTC, in case it comes back."
+            )
+        elif item.is_error:
+            text = _(
+                "%(count)s pages of %(provider)s vanished from the sitemap at once. Check the "
+                "last deploy or import. Search engines are not told until %(until)s UTC."
+            )
+        else:
+            text = _(
+                "Some pages of %(provider)s that vanished at once (%(count)s) have not come back. "
+                "Search engines are not told until %(until)s UTC."
+            )
+        text %= {
+            "provider": item.provider,
+            "count": f"{item.url_count:,}",
+            "until": f"{item.until:%Y-%m-%d %H:%M}",
+        }
+        advice = _(
+            "If they are meant to go, press Confirm removals on the dashboard, or run "
+            "xmlsitemap_notify --confirm-removals."
+        )
+        yield Problem(f"{text} {advice}", item.is_error)

@@ -1,4 +1,5 @@
 import json
+from typing import Any
 
 import django.db.models.deletion
 from django.db import migrations, models
@@ -6,7 +7,7 @@ from django.db import migrations, models
 import django_xmlsitemap.models.base
 
 
-def note_where_the_sites_are(apps, schema_editor):
+def note_where_the_sites_are(apps: Any, schema_editor: Any) -> None:
     alias = schema_editor.connection.alias
     maps = apps.get_model("xmlsitemap", "SiteMap").objects.using(alias).exclude(configuration="")
     for pk, configuration in list(maps.values_list("pk", "configuration")):

@@ -200,13 +200,15 @@ def test_rules_renames_and_an_import_of_the_same_urls_raise_no_alarm(engine, lat
     assert "80 URLs waiting" in command("notify")
 
 
-def test_a_provider_that_is_left_out_is_an_error_until_confirmed(engine, provide, later, clock):
+def test_a_provider_that_is_left_out_is_an_error_until_confirmed(
+    engine, provide, later, clock, admin_client
+):
     provide.remove(engine.provider)
     Section.objects.update(active=False, deactivated_at=now())
     assert "not registered" not in command("status")
     clock.advance(minutes=6)
     assert "posts is not registered, so its pages (40)" in unhealthy_status()
-    assert "removal of 40 URLs" in command("notify", "--confirm-removals")
+    admin_client.post(reverse(DASHBOARD), {"confirm_removals": "1"})
     assert "not registered" not in command("status")
     later(hours=1)
     assert not Entry.objects.filter(state="listed").exists()

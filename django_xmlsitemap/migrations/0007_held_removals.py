@@ -19,7 +19,7 @@ def note_where_the_sites_are(apps: Any, schema_editor: Any) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("xmlsitemap", "0004_deploys_and_backoff"),
+        ("xmlsitemap", "0006_sync_warnings"),
     ]
 
     operations = [

@@ -10,6 +10,7 @@ from django_xmlsitemap.providers.registry import register, unregister
 if TYPE_CHECKING:
     from django_xmlsitemap.catalog.explanations import explain
     from django_xmlsitemap.catalog.rules import set_rule
+    from django_xmlsitemap.changes.reporting import batched
     from django_xmlsitemap.changes.signal_handlers import invalidate
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "Provider",
     "Url",
     "Video",
+    "batched",
     "explain",
     "invalidate",
     "register",
@@ -39,6 +41,7 @@ def _deferred(module: str, name: str) -> Any:
 
 
 if not TYPE_CHECKING:
+    batched = _deferred("changes.reporting", "batched")
     explain = _deferred("catalog.explanations", "explain")
     invalidate = _deferred("changes.signal_handlers", "invalidate")
     set_rule = _deferred("catalog.rules", "set_rule")

@@ -1,7 +1,7 @@
 """Start-up: find the providers, and connect the signals and checks."""
 
 from django.apps import AppConfig
-from django.db.models.signals import post_migrate
+from django.db.models.signals import post_migrate, pre_migrate
 from django.utils.module_loading import autodiscover_modules
 from django.utils.translation import gettext_lazy as _
 
@@ -15,7 +15,7 @@ class XmlSitemapConfig(AppConfig):
     def ready(self) -> None:
         from django_xmlsitemap import checks, schedule
         from django_xmlsitemap.catalog import rules
-        from django_xmlsitemap.changes import signal_handlers
+        from django_xmlsitemap.changes import recorder, signal_handlers
         from django_xmlsitemap.providers import registry
         from django_xmlsitemap.sets.provider import StoredUrls
 
@@ -27,4 +27,6 @@ class XmlSitemapConfig(AppConfig):
         registry.changed.connect(signal_handlers.connect)
         rules.connect()
         checks.connect()
+        pre_migrate.connect(recorder.before_migrate, sender=self)
+        post_migrate.connect(recorder.after_migrate, sender=self)
         post_migrate.connect(schedule.create_periodic_tasks, sender=self)

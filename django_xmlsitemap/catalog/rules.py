@@ -15,7 +15,8 @@ from django.db.models.signals import post_save, pre_delete, pre_save
 from django.utils.translation import gettext as _
 
 from django_xmlsitemap.catalog.entries.rulebook import page_scope, type_labels
-from django_xmlsitemap.changes.outbox import Change, record
+from django_xmlsitemap.changes.outbox import Change
+from django_xmlsitemap.changes.reporting import report
 from django_xmlsitemap.db.connections import connection
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import Entry, PendingChange, Rule
@@ -208,13 +209,13 @@ def _before_save(instance: Rule, raw: bool, using: str, **kwargs: Any) -> None:
 
 
 def _after_save(instance: Rule, using: str, **kwargs: Any) -> None:
-    record([*instance.__dict__.pop("former_changes", ()), *_changes_for(instance)], using)
+    report([*instance.__dict__.pop("former_changes", ()), *_changes_for(instance)], using)
 
 
 def _before_delete(instance: Rule, using: str, **kwargs: Any) -> None:
     """This runs in the deletion's transaction. The instance may be stale or partly loaded."""
     for stored in Rule.objects.using(using).filter(pk=instance.pk):
-        record(_changes_for(stored), using)
+        report(_changes_for(stored), using)
 
 
 def _renumber(instance: PendingChange, raw: bool, **kwargs: Any) -> None:

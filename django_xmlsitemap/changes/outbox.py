@@ -1,22 +1,28 @@
-"""Records that something changed. This is all that happens in an editor's transaction.
+"""The table of pending changes: how rows get into it, and what bounds it.
 
-It is a transactional outbox: the row is inserted beside the change that it reports, so the two
-commit or roll back together, and no broker has to be up.
+It is a transactional outbox: a row is inserted beside the change that it reports, so the two
+commit or roll back together, and no broker has to be up. Code that runs in the project's saves
+does not call this directly, but through `reporting` and `recorder`.
 """
 
 from collections.abc import Iterable
-from functools import cache, partial
+from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
 
 from django.db import transaction
 
-from django_xmlsitemap.db.connections import connection
+from django_xmlsitemap.db.connections import connection, short_busy_timeout
 from django_xmlsitemap.models import PendingChange
 from django_xmlsitemap.models.base import now
 
 # Keeps one statement within SQLite's 32,766 variables.
 _ROWS_PER_INSERT = 5_000
+# A change that this many later ones have followed is replaced by a resync.
+MOST_WAITING = 100_000
+# A prime, so that a cluster whose ids go up in steps reaches its multiples too.
+TRIM_EVERY = 1_009
+_MOST_TRIMMED = 25_000
 
 
 class Change(NamedTuple):
@@ -28,20 +34,25 @@ class Change(NamedTuple):
     site: str = ""
 
 
-def record(changes: Iterable[Change], using: str | None = None) -> None:
-    """Store changes with the write that they report, or once it commits on another database."""
+def record(changes: Iterable[Change]) -> range:
+    """Insert changes. Return their ids, which are approximate if others insert meanwhile."""
     database = connection()
-    if using and using != database.alias:
-        transaction.on_commit(partial(record, list(changes)), using=using)
-        return
     unique = iter(dict.fromkeys(changes))
     at = _CREATED_AT.get_db_prep_value(now(), database)
+    returning = " RETURNING id" if database.vendor == "postgresql" else ""
+    count = last = 0
     while batch := list(islice(unique, _ROWS_PER_INSERT)):
         # Raw SQL, because the ORM would add a quarter to the cost of a save.
         values = ", ".join(["(%s, %s, %s, %s, %s)"] * len(batch))
         with database.cursor() as cursor:
             parameters = [value for change in batch for value in (*change, at)]
-            cursor.execute(_insert(database.ops.quote_name("_")[0]) + values, parameters)
+            insert = _insert(database.ops.quote_name("_")[0])
+            cursor.execute(insert + values + returning, parameters)
+            last = cursor.fetchall()[-1][0] if returning else cursor.lastrowid
+        if database.vendor == "mysql":
+            last += len(batch) - 1  # It gives the first row's id.
+        count += len(batch)
+    return range(last - count + 1, last + 1)
 
 
 _CREATED_AT: Any = PendingChange._meta.get_field("created_at")
@@ -52,3 +63,27 @@ def _insert(quote: str) -> str:
     names = [PendingChange._meta.db_table, *Change._fields, "created_at"]
     table, *columns = (f"{quote}{name}{quote}" for name in names)
     return f"INSERT INTO {table} ({', '.join(columns)}) VALUES "
+
+
+def is_turn_to_trim(ids: range) -> bool:
+    """Say whether the writer of these ids should trim. So processes take turns with no counter."""
+    return ids.stop > MOST_WAITING and -ids.start % TRIM_EVERY < len(ids)
+
+
+def trim(newest: int) -> None:
+    """Replace the oldest changes by one resync for each provider. Locked rows are passed over."""
+    database = connection()
+    skip_locked = database.features.has_select_for_update_skip_locked
+    old = PendingChange.objects.filter(pk__lte=newest - MOST_WAITING).order_by("pk")
+    old = old.select_for_update(skip_locked=skip_locked)
+    with short_busy_timeout(), transaction.atomic(using=database.alias):
+        rows = list(old.values_list("pk", "provider", "site")[:_MOST_TRIMMED])
+        if not rows:
+            return
+        table = database.ops.quote_name(PendingChange._meta.db_table)
+        ids = ", ".join(f"{pk:d}" for pk, _, _ in rows)
+        # MySQL may scan the whole table otherwise, and wait at another editor's new row.
+        limit = f" ORDER BY id LIMIT {len(rows)}" if database.vendor == "mysql" else ""
+        with database.cursor() as cursor:
+            cursor.execute(f"DELETE FROM {table} WHERE id IN ({ids}){limit}")
+        record(Change(provider, site=site) for _, provider, site in rows)

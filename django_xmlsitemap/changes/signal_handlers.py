@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 from django.apps import apps
 from django.db import router
 from django.db.models import Manager, Model, QuerySet
-from django.db.models.signals import m2m_changed, post_delete, post_save
+from django.db.models.signals import m2m_changed, post_delete, post_save, pre_delete
 
-from django_xmlsitemap.changes.outbox import Change, record
+from django_xmlsitemap.changes.outbox import Change
+from django_xmlsitemap.changes.reporting import deleted_row, deleting_row, report
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import PendingChange
 from django_xmlsitemap.protocol import xml
@@ -33,6 +34,8 @@ class Event(NamedTuple):
 Watcher = Callable[[Event], Change]
 _watchers: dict[type[Model], list[Watcher]] = {}
 _memberships: dict[type[Model], list[tuple[str, Hop | None]]] = {}
+# Why a provider's models could not all be listened to, for the system checks.
+unwatched: dict[str, str] = {}
 
 
 def invalidate(target: Any, pks: Iterable[Any] | None = None, *, scope: str | None = None) -> None:
@@ -52,7 +55,7 @@ def invalidate(target: Any, pks: Iterable[Any] | None = None, *, scope: str | No
             changes = [Change(provider.name, PendingChange.SCOPE, xml.legal(scope))]
         elif model and pks is not None:
             changes = [_own(provider.name, Event(_stand_in(model, pk))) for pk in pks]
-        record(changes, router.db_for_write(model) if model else None)
+        report(changes, router.db_for_write(model or PendingChange))
         return
     using = None
     if isinstance(target, Model):
@@ -69,7 +72,7 @@ def invalidate(target: Any, pks: Iterable[Any] | None = None, *, scope: str | No
     if events is None and pks is not None:
         events = [_stand_in(model, pk) for pk in pks]
     found = _changes_for(model, events) if scope is None else _scoped(model, scope)
-    record(found, using or router.db_for_write(model))
+    report(found, using or router.db_for_write(model))
 
 
 def _scoped(model: type[Model], scope: str) -> Iterator[Change]:
@@ -105,18 +108,21 @@ def connect(**kwargs: Any) -> None:
         return
     for model in _watchers:
         post_save.disconnect(sender=model, dispatch_uid=_UID)
+        pre_delete.disconnect(sender=model, dispatch_uid=_UID)
         post_delete.disconnect(sender=model, dispatch_uid=_UID)
     for model in _memberships:
         m2m_changed.disconnect(sender=model, dispatch_uid=_UID)
     _watchers.clear()
     _memberships.clear()
+    unwatched.clear()
     for provider in registry.providers():
         try:
             _watch(provider)
-        except (AttributeError, LookupError, TypeError, ValueError):
-            continue  # A system check names the mistake.
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            unwatched[provider.name] = str(error)
     for model in _watchers:
         post_save.connect(_saved, sender=model, dispatch_uid=_UID)
+        pre_delete.connect(deleting_row, sender=model, dispatch_uid=_UID)
         post_delete.connect(_deleted, sender=model, dispatch_uid=_UID)
     for model in _memberships:
         m2m_changed.connect(_linked, sender=model, dispatch_uid=_UID)
@@ -180,7 +186,10 @@ def _own(provider: str, event: Event) -> Change:
 
 def _keyed(provider: str, via: str, model: type[Model], value: object) -> Change:
     """A row of `model`, by its key as entries spell it. What is no key may stand for any row."""
-    key = None if value is None else keys.canonical(model, value)
+    try:
+        key = None if value is None else keys.canonical(model, value)
+    except Exception:  # noqa: BLE001 - a custom field's to_python() must not fail the save
+        key = None
     return Change(provider) if key is None else Change(provider, via, key)
 
 
@@ -193,7 +202,7 @@ def _near(provider: str, hop: Hop, value: object) -> Change:
 
 def _parent(provider: str, key: Any, event: Event) -> Change:
     """A model that shares a table with the provider's, but not its primary key."""
-    value = getattr(event.instance, key.attname)
+    value = event.instance.__dict__.get(key.attname)  # Loading a deferred one could fail.
     return Change(provider) if value is None else Change(provider, key.name, str(value))
 
 
@@ -228,12 +237,13 @@ def _holder(provider: str, hop: Hop, event: Event) -> Change:
 
 def _saved(sender: type[Model], instance: Model, created: bool, using: str, **kwargs: Any) -> None:
     event = Event(instance, created=created)
-    record([watcher(event) for watcher in _watchers.get(sender, ())], using)
+    report([watcher(event) for watcher in _watchers.get(sender, ())], using)
 
 
 def _deleted(sender: type[Model], instance: Model, using: str, **kwargs: Any) -> None:
     event = Event(instance, deleted=True)
-    record([watcher(event) for watcher in _watchers.get(sender, ())], using)
+    report([watcher(event) for watcher in _watchers.get(sender, ())], using)
+    deleted_row(using)
 
 
 def _linked(sender: type[Model], instance: Model, action: str, **kwargs: Any) -> None:
@@ -253,4 +263,4 @@ def _linked(sender: type[Model], instance: Model, action: str, **kwargs: Any) ->
                 continue
             near += pks
         changes += [_near(provider, hop, pk) for pk in near]
-    record(changes, kwargs["using"])
+    report(changes, kwargs["using"])

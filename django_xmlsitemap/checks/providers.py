@@ -12,6 +12,7 @@ from django.db import connections
 from django.db.models import DateField, Manager, Model, QuerySet
 
 from django_xmlsitemap.catalog.readers.base import Reader
+from django_xmlsitemap.changes.signal_handlers import unwatched
 from django_xmlsitemap.checks.messages import message, static_sites, suggestion
 from django_xmlsitemap.checks.settings import is_duration
 from django_xmlsitemap.exceptions import InvalidValueError
@@ -34,9 +35,16 @@ def check_providers(**kwargs: Any) -> list[CheckMessage]:
     found = [
         message(code, f"The provider {provider.name!r}: {text}", hint, provider)
         for provider in registry.providers()
-        for code, text, hint in _faults(provider)
+        for code, text, hint in _all_faults(provider)
     ]
     return found + [own for provider in registry.providers() for own in provider._check()]
+
+
+def _all_faults(provider: type[Provider]) -> Faults:
+    yield from (faults := list(_faults(provider)))
+    if provider.name in unwatched and not any(code.startswith("E") for code, _, _ in faults):
+        text = f"its changes cannot be followed: {unwatched[provider.name]}"
+        yield "E105", text, "Remove the relation from related or terms, and use watch."
 
 
 def _faults(provider: type[Provider]) -> Faults:
@@ -220,7 +228,9 @@ def _queryset(provider: type[ModelProvider]) -> Any:
     try:
         with ExitStack() as stack:
             for connection in connections.all():
-                stack.enter_context(connection.execute_wrapper(_block_query))
+                # An execute_wrapper() would run only after connecting, which can take long.
+                vars(connection)["ensure_connection"] = _block_query
+                stack.callback(delattr, connection, "ensure_connection")
             rows = Reader(provider, site).provider.get_queryset()  # type: ignore[attr-defined]
     except FieldError as error:
         yield "E106", f"get_queryset() raises: {error}", "Correct the field's name."

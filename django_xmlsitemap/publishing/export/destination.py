@@ -4,6 +4,7 @@ import copy
 import re
 from hashlib import sha1
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 from django.core.files.base import ContentFile
@@ -64,9 +65,16 @@ class Destination:
                 return bytes(file.read())
         except FileNotFoundError:
             return None
+        except Exception:
+            # A storage may have an error of its own for a missing file, as Azure's does.
+            if self._storage.exists(name):
+                raise
+            return None
 
     def names(self, directory: str) -> set[str]:
         """Return the files of a directory, and delete any that a killed export half wrote."""
+        if hasattr(self._storage, "azure_container"):
+            return _azure_names(self._storage, directory)
         try:
             names = set(self._storage.listdir(directory.rstrip("/"))[1])
         except FileNotFoundError:
@@ -102,3 +110,16 @@ class Destination:
         """Delete a file."""
         self.renew_lease()
         self._storage.delete(name)
+
+
+def _azure_names(storage: Any, directory: str) -> set[str]:
+    """Return the sitemaps in a directory of django-storages' Azure backend.
+
+    Its `listdir()` gives the full path of everything below a directory. For the top one, that is
+    the whole container, whatever `location` says.
+    """
+    prefix = f"{storage.location.strip('/')}/{directory}".lstrip("./")
+    paths = storage.client.list_blob_names(
+        name_starts_with=f"{prefix}sitemap", timeout=storage.timeout
+    )
+    return {path.removeprefix(prefix) for path in paths}

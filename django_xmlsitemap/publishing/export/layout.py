@@ -1,5 +1,6 @@
 """Where in a storage each site's files go."""
 
+import copy
 from urllib.parse import unquote, urlsplit
 
 from django.core.files.storage import Storage
@@ -10,8 +11,12 @@ from django_xmlsitemap.sites import Site, Sites
 
 def root_of(storage: Storage) -> str:
     """Return the directory at which a storage says that it is served, as in "media/"."""
+    # django-storages' switches. Signing takes rights that an export does not need: Google's
+    # backend cannot sign with the credentials that Cloud Run gives it.
+    unsigned = copy.copy(storage)
+    vars(unsigned).update(querystring_auth=False, expiration_secs=None)
     try:
-        path = unquote(urlsplit(storage.url("sitemap.xml")).path)
+        path = unquote(urlsplit(unsigned.url("sitemap.xml")).path)
     except (NotImplementedError, ValueError):
         return ""
     return path[: path.rfind("/") + 1].lstrip("/")

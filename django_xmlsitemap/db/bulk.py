@@ -14,6 +14,8 @@ from django_xmlsitemap.db.connections import connection
 from django_xmlsitemap.models.base import Table
 
 BATCH = 1_000
+# The text in one statement. At up to four bytes each, that is well within MariaDB's 16 MB packet.
+_CHARACTERS = 2_000_000
 T = TypeVar("T", bound=Table)
 
 
@@ -28,19 +30,20 @@ def among(field: str, numbers: Collection[int]) -> Q:
     return Q(**{f"{field}__in": RawSQL(",".join(map("{:d}".format, distinct)), ())})
 
 
-def values(rows: QuerySet[Any], *columns: str) -> Iterator[tuple[Any, ...]]:
-    """Yield some columns of any number of rows, by key, with a query for each batch.
+def stream(rows: QuerySet[Any], *columns: str, by: str) -> Iterator[tuple[Any, ...]]:
+    """Yield some columns of any number of rows, in batches that follow the index on `by`.
 
     Use it in place of `QuerySet.iterator()`. That keeps a cursor open on the server, and PgBouncer
     in transaction mode may send the next fetch to another connection.
     """
-    ordered = rows.order_by("pk").values_list("pk", *columns)
-    batch = list(ordered[: BATCH * 5])
-    while batch:
-        yield from (row[1:] for row in batch)
+    left = ordered = rows.order_by(by, "pk").values_list(by, "pk", *columns)
+    while True:
+        batch = list(left[: BATCH * 5])
+        yield from (row[2:] for row in batch)
         if len(batch) < BATCH * 5:
             return
-        batch = list(ordered.filter(pk__gt=batch[-1][0])[: BATCH * 5])
+        last, pk, *_ = batch[-1]
+        left = ordered.filter(**{f"{by}__gte": last}).exclude(**{by: last}, pk__lte=pk)
 
 
 def new(model: type[T], **values: Any) -> T:
@@ -66,12 +69,28 @@ def insert(rows: Sequence[Table]) -> None:
 def insert_columns(model: type[Table], same: dict[str, Any], **columns: Iterable[Any]) -> None:
     """Insert new rows that are given by column. `same` has the values that all of them share."""
     database = connection()
-    if database.vendor == "postgresql":
+    if postgres_copy.is_available(database):
         rest = {n: v for n, v in (_defaults(model) | same).items() if n not in ("id", *columns)}
         postgres_copy.copy(database, model._meta.db_table, rest, columns)
     else:
         rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
-        model.objects.bulk_create([new(model, **same, **row) for row in rows], batch_size=BATCH)
+        for batch in _statements(new(model, **same, **row) for row in rows):
+            model.objects.bulk_create(batch)
+
+
+def _statements(rows: Iterable[T]) -> Iterator[list[T]]:
+    """Group rows so that no statement has too many of them, or too much text."""
+    batch: list[T] = []
+    characters = 0
+    for row in rows:
+        length = sum(len(value) for value in vars(row).values() if isinstance(value, str))
+        if batch and (len(batch) == BATCH or characters + length > _CHARACTERS):
+            yield batch
+            batch, characters = [], 0
+        batch.append(row)
+        characters += length
+    if batch:
+        yield batch
 
 
 def insert_pairs(model: type[Table], columns: Sequence[str], pairs: list[tuple[int, int]]) -> None:
@@ -88,12 +107,11 @@ def insert_pairs(model: type[Table], columns: Sequence[str], pairs: list[tuple[i
 
 def update(rows: Sequence[Table]) -> None:
     """Save every column of stored rows of one model. An upsert is far faster than bulk_update."""
-    if rows:
-        model = type(rows[0])
+    for batch in _statements(rows):
+        model = type(batch[0])
         names_target = connection().features.supports_update_conflicts_with_target
         model.objects.bulk_create(
-            rows,
-            batch_size=BATCH,
+            batch,
             update_conflicts=True,
             update_fields=[f.name for f in model._meta.concrete_fields if not f.primary_key],
             unique_fields=["id"] if names_target else None,

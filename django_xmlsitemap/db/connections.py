@@ -11,6 +11,7 @@ from django_xmlsitemap.models import Lease
 
 # As PostgreSQL, SQLite, MariaDB and MySQL say that they gave up waiting for a lock.
 _LOCK_TIMEOUTS = ("55P03", "SQLITE_BUSY", 1205, 3572)
+_MEGABYTE = 1 << 20
 
 
 def connection() -> Any:
@@ -55,10 +56,26 @@ def short_busy_timeout() -> Iterator[None]:
 
 
 def update_if_free(row: QuerySet[Any], **values: Any) -> bool:
-    """Store what can be worked out again, unless a batch is writing to that row just now."""
+    """Store what can be worked out again, unless a batch is writing to that row just now.
+
+    Nor is a body stored that is too large for the database to take.
+    """
+    if not _fits_packet(row.db, sum(len(v) for v in values.values() if isinstance(v, bytes))):
+        return False
     features = connections[row.db].features
     if not features.has_select_for_update_skip_locked:
         return bool(row.update(**values))
     free = row.select_for_update(skip_locked=True, no_key=features.has_select_for_no_key_update)
     with transaction.atomic(using=row.db, savepoint=False):
         return bool(free.values_list("pk") and row.update(**values))
+
+
+def _fits_packet(alias: str, size: int) -> bool:
+    """MariaDB and MySQL drop a connection that sends them more than `max_allowed_packet`."""
+    if size < _MEGABYTE or connections[alias].vendor != "mysql":
+        return True
+    with connections[alias].cursor() as cursor:
+        cursor.execute("SELECT @@max_allowed_packet")
+        (limit,) = cursor.fetchone()
+    # A driver may spell each byte with two.
+    return bool(2 * size + _MEGABYTE <= limit)

@@ -11,6 +11,14 @@ _SPECIAL = re.compile(r"[\\\t\n\r]")
 _ESCAPES = str.maketrans({"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"})
 
 
+def is_available(database: Any) -> bool:
+    """Say whether COPY works. psycopg2 refuses it once eventlet or psycogreen has patched it."""
+    if database.vendor != "postgresql":
+        return False
+    driver = database.Database
+    return driver.__name__ != "psycopg2" or driver.extensions.get_wait_callback() is None
+
+
 def copy(
     database: Any, table: str, same: Mapping[str, Any], columns: Mapping[str, Iterable[Any]]
 ) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from datetime import timedelta
-from itertools import islice
 from typing import Any
 
 from django.core.checks import CheckMessage
@@ -89,8 +88,11 @@ class ModelProvider(Provider):
 
     def urls(self) -> Iterable[Url]:
         """Yield the URLs of every visible row."""
-        rows = self.get_queryset().iterator(chunk_size=1000)
-        while batch := list(islice(rows, 1000)):
+        left = rows = self.get_queryset().order_by("pk")
+        if not rows.query.standard_ordering:  # order_by() does not undo reverse().
+            left = rows = rows.reverse()
+        while batch := list(left[:1000]):
+            left = rows.filter(pk__gt=batch[-1].pk)
             for obj in self.prepare(batch):
                 yield from self.urls_for(obj)
 

@@ -128,7 +128,7 @@ def _files(site: Site, samples: set[bool]) -> list[File]:
     fetched: dict[tuple[str, str], datetime] = {}
     for file, engine, at, is_sample in latest.values_list(
         "file", "crawler", "last_at", "is_sample"
-    ).iterator():
+    ):
         fetched[file, engine] = at
         samples.add(is_sample)
     indexed = SitemapFile.objects.filter(
@@ -137,7 +137,7 @@ def _files(site: Site, samples: set[bool]) -> list[File]:
     files = []
     for provider, number, urls, lastmod in indexed.values_list(
         "section__provider", "number", "url_count", "lastmod"
-    ).iterator():
+    ):
         name = f"{file_stem(provider, number)}.xml"
         times = ((engine, fetched.get((name, engine))) for engine in ENGINES)
         copies = {engine: EngineCopy(at, at is not None and at >= lastmod) for engine, at in times}

@@ -72,15 +72,16 @@ def compare(names: Sequence[str], on_progress: Callable[[int], object]) -> Itera
         for section in filter(_is_served, sections.values()):
             origin = _stored_origin(section)
             listed = Entry.objects.filter(section=section, state=State.LISTED)
-            old = ((origin + path, section.provider) for (path,) in bulk.values(listed, "path"))
+            paths = bulk.stream(listed, "path", by="source_number")
+            old = ((origin + path, section.provider) for (path,) in paths)
             lists.executemany("INSERT OR IGNORE INTO old VALUES (?, ?)", old)
         for site in get_sites():
             # The first to claim a URL owns it, and stored sets come last.
             for provider in sorted(
                 registry.providers(site), key=lambda provider: provider.name == registry.BUILT_IN
             ):
-                section = sections.get((site.name, provider.name))
-                trial = _Trial(lists, site, section or Section(provider=provider.name))
+                stored = sections.get((site.name, provider.name))
+                trial = _Trial(lists, site, stored or Section(provider=provider.name))
                 if names and provider.name not in names:
                     trial.keep_entries()
                 else:
@@ -133,7 +134,8 @@ class _Trial:
 
     def keep_entries(self) -> None:
         """Take the stored entries for the provider's pages."""
-        for path, state in bulk.values(self.entries.filter(state__in=OWNING), "path", "state"):
+        owning = self.entries.filter(state__in=OWNING)
+        for path, state in bulk.stream(owning, "path", "state", by="source_number"):
             self._claim(path, state, path)
 
     def _claim(self, path: str, state: str, old_path: str) -> None:

@@ -14,7 +14,7 @@ from django_xmlsitemap.catalog.jobs import sync_warnings
 from django_xmlsitemap.catalog.jobs.model_sync import finish_sync
 from django_xmlsitemap.catalog.readers.pages import Row
 from django_xmlsitemap.catalog.readers.plain import PlainReader
-from django_xmlsitemap.db.bulk import BATCH
+from django_xmlsitemap.db.bulk import BATCH, stream
 from django_xmlsitemap.db.connections import update_if_free
 from django_xmlsitemap.db.leases import LeaseLock, is_taken
 from django_xmlsitemap.exceptions import NotReadyError
@@ -84,8 +84,9 @@ def _read_all(context: SectionContext, lease: LeaseLock, began: float) -> None:
     for rows in reader.batches(seen, context.budget):
         store(rows)
         context.on_progress(len(rows))
-    live = context.entries.exclude(state=State.GONE).values_list("source_number", "source_key")
-    gone = [key for number, key in live.iterator() if number not in seen]
+    live = context.entries.exclude(state=State.GONE)
+    stored = stream(live, "source_number", "source_key", by="source_number")
+    gone = [key for number, key in stored if number not in seen]
     for start in range(0, len(gone), BATCH):
         store([Row(key, []) for key in dict.fromkeys(gone[start : start + BATCH])])
     store([], is_last=True)

@@ -177,6 +177,13 @@ def test_a_plain_provider_is_held_too(engine, provide, later):
     assert not engine.requests
 
 
+def test_a_url_that_a_new_provider_lists_is_not_sent_as_removed(engine, deploy, provide, later):
+    deploy(40)
+    provide(Pages, pages=["/blog/p0/"])
+    later(days=1)
+    assert rounds(engine) == [ALL - blog("p0")]
+
+
 def test_removals_over_hours_and_a_small_provider_raise_no_alarm(engine, deploy, later):
     for count in (19, 38, 40):
         deploy(count)

@@ -189,6 +189,8 @@ class EntryBatch:
     def _held(self, edits: list[Edit]) -> dict[str, bool]:
         """Return the paths whose removal is held, or was until now, each with whether to tell."""
         site, section = self.context.site, self.context.section
+        if not section.is_built and not any(edit.columns for edit in edits):
+            return {}  # A first import.
         arrived = {
             edit.entry.path: edit
             for edit in edits

@@ -12,14 +12,22 @@ nobody is told. The rest are queued by `release()`, after a day or when somebody
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from django.db.models import Max, Min, Q, QuerySet, Sum
+from django.db.models import Exists, Max, Min, OuterRef, Q, QuerySet, Sum
 
 from django_xmlsitemap.catalog.entries.notifications import Action, base_of, record
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.locks import locked
-from django_xmlsitemap.models import NotifierState, Removal, Section, SitemapFile, State, UrlChange
+from django_xmlsitemap.models import (
+    Entry,
+    NotifierState,
+    Removal,
+    Section,
+    SitemapFile,
+    State,
+    UrlChange,
+)
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.sites import Site
 
@@ -98,15 +106,18 @@ def cancel(site: Site, paths: Iterable[str]) -> dict[str, bool]:
 def release(site: Site, rows: QuerySet[Removal], budget: Budget) -> int:
     """Queue those of these removals that are the site's and are held. Count them."""
     rows = rows.filter(section__site__name=site.name, is_held=True).order_by("pk")
-    columns = ("pk", "section__site_id", "base", "path", "at")
-    count, base = 0, base_of(site)
+    # A new provider's first import may have taken a URL over.
+    listed = Entry.objects.filter(url_hash=OuterRef("url_hash"), state=State.LISTED)
+    count = 0
     while True:
         with locked(budget):
-            batch = list(rows.values_list(*columns)[: bulk.BATCH])
-            events = [(path, Action.REMOVED, at) for *_, made, path, at in batch if made == base]
+            batch = list(rows.values_list("pk", "section__site_id")[: bulk.BATCH])
+            chosen = Removal.objects.filter(bulk.among("pk", [pk for pk, _ in batch]))
+            news = chosen.filter(~Exists(listed), base=base_of(site)).values_list("path", "at")
+            events = [(path, Action.REMOVED, at) for path, at in news]
             if events and settings.NOTIFIERS:
                 record(site, batch[0][1], events, ())
-            Removal.objects.filter(bulk.among("pk", [row[0] for row in batch])).delete()
+            chosen.delete()
         count += len(batch)
         if len(batch) < bulk.BATCH or budget.spent:
             return count

@@ -1,6 +1,6 @@
 """The list of every URL, in the sitemap or out of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from django.contrib import admin
@@ -10,12 +10,14 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.encoding import uri_to_iri
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
 
 from django_xmlsitemap.admin import entry_list
 from django_xmlsitemap.admin.mixin import badge
-from django_xmlsitemap.catalog.rules import target_of
+from django_xmlsitemap.catalog.rules import Target, target_of
 from django_xmlsitemap.editors import inclusion
 from django_xmlsitemap.editors.form_section import hint_text, why_url
+from django_xmlsitemap.editors.permissions import changeable
 from django_xmlsitemap.editors.rule_changes import may_ask, may_change_rules
 from django_xmlsitemap.models import Entry, State
 from django_xmlsitemap.providers import registry
@@ -46,6 +48,10 @@ def _url_column(request: HttpRequest) -> Callable[[Entry], str]:
         return format_html('<a href="{}">{}</a>', link, text) if link else text
 
     return url
+
+
+def _targets(entries: Iterable[Entry]) -> dict[Entry, Target]:
+    return {entry: target_of(entry) for entry in entries if registry.get(entry.section.provider)}
 
 
 @admin.register(Entry)
@@ -83,6 +89,14 @@ class EntryAdmin(_Base):
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[entry_list.EntryList]:
         return entry_list.EntryList
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        changelist = super().get_changelist_instance(request)
+        targets = _targets(changelist.result_list)
+        allowed = changeable(self.admin_site, request, targets.values())
+        for entry in changelist.result_list:
+            entry.may_toggle = targets.get(entry) in allowed
+        return changelist
 
     def get_list_display(self, request: HttpRequest) -> list[Any]:
         toggle = ["toggle"] if self.has_toggle_permission(request) else []
@@ -125,8 +139,8 @@ class EntryAdmin(_Base):
         return ", ".join(filter(None, values))
 
     @admin.display(description=_("action"))
-    def toggle(self, entry: Entry) -> str:
-        if entry.state not in _BUTTONS:
+    def toggle(self, entry: Any) -> str:
+        if entry.state not in _BUTTONS or not entry.may_toggle:
             return ""
         name, label = _BUTTONS[entry.state]
         return format_html(
@@ -149,9 +163,15 @@ class EntryAdmin(_Base):
         ids = list(rows.values_list("pk", flat=True)[: inclusion.MOST_AT_ONCE + 1])
         if inclusion.refuse_too_many(request, ids):
             return
-
-        entries = Entry.objects.filter(pk__in=ids).select_related("section")
-        if targets := {target_of(e) for e in entries if registry.get(e.section.provider)}:
-            inclusion.act(request, targets, wanted=wanted)
-        else:
+        targets = {*_targets(Entry.objects.filter(pk__in=ids).select_related("section")).values()}
+        if allowed := changeable(self.admin_site, request, targets):
+            inclusion.act(request, allowed, wanted=wanted)
+        if refused := len(targets - allowed):
+            message = ngettext(
+                "%(count)d page was left as it is, because you may not change it.",
+                "%(count)d pages were left as they are, because you may not change them.",
+                refused,
+            )
+            self.message_user(request, message % {"count": refused}, "warning")
+        elif not targets:
             self.message_user(request, _("Nothing was changed: the page is gone."), "warning")

@@ -60,7 +60,7 @@ def _details(
 ) -> dict[str, Any]:
     ids = {name: rule_id for name, (rule_id, _value) in rule_decisions(entry.applied_rules).items()}
     rules = Rule.objects.in_bulk(ids.values())
-    name_rules(rules.values())
+    name_rules(site, request, rules.values())
     deciding = {name: rules[rule_id] for name, rule_id in ids.items() if rule_id in rules}
     reason = answer.reason
     if "include" in deciding:

@@ -22,6 +22,11 @@ def may_change_rules(request: HttpRequest) -> bool:
     return request.user.has_perm("xmlsitemap.change_rule")
 
 
+def may_change_any_rule(request: HttpRequest) -> bool:
+    """Say whether the user may reach beyond their own pages, as whoever adds a path rule can."""
+    return may_change_rules(request) and request.user.has_perm("xmlsitemap.add_rule")
+
+
 def change_rule(request: HttpRequest, target: Target, **values: Any) -> Rule | None:
     """Store some of a rule's values, as `set_rule` does, and log what that altered."""
     if not may_change_rules(request):

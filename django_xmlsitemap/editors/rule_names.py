@@ -2,12 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
 
-from django.apps import apps
 from django.contrib.admin import AdminSite
 from django.contrib.admin.utils import quote
-from django.db.models import Count, Model, QuerySet
+from django.db.models import Count, Model
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.encoding import uri_to_iri
@@ -15,24 +13,11 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from django_xmlsitemap.catalog.entries.rulebook import rule_decisions
+from django_xmlsitemap.editors.permissions import model_named, permitted
 from django_xmlsitemap.models import Entry, Rule, State
 from django_xmlsitemap.providers import keys, registry
 
 Kind = Rule.Kind
-
-
-def model_named(label: str) -> type[Model] | None:
-    """Return the model of this label, unless it is gone."""
-    try:
-        return apps.get_model(label)
-    except (LookupError, ValueError):
-        return None
-
-
-def nameable(rows: QuerySet[Any]) -> QuerySet[Any]:
-    """Join the rows that `__str__` is likely to read."""
-    parents = [field.name for field in rows.model._meta.concrete_fields if field.is_relation]
-    return rows.select_related(*parents) if parents else rows
 
 
 def row_name(row: Model) -> str:
@@ -52,19 +37,21 @@ def row_link(site: AdminSite, request: HttpRequest, model: type[Model], key: str
     return reverse(name, args=[quote(key)], current_app=site.name)
 
 
-def name_rules(rules: Iterable[Rule]) -> None:
-    """Give each rule its `title`, with one query for each model or provider among them."""
+def name_rules(site: AdminSite, request: HttpRequest, rules: Iterable[Rule]) -> None:
+    """Give each rule its `title`, with a few queries for each model or provider among them."""
     groups: dict[tuple[str, str], list[Rule]] = defaultdict(list)
     for rule in rules:
         groups[rule.kind, rule.scope].append(rule)
     for (kind, scope), group in groups.items():
-        names = _names(kind, scope, [rule.target for rule in group])
+        names = _names(site, request, kind, scope, [rule.target for rule in group])
         for rule in group:
             stored = f"{scope.removeprefix(Rule.PROVIDER_SCOPE)} {rule.target}".strip()
             rule.title = names.get(rule.target) or _("%s (no longer exists)") % stored
 
 
-def _names(kind: str, scope: str, targets: Sequence[str]) -> dict[str, str]:
+def _names(
+    site: AdminSite, request: HttpRequest, kind: str, scope: str, targets: Sequence[str]
+) -> dict[str, str]:
     if kind == Kind.PATH:
         return {target: uri_to_iri(target) for target in targets}
     if scope.startswith(Rule.PROVIDER_SCOPE):
@@ -80,8 +67,14 @@ def _names(kind: str, scope: str, targets: Sequence[str]) -> dict[str, str]:
         return {}
     if kind == Kind.MODEL:
         return {"": str(capfirst(model._meta.verbose_name_plural))}
-    rows = nameable(model._base_manager.filter(pk__in=keys.to_values(model, targets)))
-    return {keys.to_text(row.pk): row_name(row) for row in rows}
+    rows = permitted(site, request, scope, targets, change=False)
+    names = {key: row_name(row) for key, row in rows.items()}
+    hidden = keys.to_values(model, [target for target in targets if target not in names])
+    # A row that the user may not view goes by its key.
+    for pk in model._base_manager.filter(pk__in=hidden).values_list("pk", flat=True):
+        key = keys.to_text(pk)
+        names[key] = f"{capfirst(model._meta.verbose_name)} {key}"
+    return names
 
 
 def provider_name(name: str) -> str:

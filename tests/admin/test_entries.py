@@ -96,7 +96,7 @@ def test_permissions_and_csrf_guard_the_list(editor, staff):
     viewer.act(URL, "exclude_selected", [entry])
     assert editor.client.get(f"{URL}{entry.pk}/delete/").status_code == 403
     assert not Rule.objects.exists()
-    click(staff("view_entry", "change_rule"), "/")
+    click(staff("view_entry", "change_rule", "add_rule"), "/")
     assert Rule.objects.get().include is False
 
 

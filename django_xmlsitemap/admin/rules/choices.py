@@ -4,13 +4,14 @@ from contextlib import suppress
 from typing import Any
 
 from django.contrib.admin import AdminSite
-from django.contrib.auth import get_permission_codename
 from django.db.models import CharField, Model, Q, QuerySet
 from django.http import HttpRequest
 from django.utils.encoding import iri_to_uri
 from django.utils.text import capfirst
 
-from django_xmlsitemap.editors.rule_names import model_named, nameable, provider_name, row_name
+from django_xmlsitemap.catalog.entries.rulebook import page_scope
+from django_xmlsitemap.editors.permissions import admin_of, model_named, permitted, viewable
+from django_xmlsitemap.editors.rule_names import provider_name, row_name
 from django_xmlsitemap.models import Entry, State
 from django_xmlsitemap.providers import keys, registry, relations
 from django_xmlsitemap.providers.base import ModelProvider
@@ -18,6 +19,8 @@ from django_xmlsitemap.providers.relations import subclasses
 from django_xmlsitemap.sites import get_sites
 
 PER_PAGE = 20
+# So many matching URLs are looked through for those that the user may view.
+_MOST_TRIED = 200
 
 
 def providers() -> list[tuple[str, str]]:
@@ -41,8 +44,7 @@ def page_types() -> list[tuple[str, str]]:
     return sorted(names.items(), key=lambda pair: pair[1])
 
 
-def term_models(request: HttpRequest) -> dict[str, type[Model]]:
-    """Return, by label, the models whose rows the user may choose as terms."""
+def _term_models() -> list[type[Model]]:
     found: set[type[Model]] = set()
     for provider in registry.providers():
         if issubclass(provider, ModelProvider):
@@ -53,45 +55,42 @@ def term_models(request: HttpRequest) -> dict[str, type[Model]]:
         # A plain provider declares no terms, but it watches their models among others.
         for watched in provider.watch:
             model = model_named(watched) if isinstance(watched, str) else watched
-            if model and model not in _page_models() and _may_view(request, model):
+            if model and model not in _page_models():
                 found.add(model)
-    roots = {keys.root_of(model) for model in found}
-    return dict(sorted((model._meta.label_lower, model) for model in roots))
+    return sorted(found, key=lambda model: model._meta.label_lower)
 
 
-def _may_view(request: HttpRequest, model: type[Model]) -> bool:
-    names = (get_permission_codename(action, model._meta) for action in ("view", "change"))
-    return any(request.user.has_perm(f"{model._meta.app_label}.{name}") for name in names)
-
-
-def term(request: HttpRequest, value: str) -> Model | None:
-    """Return the term that one of `terms()`'s ids stands for."""
+def term(site: AdminSite, request: HttpRequest, value: str) -> Model | None:
+    """Return the term that one of `terms()`'s ids stands for, if the user may view it."""
     label, _colon, key = value.partition(":")
-    if "\0" not in key and (model := term_models(request).get(label)):
+    if "\0" not in key and label in {keys.root_of(m)._meta.label_lower for m in _term_models()}:
         with suppress(OverflowError):
-            return model._default_manager.filter(pk__in=keys.to_values(model, [key])).first()
+            return permitted(site, request, label, [key], change=False).get(key)
     return None
 
 
 def terms(site: AdminSite, request: HttpRequest, text: str, page: int) -> dict[str, Any]:
     """Return a page of each model's matching terms, in the form that Select2 reads."""
-    results, more = [], False
-    for model in term_models(request).values():
+    names: dict[str, str] = {}
+    more = False
+    for model in _term_models():
         rows = _matching(site, request, model, text).order_by(*model._meta.ordering or (), "pk")
-        found = list(nameable(rows)[(page - 1) * PER_PAGE : page * PER_PAGE + 1])
+        found = list(rows.values_list("pk", flat=True)[(page - 1) * PER_PAGE : page * PER_PAGE + 1])
         more = more or len(found) > PER_PAGE
-        results += [
-            {"id": ":".join(keys.identity(row)), "text": row_name(row)} for row in found[:PER_PAGE]
-        ]
+        label = keys.root_of(model)._meta.label_lower
+        wanted = [keys.to_text(pk) for pk in found[:PER_PAGE]]
+        shown = permitted(site, request, label, wanted, change=False)
+        names |= {f"{label}:{key}": row_name(shown[key]) for key in wanted if key in shown}
+    results = [{"id": key, "text": name} for key, name in names.items()]
     return {"results": results, "pagination": {"more": more}}
 
 
 def _matching(
     site: AdminSite, request: HttpRequest, model: type[Model], text: str
 ) -> QuerySet[Any]:
-    rows = model._default_manager.all()
-    if site.is_registered(model) and site.get_model_admin(model).get_search_fields(request):
-        rows, repeats = site.get_model_admin(model).get_search_results(request, rows, text)
+    rows, owner = viewable(site, request, model), admin_of(site, model)
+    if owner.get_search_fields(request):
+        rows, repeats = owner.get_search_results(request, rows, text)
         return rows.distinct() if repeats else rows
     names = [f.name for f in model._meta.fields if isinstance(f, CharField)]
     for word in text.split():
@@ -100,13 +99,23 @@ def _matching(
     return rows
 
 
-def pages(text: str) -> dict[str, Any]:
-    """Return some known URLs whose paths contain the text."""
+def pages(site: AdminSite, request: HttpRequest, text: str) -> dict[str, Any]:
+    """Return some known URLs whose paths contain the text, of pages that the user may view."""
     sites = get_sites()
     entries = Entry.objects.filter(
         state__in=[State.LISTED, State.EXCLUDED, State.HELD],
         section__active=True,
+        section__provider__in=[provider.name for provider in registry.providers()],
         path__icontains=iri_to_uri(text),
     )
-    found = entries.values_list("section__site__name", "path")[:PER_PAGE]
-    return {"results": [site.origin + path for name, path in found if (site := sites.get(name))]}
+    columns = ("section__site__name", "path", "section__provider", "source_key")
+    found = list(entries.values_list(*columns)[:_MOST_TRIED])
+    # The list of entries shows every URL anyway.
+    if not request.user.has_perm("xmlsitemap.view_entry"):
+        for provider in {row[2] for row in found}:
+            if model_named(scope := page_scope(provider)):
+                wanted = [key for *_, name, key in found if name == provider]
+                shown = permitted(site, request, scope, wanted, change=False)
+                found = [row for row in found if row[2] != provider or row[3] in shown]
+    urls = [owner.origin + path for name, path, *_ in found if (owner := sites.get(name))]
+    return {"results": urls[:PER_PAGE]}

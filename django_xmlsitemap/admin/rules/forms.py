@@ -48,6 +48,7 @@ class RuleForm(_Form):
     """Has one field for each kind of target, named after it. `kind` says which one counts."""
 
     request: HttpRequest
+    admin_site: admin.AdminSite
 
     kind = forms.ChoiceField(
         label=_("Applies to"),
@@ -107,7 +108,7 @@ class RuleForm(_Form):
             "admin:xmlsitemap_rule_choices", args=[Kind.PAGE]
         )
         chosen = self["term"].value() or ""
-        self.chosen_term = term(self.request, chosen)
+        self.chosen_term = term(self.admin_site, self.request, chosen)
         fields["term"].widget.choices = [("", "")] + (
             [(chosen, row_name(self.chosen_term))] if self.chosen_term else []
         )

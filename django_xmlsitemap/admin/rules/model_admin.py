@@ -16,7 +16,9 @@ from django_xmlsitemap.admin.rules.choices import pages, terms
 from django_xmlsitemap.admin.rules.forms import VALUES, RuleForm
 from django_xmlsitemap.admin.unique import UniqueRowsAdmin
 from django_xmlsitemap.admin.why import why
+from django_xmlsitemap.catalog.rules import Target
 from django_xmlsitemap.editors import inclusion
+from django_xmlsitemap.editors.permissions import changeable
 from django_xmlsitemap.editors.rule_names import affected, name_rules
 from django_xmlsitemap.models import PendingChange, Rule, Section
 from django_xmlsitemap.sites import get_sites
@@ -34,7 +36,7 @@ class RuleList(ChangeList):
         inclusion.refresh()
         if not _is_up_to_date():
             messages.warning(request, _("Changes are still being applied, so the counts may lag."))
-        name_rules(self.result_list)
+        name_rules(self.model_admin.admin_site, request, self.result_list)
         counts = affected()
         for rule in self.result_list:
             rule.affected = counts[rule.pk]
@@ -75,13 +77,18 @@ class RuleAdmin(UniqueRowsAdmin):
             *urls,
         ]
 
+    def has_change_permission(self, request: HttpRequest, obj: Rule | None = None) -> bool:
+        if obj is None:
+            return super().has_change_permission(request)
+        return bool(changeable(self.admin_site, request, [Target(*obj.natural_key())]))
+
     def choices(self, request: HttpRequest, kind: str) -> HttpResponse:
         """Answer the form's searches for a page or a term."""
         if not self.has_add_permission(request):
             raise PermissionDenied
         text = request.GET.get("term", "").replace("\0", "").strip()[:100]
         if kind == Kind.PAGE:
-            return JsonResponse(pages(text))
+            return JsonResponse(pages(self.admin_site, request, text))
         page = request.GET.get("page", "")[:6]
         number = max(int(page), 1) if page.isdecimal() else 1
         return JsonResponse(terms(self.admin_site, request, text, number))
@@ -101,7 +108,7 @@ class RuleAdmin(UniqueRowsAdmin):
         # The form sets the target itself, from whichever field was chosen.
         kwargs["fields"] = ("site", *VALUES)
         form = super().get_form(request, obj, change=change, **kwargs)
-        return type(form.__name__, (form,), {"request": request})
+        return type(form.__name__, (form,), {"request": request, "admin_site": self.admin_site})
 
     def get_fieldsets(self, request: HttpRequest, obj: Rule | None = None) -> Any:
         if obj is None:
@@ -119,16 +126,16 @@ class RuleAdmin(UniqueRowsAdmin):
 
     def get_object(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Rule | None:
         rule: Rule | None = super().get_object(request, *args, **kwargs)
-        name_rules([rule] if rule else [])
+        name_rules(self.admin_site, request, [rule] if rule else [])
         return rule
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        name_rules(objs)
+        name_rules(self.admin_site, request, objs)
         return super().get_deleted_objects(objs, request)
 
     def save_model(self, request: HttpRequest, obj: Rule, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)
-        name_rules([obj])
+        name_rules(self.admin_site, request, [obj])
 
     @admin.display(description=_("applies to"))
     def applies_to(self, rule: Rule) -> str:

@@ -21,7 +21,11 @@ from django_xmlsitemap.catalog.rules import target_for
 from django_xmlsitemap.contrib.wagtail import tree
 from django_xmlsitemap.editors import inclusion
 from django_xmlsitemap.editors.form_section import INCLUDE, SitemapSection
-from django_xmlsitemap.editors.rule_changes import change_rule, may_change_rules
+from django_xmlsitemap.editors.rule_changes import (
+    change_rule,
+    may_change_any_rule,
+    may_change_rules,
+)
 from django_xmlsitemap.models import Rule
 
 LOG_ACTION = "xmlsitemap.change"
@@ -30,11 +34,6 @@ LOG_ACTION = "xmlsitemap.change"
 def may_open(user: Any, page: Any) -> bool:
     """Say whether a user may see a page's settings. Changing them takes `change_rule` too."""
     return not page.is_root() and bool(page.permissions_for_user(user).can_edit())
-
-
-def may_set_types(request: HttpRequest) -> bool:
-    """A type's settings reach beyond the pages that the user may edit, so they take more."""
-    return may_change_rules(request) and request.user.has_perm("xmlsitemap.add_rule")
 
 
 class SettingsView(WagtailAdminTemplateMixin, FormView):  # type: ignore[type-arg]
@@ -96,7 +95,7 @@ class PageSettingsView(SettingsView):
         ]
 
     def get_context_data(self, **kwargs: Any) -> Any:
-        if may_set_types(self.request):
+        if may_change_any_rule(self.request):
             label = self.page._meta.label_lower
             kwargs["type_url"] = reverse("xmlsitemap_wagtail:type", args=[label])
             kwargs["type_name"] = self.page.get_verbose_name()
@@ -112,7 +111,7 @@ class TypeSettingsView(SettingsView):
     """The settings of all pages of one type."""
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        if not may_set_types(request):
+        if not may_change_any_rule(request):
             raise PermissionDenied
         models = {model._meta.label_lower: model for model in get_page_models()}
         if kwargs["label"] not in models:

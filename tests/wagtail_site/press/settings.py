@@ -3,7 +3,8 @@
 from tests import settings as base
 from tests.settings import *  # noqa: F403
 
-DATABASES = {"default": base.database("wagtail")}
+DATABASES = {"default": base.database("wagtail"), "other": base.database("wagtail_other")}
+DATABASES["other"]["TEST"]["MIGRATE"] = False
 ROOT_URLCONF = "press.urls"
 INSTALLED_APPS = [
     "press",

@@ -132,11 +132,27 @@ def test_a_provider_that_raises_half_way_keeps_its_urls(provide):
 
 def test_more_rows_than_a_batch(provide, monkeypatch):
     monkeypatch.setattr("django_xmlsitemap.db.bulk.BATCH", 100)
-    provide(Posts, location_pattern="/{slug}/")
+    provide(Posts, location_pattern="/blog/{slug}/")
     bulk_posts(1_002)
     sync()
     Post.objects.filter(slug="p1001").update(slug="last")
-    assert dry_run() == ["posts: move /p1001/ -> /last/"]
+    assert dry_run() == ["posts: move /blog/p1001/ -> /blog/last/"]
+
+
+def test_a_syncs_warnings_are_shown(provide):
+    provide(Posts, location_pattern="/news/{slug}/")
+    post("a")
+    warning, added = dry_run()
+    assert re.fullmatch(r"posts: warning .* \[pattern-differs\]", warning)
+    assert added == "posts: add /news/a/"
+
+
+def test_an_excluded_page_that_raises_stays_out(posts):
+    set_rule(path="/blog/a*", include=False)
+    sync()
+    Post.objects.filter(slug="a").update(slug="with/slash")
+    (line,) = dry_run(fails="1 of the pages failed")
+    assert "page failed" in line
 
 
 def test_an_unknown_provider_is_refused(posts):

@@ -19,6 +19,7 @@ from django_xmlsitemap.catalog.entries.batch import Edit
 from django_xmlsitemap.catalog.entries.duplicates import OWNING
 from django_xmlsitemap.catalog.entries.rulebook import Rulebook
 from django_xmlsitemap.catalog.entries.writer import edit_row
+from django_xmlsitemap.catalog.jobs import sync_warnings
 from django_xmlsitemap.catalog.readers.pages import Row
 from django_xmlsitemap.catalog.readers.plain import PlainReader
 from django_xmlsitemap.db import bulk
@@ -32,7 +33,7 @@ from django_xmlsitemap.providers.fingerprints import fingerprint_version
 from django_xmlsitemap.sites import Site, get_sites
 
 ADD, MOVE, REMOVE = "add", "move", "remove"
-PAGE_FAILED, PROVIDER_FAILED = "page failed", "provider failed"
+PAGE_FAILED, PROVIDER_FAILED, WARNING = "page failed", "provider failed", "warning"
 
 # `new` also has the URLs that a rule excludes, since those keep a duplicate out. `was` is the URL
 # that the same page has in `old`.
@@ -55,7 +56,7 @@ _RESULTS = {
 
 
 class Finding(NamedTuple):
-    """A URL that would be added, moved or removed, or the reason for a failure."""
+    """A URL that would be added, moved or removed, or a failure or a warning."""
 
     kind: str
     provider: str
@@ -113,6 +114,7 @@ class _Trial:
         self.lists, self.site, self.name = lists, site, section.provider
         self.context = SectionContext(site, section, Budget())
         self.entries = self.context.entries if section.pk else Entry.objects.none()
+        self.warnings: dict[str, str] = {}
         self.old_origin = _stored_origin(section) if _is_served(section) else ""
 
     def read(self, on_progress: Callable[[int], object]) -> Iterator[Finding]:
@@ -125,12 +127,15 @@ class _Trial:
                     if entry.state in OWNING:
                         was = edit.path if edit.state == State.LISTED else ""
                         self._claim(entry.path, entry.state, was)
-                yield from self._failures(rows)
+                for row in filter(_problem, rows):
+                    yield Finding(PAGE_FAILED, self.name, f"{row.key}: {_problem(row)}")
                 on_progress(len(rows))
         except ProviderError as error:
             self.lists.rollback()
             self.keep_entries()
             yield Finding(PROVIDER_FAILED, self.name, str(error))
+        for text in sync_warnings.shown(Section(provider=self.name, warnings=self.warnings)):
+            yield Finding(WARNING, self.name, text)
 
     def keep_entries(self) -> None:
         """Take the stored entries for the provider's pages."""
@@ -147,11 +152,15 @@ class _Trial:
 
     def _batches(self) -> Iterator[list[Row]]:
         if not self.context.has_model:
-            yield from PlainReader(registry.require(self.name), self.site).batches(set(), Budget())
+            plain = PlainReader(registry.require(self.name), self.site)
+            self.warnings = plain.warnings
+            yield from plain.batches(set(), Budget())
             return
-        cursor = None
+        reader, cursor = self.context.model_reader, None
+        self.warnings = reader.warnings
+        reader.check_sample()
         while True:
-            rows, cursor = self.context.model_reader.read_after(cursor, None, Budget())
+            rows, cursor = reader.read_after(cursor, None, Budget())
             yield rows
             if cursor is None:
                 return
@@ -162,14 +171,14 @@ class _Trial:
         for entry in self.entries.filter(bulk.among("source_number", numbers)).order_by("pk"):
             stored.setdefault(entry.source_key, []).append(entry)
         rulebook, at = Rulebook(self.name, self.site, rows), now()
+        rulebook.cover([e for row in rows if _problem(row) for e in stored.get(row.key, ())])
         version = fingerprint_version(registry.require(self.name))
         for row in rows:
             yield from edit_row(
                 self.context, row, stored.get(row.key, []), rulebook, version, at, at
             )
 
-    def _failures(self, rows: list[Row]) -> Iterator[Finding]:
-        for row in rows:
-            faulty = (p.problem for p in row.pages if p.state in (State.INVALID, State.FAILED))
-            if problem := row.error or next(faulty, ""):
-                yield Finding(PAGE_FAILED, self.name, f"{row.key}: {problem}")
+
+def _problem(row: Row) -> str:
+    faulty = (page.problem for page in row.pages if page.state in (State.INVALID, State.FAILED))
+    return row.error or next(faulty, "")

@@ -12,6 +12,7 @@ from django.core.files.storage import FileSystemStorage, Storage
 
 from django_xmlsitemap.db.leases import LeaseLock
 from django_xmlsitemap.exceptions import SitemapError
+from django_xmlsitemap.providers.errors import raise_if_interrupted
 
 _MARK = ".xmlsitemap"
 _TEMPORARY = re.compile(r"\.xmlsitemap-[0-9a-f]{32}\.tmp")
@@ -65,7 +66,8 @@ class Destination:
                 return bytes(file.read())
         except FileNotFoundError:
             return None
-        except Exception:
+        except Exception as error:
+            raise_if_interrupted(error)
             # A storage may have an error of its own for a missing file, as Azure's does.
             if self._storage.exists(name):
                 raise

@@ -17,6 +17,7 @@ from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import SitemapError
 from django_xmlsitemap.models import Export, Lease
 from django_xmlsitemap.models.base import now
+from django_xmlsitemap.providers.errors import raise_if_interrupted
 from django_xmlsitemap.publishing.export import layout, site_export
 from django_xmlsitemap.publishing.export.destination import Destination, LeaseLostError, digest
 from django_xmlsitemap.publishing.export.folder import Folder, Result
@@ -129,6 +130,7 @@ def _reporting(subject: str, rows: QuerySet[Export], result: Result) -> Iterator
     except (DatabaseError, LeaseLostError):
         raise
     except Exception as error:  # Each storage has errors of its own.
+        raise_if_interrupted(error)
         logger.exception("%s failed.", subject)
         text = str(error) if isinstance(error, SitemapError) else f"{type(error).__name__}: {error}"
         rows.update(error=text[:1_000])

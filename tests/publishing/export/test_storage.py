@@ -119,6 +119,22 @@ def test_a_failing_storage_keeps_the_previous_set_and_is_reported(bucket):
     assert "export" not in command("status")
 
 
+def test_a_tasks_time_limit_is_not_the_storages_failure(bucket):
+    limit = pytest.importorskip("celery.exceptions").SoftTimeLimitExceeded
+
+    def interrupt(action, name):
+        raise limit
+
+    left = reshape()
+    bucket.before = interrupt
+    with pytest.raises(limit):
+        command("run")
+    bucket.before = None
+    assert "The export failed" not in command("status")
+    command("run")
+    assert bucket.paths() == left
+
+
 def test_a_failing_provider_does_not_keep_anothers_withdrawn_pages_listed(bucket, provide):
     pages = provide(Pages, pages=["/about/"])
     command("run")

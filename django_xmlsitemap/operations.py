@@ -3,7 +3,7 @@
 import time
 
 from django_xmlsitemap import statistics
-from django_xmlsitemap.catalog.jobs import cleanup
+from django_xmlsitemap.catalog.jobs import cleanup, turns
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind, busy_sites, catch_up, check_files
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
@@ -21,6 +21,8 @@ _WAIT_FOR_EXPORT = 30
 def update(kinds: JobKind, budget: Budget) -> None:
     """Bring the maps of the sites that have such work up to date."""
     sites = get_sites()
+    if JobKind.CHANGES in kinds:
+        turns.note_worker()
     if JobKind.KEYS in kinds:
         check_files(sites, budget)
     for site in busy_sites(sites, kinds):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
@@ -16,6 +17,7 @@ from django_xmlsitemap.db.locks import locked
 from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import NotReadyError
 from django_xmlsitemap.models import Entry, RecentWrite, Section
+from django_xmlsitemap.models.base import now
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.providers.base import ModelProvider
 from django_xmlsitemap.sites import Site
@@ -24,6 +26,8 @@ T = TypeVar("T")
 _section = Prepared(Section, lambda pk: Section.objects.filter(pk=pk))
 # A section keeps between one and two times this many `RecentWrite` rows.
 _WRITES_KEPT = 200
+# The seconds for which requests leave a provider alone, by its number of failures in a row.
+_PAUSES = (0, 0, 0, 5, 15, 60, 300)
 
 
 class _EveryRow:
@@ -87,10 +91,20 @@ class SectionContext:
 
     def set_error(self, error: str) -> None:
         """Store or clear the provider's failure. A request does not wait for the row to do so."""
+        failures = self.section.failures + 1 if self.section.error and error else int(bool(error))
+        pause = _PAUSES[min(failures, len(_PAUSES) - 1)]
+        retry_at = now() + timedelta(seconds=pause) if pause else None
+        values = {"error": error, "failures": failures, "retry_at": retry_at}
         if not self.budget.is_request:
-            self.save(error=error)
-        elif update_if_free(Section.objects.filter(pk=self.section.pk), error=error):
-            self.section.error = error
+            self.save(**values)
+        elif update_if_free(Section.objects.filter(pk=self.section.pk), **values):
+            vars(self.section).update(values)
+
+    @property
+    def is_backing_off(self) -> bool:
+        """Whether this is a request, and the provider has failed too lately to be tried again."""
+        error, retry_at = self.section.error, self.section.retry_at
+        return bool(self.budget.is_request and error and retry_at and now() < retry_at)
 
     @contextmanager
     def locked(self) -> Iterator[Section]:

@@ -1,5 +1,6 @@
 """How long some work may take, and whether it may wait for others."""
 
+import copy
 import math
 import time
 from collections.abc import Callable
@@ -34,6 +35,12 @@ class Budget:
         """Return the budget of a request that begins now: REQUEST_BUDGET, or less."""
         seconds = min(settings.REQUEST_BUDGET.total_seconds(), at_most)
         return cls(seconds, is_request=True, waits=waits)
+
+    def at_most(self, seconds: float) -> "Budget":
+        """Return a budget like this one that ends within some seconds."""
+        shorter = copy.copy(self)
+        shorter.deadline = min(self.deadline, time.monotonic() + seconds)
+        return shorter
 
     @property
     def left(self) -> float:

@@ -16,6 +16,13 @@ def is_taken(name: str) -> bool:
     return Lease.objects.filter(name=row_name(name), until__gt=now()).exists()
 
 
+def mark(name: str, length: timedelta) -> None:
+    """Make `is_taken(name)` true for a while. Nobody holds such a mark, and anyone may renew it."""
+    row = Lease(name=row_name(name), until=now() + length)
+    if not Lease.objects.filter(name=row.name).update(until=row.until):
+        Lease.objects.bulk_create([row], ignore_conflicts=True)
+
+
 class LeaseLock:
     """The right to do one named piece of work for some seconds. Taking it never waits.
 

@@ -13,7 +13,12 @@ from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.catalog.context import SectionContext, load_section
 from django_xmlsitemap.catalog.entries.files import FileAllocator, files_without_bodies
 from django_xmlsitemap.catalog.jobs import maintenance, pending_changes, verification
-from django_xmlsitemap.catalog.jobs.configuration import configuration, configure, stored_map
+from django_xmlsitemap.catalog.jobs.configuration import (
+    configuration,
+    configure,
+    is_deploying,
+    stored_map,
+)
 from django_xmlsitemap.catalog.jobs.scheduler import catch_up, check_files
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.connections import update_if_free
@@ -44,6 +49,7 @@ def _with_state(site: Any, provider: Any, number: Any) -> QuerySet[SitemapFile]:
             section_resync_completed=F("section__resync_completed"),
             is_built=F("section__is_built"),
             active=F("section__active"),
+            error=F("section__error"),
             ready=F("section__site__ready"),
             configuration=F("section__site__configuration"),
         )
@@ -110,7 +116,7 @@ def ready_map(site: Site, budget: Budget) -> SiteMap:
 def index(site: Site, budget: Budget) -> Edition | None:
     """Return a site's index, or None if it has nothing to list."""
     sitemap = ready_map(site, budget)
-    edition = _edition(sitemap, lambda: renderer.index(site, sitemap.pk))
+    edition = _edition(site, sitemap, lambda: renderer.index(site, sitemap.pk))
     if (
         edition is None
         and Section.objects.filter(site=sitemap, active=True, is_built=False).exists()
@@ -140,7 +146,7 @@ def file(site: Site, provider: str, number: int, budget: Budget) -> Edition | No
         # It gained pages that were not read, perhaps after its keys were.
         stored = _verify(site, stored, budget)
     name = f"{file_stem(provider, number)}.xml"
-    edition = stored and _edition(stored, lambda: renderer.urlset(site, stored, name))
+    edition = stored and _edition(site, stored, lambda: renderer.urlset(site, stored, name))
     return _advertised(edition, site, name)
 
 
@@ -163,6 +169,7 @@ def _is_current(stored: Any, site: Site) -> bool:
     """Say whether nothing but a silent change could have made a file wrong."""
     return bool(
         (stored.active and stored.is_built and stored.ready)
+        and not (stored.error and verification.is_due(stored))
         and not (stored.has_changes or stored.has_links or stored.is_news)
         and stored.resync_requested <= stored.section_resync_completed
         and stored.configuration == configuration(site)
@@ -174,6 +181,8 @@ def _verify(site: Site, stored: SitemapFile, budget: Budget) -> SitemapFile | No
     sitemap = configure(site, budget)
     context = SectionContext(site, load_section(stored.section_id), budget)
     if not context.section.active:
+        if is_deploying(site):
+            raise NotReadyError("The file is one of another version's, which can check it.")
         return None
     if not (sitemap.ready and context.section.is_built):
         raise NotReadyError("The sitemap is being built.")
@@ -201,7 +210,7 @@ def _split(site: Site, sitemap_id: int, budget: Budget) -> bool:
     return bool(sections)
 
 
-def _edition(document: Document, render: Callable[[], bytes | None]) -> Edition | None:
+def _edition(site: Site, document: Document, render: Callable[[], bytes | None]) -> Edition | None:
     lastmod = getattr(document, "lastmod", None)
     if document.rendered_version == document.version:
         current = Edition(document.etag, document.modified_at, document, lastmod=lastmod)
@@ -216,8 +225,10 @@ def _edition(document: Document, render: Callable[[], bytes | None]) -> Edition 
     if etag != document.etag:
         values.update(etag=etag, body=packed, modified_at=_next_second(document.modified_at))
     # If another process has stored its rendering or is writing, ours is as good but has no date.
+    # Nor may we store it if a process with other settings has had its turn meanwhile.
+    is_ours = Exists(SiteMap.objects.filter(name=site.name, configuration=configuration(site)))
     stored = type(document).objects.filter(
-        pk=document.pk, rendered_version=document.rendered_version
+        is_ours, pk=document.pk, rendered_version=document.rendered_version
     )
     won = update_if_free(stored, **values)
     modified_at = values["modified_at"] if won else None

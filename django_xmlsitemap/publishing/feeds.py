@@ -14,6 +14,7 @@ from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import NotReadyError
 from django_xmlsitemap.models import Entry, Section, SitemapFile, State
+from django_xmlsitemap.models.base import now
 from django_xmlsitemap.protocol import fields
 from django_xmlsitemap.publishing import documents, labels
 from django_xmlsitemap.publishing.documents import Edition
@@ -98,12 +99,19 @@ def feed(site: Site, name: str, budget: Budget) -> Edition | None:
 
 
 def _certain_changes(site: Site, sections: list[Section], budget: Budget) -> list[_Change]:
-    """Check the latest pages, and then those that take the place of any that were withdrawn."""
+    """Check the latest pages, and then those that take the place of any that were withdrawn.
+
+    A page that changed after we began was read after that too. To check those would never end on
+    a busy site, since each check brings in more of them.
+    """
+    began = now()
     checked: set[int] = set()
     while True:
         changes = sorted((c for section in sections for c in _latest(section)), reverse=True)
         changes = changes[:LENGTH]
-        unchecked = [change for change in changes if change.pk not in checked]
+        unchecked = [
+            c for c in changes if c.pk not in checked and not (checked and c.changed_at > began)
+        ]
         if not unchecked:
             return changes
         if checked and budget.spent:

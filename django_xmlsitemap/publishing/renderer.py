@@ -54,7 +54,7 @@ def listed_targets(entries: QuerySet[Entry]) -> set[int]:
     """Return the hashes of the listed URLs that these entries name as alternates."""
     links = Link.objects.filter(source__in=entries.values("url_hash"))
     targets = Entry.objects.filter(url_hash__in=links.values("target"), state=State.LISTED)
-    return set(targets.values_list("url_hash", flat=True))
+    return set(targets.filter(section__active=True).values_list("url_hash", flat=True))
 
 
 def elements(

@@ -39,7 +39,7 @@ def resolve_duplicates(context: SectionContext, edits: list[Edit]) -> None:
         elif other.url_hash in released:
             waiting.append(other)
     _claim(context, claims, owners)
-    queue_reread(context, waiting)
+    queue_reread(context.site.name, waiting)
 
 
 def _claim(context: SectionContext, claims: list[Entry], owners: dict[str, Entry]) -> None:
@@ -58,6 +58,8 @@ def _claim(context: SectionContext, claims: list[Entry], owners: dict[str, Entry
 def _outranks(section: Section, owner: Entry) -> bool:
     if owner.section_id == section.pk:
         return False
+    if not owner.section.active:
+        return True
     # A section that is not in the index yet would hide the URL until it is.
     if owner.section.is_built and not section.is_built:
         return False
@@ -72,13 +74,13 @@ def _demote(context: SectionContext, entries: list[Entry]) -> None:
     batch.commit(edits, quietly=True)
 
 
-def queue_reread(context: SectionContext, duplicates: Iterable[Entry]) -> None:
+def queue_reread(site_name: str, duplicates: Iterable[Entry]) -> None:
     """Have duplicates read again. What is stored of them may be too old to list."""
     bulk.insert(
         [
             PendingChange(
                 provider=entry.section.provider,
-                site=context.site.name,
+                site=site_name,
                 key=entry.source_key,
                 created_at=now(),
             )

@@ -47,7 +47,7 @@ def release(site: Site, ids: Sequence[int]) -> int:
     for context in _contexts(site, ids):
         with context.locked():
             held = context.entries.filter(pk__in=ids, state=State.HELD)
-            queue_reread(context, held.select_related("section"))
+            queue_reread(site.name, held.select_related("section"))
             count += held.update(audit_reason="")
     return count
 

@@ -1,33 +1,35 @@
 """Background work that keeps the tables and the number of files from growing."""
 
-from datetime import timedelta
+import json
 
 from django.db.models import Count, Exists, OuterRef, Q, Sum
 
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.jobs import maintenance
-from django_xmlsitemap.catalog.jobs.configuration import deactivate, maps
+from django_xmlsitemap.catalog.jobs.configuration import (
+    KEEP_INACTIVE,
+    adapt,
+    is_due_to_retire,
+    maps,
+)
 from django_xmlsitemap.catalog.jobs.scheduler import recording_failures
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
-from django_xmlsitemap.db.locks import locked
-from django_xmlsitemap.models import Entry, PendingChange, Section, SitemapFile, Update
+from django_xmlsitemap.models import Entry, PendingChange, Section, SiteMap, SitemapFile, Update
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.sites import Site, Sites
-
-# During a deploy, another process may know a provider that this one does not.
-_GRACE = timedelta(days=1)
 
 
 def tidy(sites: Sites, budget: Budget) -> None:
     """Merge sparse files, empty the maps of removed sites, and delete what nobody will read."""
     _merge(sites, budget)
-    for pk, name in maps().values_list("pk", "name"):
-        if sites.get(name) is None:
-            _retire_site(pk, name, budget)
+    for sitemap in maps():
+        if sites.get(sitemap.name) is None:
+            _retire_site(sitemap, budget)
     readers = Section.objects.filter(provider=OuterRef("provider"), active=True)
     unread = ~Exists(readers) | (~Q(site="") & ~Exists(readers.filter(site__name=OuterRef("site"))))
-    PendingChange.objects.filter(unread, created_at__lt=now() - _GRACE).delete()
+    # During a deploy, another process may know a provider that this one does not.
+    PendingChange.objects.filter(unread, created_at__lt=now() - KEEP_INACTIVE).delete()
     Update.objects.filter(at__lt=now() - settings.KEEP_STATISTICS).delete()
 
 
@@ -43,16 +45,16 @@ def _merge(sites: Sites, budget: Budget) -> None:
                     maintenance.merge(context)
 
 
-def _retire_site(pk: int, name: str, budget: Budget) -> None:
-    """Its entries are kept as gone, so that the counters are there if it comes back."""
-    sections = Section.objects.filter(site_id=pk)
+def _retire_site(sitemap: SiteMap, budget: Budget) -> None:
+    """Treat a removed site as one with no providers. Its counters stay, in case it comes back."""
+    sections = Section.objects.filter(site=sitemap)
     if sections.filter(active=True).exists():
-        with locked(budget):
-            maps().filter(pk=pk).update(configuration="", ready=False)
-            for section in sections.filter(active=True):
-                deactivate(section, name)
+        emptied = {**json.loads(sitemap.configuration), "providers": {}}
+        adapt(sitemap.name, json.dumps(emptied), budget)
     nowhere = "https://removed.invalid/"
-    site = Site(name=name, url=nowhere, sitemap_url=nowhere, is_first=False)
-    for section in sections.filter(active=False, is_built=True):
+    site = Site(name=sitemap.name, url=nowhere, sitemap_url=nowhere, is_first=False)
+    for section in filter(is_due_to_retire, sections):
+        maps().filter(pk=sitemap.pk).update(ready=False)
         maintenance.retire(SectionContext(site, section, budget))
-    Entry.objects.filter(section__in=sections.filter(is_built=False), review_at__lte=now()).delete()
+    retired = sections.filter(is_built=False, deactivated_at=None)
+    Entry.objects.filter(section__in=retired, review_at__lte=now()).delete()

@@ -2,23 +2,33 @@
 
 Each map keeps, as JSON, the configuration that it was made for. Every request compares that with
 its own. So a deploy that adds a provider, or changes a domain, needs no command to take effect.
+
+During a rolling deploy, old and new processes take turns, and the stored configuration flips each
+time. Neither can tell which of them is the newer, so a flip has to be cheap and to lose nothing:
+
+- A section whose provider is missing is only made inactive. It leaves the index at once, but keeps
+  its entries and files for a day, in case the next request comes from a process that has it.
+- A configuration that the map had within `OVERLAP` calls for no resync and moves no date. The
+  sections that it affects get one sync after the last flip, by whichever code has stayed.
 """
 
 import json
+from datetime import timedelta
 from typing import Any
 
 from django.db.models import F, QuerySet
 
 from django_xmlsitemap.catalog import hubs
+from django_xmlsitemap.catalog.entries.duplicates import OWNING, queue_reread
 from django_xmlsitemap.catalog.entries.files import touch
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.db.leases import is_taken, mark
 from django_xmlsitemap.db.locks import locked
 from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.models import (
     Entry,
     KeyRange,
-    PendingChange,
     Section,
     SiteMap,
     SitemapFile,
@@ -28,6 +38,10 @@ from django_xmlsitemap.models.base import now
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.providers.fingerprints import fingerprint_version
 from django_xmlsitemap.sites import Site
+
+SCAN_EVERY = timedelta(minutes=10)
+OVERLAP = timedelta(minutes=15)
+KEEP_INACTIVE = timedelta(days=1)
 
 
 def configuration(site: Site) -> str:
@@ -73,54 +87,110 @@ def configure(site: Site, budget: Budget) -> SiteMap:
     stored = stored_map(site)
     if stored and stored.configuration == wanted:
         return stored
+    return adapt(site.name, wanted, budget)
+
+
+def is_deploying(site: Site) -> bool:
+    """Say whether this process takes turns with others that have another configuration."""
+    return is_taken(_mark(site.name, configuration(site)))
+
+
+def _mark(site_name: str, configuration: str) -> str:
+    return f"configuration {site_name} {configuration}"
+
+
+def adapt(site_name: str, wanted: str, budget: Budget) -> SiteMap:
+    """Return a site's map, adapted to this configuration."""
     with locked(budget):
-        sitemap = maps().get_or_create(name=site.name)[0]
-        if sitemap.configuration != wanted:
-            _adapt(sitemap, json.loads(sitemap.configuration or "{}"), json.loads(wanted))
+        sitemap = maps().get_or_create(name=site_name)[0]
+        if (former := sitemap.configuration) != wanted:
+            old, new = json.loads(former or "{}"), json.loads(wanted)
+            # Once the map has been adapted to a configuration, coming back to it changes little.
+            is_back = is_taken(_mark(site_name, wanted))
+            _adapt_sections(sitemap, old, new, is_back=is_back)
+            if old:
+                _adapt_files(sitemap, old, new, is_back=is_back)
+                mark(_mark(site_name, former), OVERLAP)
             sitemap.configuration = wanted
             maps().filter(pk=sitemap.pk).update(configuration=wanted, version=F("version") + 1)
     return sitemap
 
 
-def _adapt(sitemap: SiteMap, old: dict[str, Any], new: dict[str, Any]) -> None:
+def _adapt_sections(
+    sitemap: SiteMap, old: dict[str, Any], new: dict[str, Any], *, is_back: bool
+) -> None:
     sections = {section.provider: section for section in Section.objects.filter(site=sitemap)}
     for name, details in new["providers"].items():
         section = sections.pop(name, None)
         if section is None:
             Section.objects.create(site=sitemap, provider=name)
-        elif not section.active:
-            _restart(section, active=True, is_built=False)
-        elif details != old["providers"].get(name) or new["read"] != old["read"]:
-            _restart(section)
+        elif not section.active and (not section.deactivated_at or is_due_to_retire(section)):
+            _restart(section, active=True, deactivated_at=None, is_built=False)
+        elif not section.active or details != old["providers"][name] or new["read"] != old["read"]:
+            if not section.active:
+                _set_active(section, sitemap.name, active=True)
+            if is_back:
+                _sync_later(section)
+            else:
+                _restart(section)
     for section in sections.values():
         if section.active:
-            deactivate(section, sitemap.name)
-    if not old:
-        return
-    files = SitemapFile.objects.filter(section__in=Section.objects.filter(site=sitemap))
-    if new["read"][0] != old["read"][0]:
+            _set_active(section, sitemap.name, active=False)
+
+
+def _adapt_files(
+    sitemap: SiteMap, old: dict[str, Any], new: dict[str, Any], *, is_back: bool
+) -> None:
+    sections = Section.objects.filter(site=sitemap)
+    files = SitemapFile.objects.filter(section__in=sections)
+    has_moved = new["read"][0] != old["read"][0]
+    if has_moved and not is_back:
         touch(files, now())
-    elif new["written"] != old["written"]:
+    elif has_moved or new["written"] != old["written"]:
         files.update(version=F("version") + 1)
-    if new["policy"] != old["policy"]:
-        entries = Entry.objects.filter(section__in=Section.objects.filter(site=sitemap))
-        entries.filter(state=State.LISTED).update(review_at=now())
+    if new["policy"] != old["policy"] and not is_back:
+        Entry.objects.filter(section__in=sections, state=State.LISTED).update(review_at=now())
 
 
-def deactivate(section: Section, site_name: str) -> None:
-    """Take a section out of its index, under the lock. `is_built` stays until it is emptied."""
-    _restart(section, active=False, is_built=True)
-    PendingChange.objects.filter(provider=section.provider, site=site_name).delete()
+def is_due_to_retire(section: Section) -> bool:
+    """Say whether a section has been inactive for so long that it is to be emptied."""
+    if section.deactivated_at is None:
+        return section.is_built and not section.active  # As release 0.1 marked it.
+    return section.deactivated_at <= now() - KEEP_INACTIVE
 
 
-def _restart(section: Section, **values: bool) -> None:
+def _set_active(section: Section, site_name: str, *, active: bool) -> None:
+    """Put a section into its index, or take it out. Its entries and files stay as they are."""
+    Section.objects.filter(pk=section.pk).update(
+        active=active, deactivated_at=None if active else now()
+    )
+    # Other pages may name its pages as alternates, or have the same URLs.
+    SitemapFile.objects.filter(has_links=True).update(version=F("version") + 1)
+    duplicates = Entry.objects.filter(state=State.DUPLICATE).select_related("section")
+    if active:
+        queue_reread(site_name, duplicates.filter(section=section))
+        # The processes that lack the provider have not recorded its withdrawals.
+        SitemapFile.objects.filter(section=section).update(verified_at=None)
+    else:
+        its_urls = Entry.objects.filter(section=section, state__in=OWNING).values("url_hash")
+        queue_reread(site_name, duplicates.filter(url_hash__in=its_urls, section__active=True))
+
+
+def _sync_later(section: Section) -> None:
+    """Put off a section's sync until the deploy is over. A scan is cheap enough to do once."""
+    values = {"sync_due_at": now() + OVERLAP}
+    if section.scanned_at and not (section.sync_due_at and section.sync_due_at > now()):
+        values["scanned_at"] = section.scanned_at - SCAN_EVERY
+    Section.objects.filter(pk=section.pk).update(**values)
+
+
+def _restart(section: Section, **values: Any) -> None:
     KeyRange.objects.filter(section=section).delete()
     Section.objects.filter(pk=section.pk).update(
         job=Section.Job.NONE,
         job_started_at=None,
         resync_requested=F("version") + 1,
         version=F("version") + 1,
-        read_seconds=0,
         error="",
         **values,
     )

@@ -48,14 +48,15 @@ def review(context: SectionContext, file_id: int | None = None) -> bool:
 
 
 def retire(context: SectionContext) -> bool:
-    """Withdraw the URLs of a provider that is no longer registered."""
+    """Empty the section of a provider that has not been registered for a day."""
 
     def act(batch: list[Entry]) -> None:
         keys = dict.fromkeys(entry.source_key for entry in batch)
         write(context, [Row(key, []) for key in keys])
 
     if done := _in_batches(context, context.entries.exclude(state=State.GONE), act):
-        Section.objects.filter(pk=context.section.pk, active=False).update(is_built=False)
+        emptied = Section.objects.filter(pk=context.section.pk, active=False)
+        emptied.update(is_built=False, deactivated_at=None)
     return done
 
 

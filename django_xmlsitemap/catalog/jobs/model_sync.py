@@ -13,6 +13,7 @@ worker does the same, so one message at most is waiting, and any idle worker can
 """
 
 import logging
+import time
 from functools import partial
 from typing import Any
 
@@ -40,7 +41,7 @@ def start(context: SectionContext, job: Job) -> None:
     """Begin a job, under the lock, in place of any other."""
     KeyRange.objects.filter(section=context.section).delete()
     resync = context.section.resync_requested
-    context.save(job=job, job_resync=resync, job_started_at=now(), job_warnings=None)
+    context.save(job=job, job_resync=resync, job_started_at=now(), job_seconds=0, job_warnings=None)
     KeyRange.objects.create(
         section=context.section, kind=Kind.READ if job == Job.SYNC else Kind.FIND
     )
@@ -119,7 +120,7 @@ def _step(key_range: KeyRange, **values: Any) -> bool:
 def _follow(context: SectionContext, key_range: KeyRange) -> bool:
     """Work to the end of a range. Return False if time ran out or another process overtook."""
     while True:
-        before = context.counts.read
+        before, began = context.counts.read, time.monotonic()
         with context.read_then_lock(partial(sync_steps.read, context, key_range)) as step:
             # Queued rows would join the map late, and be announced as news.
             if context.overtaken is EVERY_ROW and not context.section.is_built:
@@ -130,6 +131,7 @@ def _follow(context: SectionContext, key_range: KeyRange) -> bool:
             if not _step(key_range, after=after if cursor is None else cursor):
                 return False
             pages = sync_steps.store(context, step)
+            context.save(job_seconds=context.section.job_seconds + time.monotonic() - began)
             if key_range.kind == Kind.READ:
                 _queue_sweep_if_needed(
                     context, pages, after, key_range.until if cursor is None else cursor
@@ -186,6 +188,7 @@ def finish_sync(context: SectionContext) -> None:
     first = not section.is_built
     context.save(
         job=Job.NONE,
+        read_seconds=section.job_seconds,
         resync_completed=max(section.resync_completed, section.job_resync),
         warnings=section.job_warnings,
         job_warnings=None,
@@ -201,4 +204,4 @@ def finish_sync(context: SectionContext) -> None:
         names = rivals.values_list("provider", flat=True)
         if any(registry.outranks(section.provider, name) for name in names):
             duplicates = context.entries.filter(state=State.DUPLICATE).select_related("section")
-            queue_reread(context, duplicates)
+            queue_reread(context.site.name, duplicates)

@@ -10,7 +10,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import BigIntegerField, Max, Q, QuerySet
 
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries.writer import write
@@ -38,20 +38,34 @@ def waiting_for(provider: Any, site: Any) -> QuerySet[PendingChange]:
     return PendingChange.objects.filter(Q(site="") | Q(site=site), provider=provider)
 
 
-_next_batch = Prepared(PendingChange, lambda **kw: waiting_for(**kw).order_by("pk")[: BATCH + 1])
+_next_batch = Prepared(
+    PendingChange,
+    lambda last, **kw: waiting_for(**kw).filter(pk__lte=last).order_by("pk")[: BATCH + 1],
+)
 
 
 def apply(context: SectionContext, *, unless_backlog: bool = False) -> bool:
-    """Apply changes until none that had committed is left. Return False if time ran out.
+    """Apply every change that had committed before the call. Return False if time ran out.
 
     With `unless_backlog`, return False at once when more than one batch is waiting.
+
+    Editors may save faster than we apply, so this cannot go on until nothing waits. Each pass
+    deals with the changes that were there when it began. A change can leave others in its place,
+    twice at most: a copy for this site, and then the rows that it reaches. So three passes do.
     """
-    while changes := _next_batch(provider=context.section.provider, site=context.site.name):
-        has_more = len(changes) > BATCH
-        if has_more and unless_backlog:
-            return False
-        if _apply_batch(context, changes[:BATCH]) and not has_more:
+    batch = partial(_next_batch, provider=context.section.provider, site=context.site.name)
+    for _ in range(3):
+        if not (changes := batch(last=BigIntegerField.MAX_BIGINT)):
             break
+        last = changes[-1].pk
+        if len(changes) > BATCH:
+            if unless_backlog:
+                return False
+            last = waiting(context).aggregate(last=Max("pk"))["last"] or last
+        if _apply_batch(context, changes[:BATCH]) and len(changes) <= BATCH:
+            break
+        while not context.budget.spent and (changes := batch(last=last)):
+            _apply_batch(context, changes[:BATCH])
         if context.budget.spent:
             return False
     return True
@@ -138,7 +152,8 @@ def _consume(context: SectionContext, changes: Sequence[PendingChange]) -> None:
     """
     if shared := {(c.via, c.key): c.created_at for c in changes if not c.site}:
         provider = context.section.provider
-        sections = Section.objects.filter(provider=provider, active=True)
+        may_return = Q(deactivated_at__isnull=False)
+        sections = Section.objects.filter(Q(active=True) | may_return, provider=provider)
         names = list(sections.exclude(pk=context.section.pk).values_list("site__name", flat=True))
         if len(names) * len(shared) > _MOST_ROWS:
             shared = {(PendingChange.EVERYTHING, ""): max(shared.values())}

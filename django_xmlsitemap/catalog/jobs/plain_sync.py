@@ -60,9 +60,10 @@ def run(context: SectionContext) -> bool:
         try:
             _read_all(context, lease, began)
         except NotReadyError:
-            if had >= budget.seconds * _FAIR_SHARE:
-                seconds = max(time.monotonic() - began, budget.seconds if budget.spent else 0)
-                update_if_free(Section.objects.filter(pk=section.pk), read_seconds=seconds)
+            seconds = max(time.monotonic() - began, section.read_seconds)
+            if budget.spent and had >= budget.seconds * _FAIR_SHARE:
+                seconds = max(seconds, budget.seconds)
+            update_if_free(Section.objects.filter(pk=section.pk), read_seconds=seconds)
             return False
     return True
 
@@ -75,8 +76,8 @@ def _read_all(context: SectionContext, lease: LeaseLock, began: float) -> None:
             write(context, rows, by_sync=True)
             if is_last:
                 sync_warnings.note(context, reader.warnings)
+                context.save(job_seconds=time.monotonic() - began)
                 finish_sync(context)
-                context.save(read_seconds=time.monotonic() - began)
 
     seen: set[int] = set()
     provider = registry.require(context.section.provider)

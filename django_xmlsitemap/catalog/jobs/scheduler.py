@@ -7,8 +7,8 @@ section needs from its stored state, so a call may be lost, repeated or cut shor
 import enum
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from datetime import timedelta
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from django.db import OperationalError
@@ -21,13 +21,19 @@ from django_xmlsitemap.catalog.jobs import (
     model_sync,
     pending_changes,
     plain_sync,
+    turns,
     verification,
 )
-from django_xmlsitemap.catalog.jobs.configuration import configuration, configure, maps
+from django_xmlsitemap.catalog.jobs.configuration import (
+    SCAN_EVERY,
+    configuration,
+    configure,
+    is_due_to_retire,
+    maps,
+)
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.connections import timed_out, update_if_free
-from django_xmlsitemap.db.leases import LeaseLock
 from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import NotReadyError, ProviderError
 from django_xmlsitemap.models import Entry, PendingChange, Section, SiteMap, SitemapFile
@@ -38,7 +44,6 @@ from django_xmlsitemap.sites import Site, Sites
 
 logger = logging.getLogger("django_xmlsitemap")
 
-SCAN_EVERY = timedelta(minutes=10)
 # Files are checked before they are served. Checking some ahead keeps a small site's index exact.
 _CHECKS_BY_REQUEST, _CHECKS_BY_WORKER = 3, 100
 # A sync may release a URL that another provider must then claim, and so on.
@@ -74,7 +79,9 @@ def due(section: Section) -> JobKind:
     """Return the work that is due for one of `sections()`."""
     kinds = JobKind.HINTS if section.has_reviews else JobKind(0)  # type: ignore[attr-defined]
     if not section.active:
-        return kinds | (JobKind.CHANGES if section.is_built else JobKind(0))
+        if is_due_to_retire(section):
+            return JobKind.CHANGES
+        return JobKind(0) if section.deactivated_at else kinds
     if section.has_changes or section.needs_resync:  # type: ignore[attr-defined]
         kinds |= JobKind.CHANGES
     job = section.job or job_due(section)
@@ -90,7 +97,7 @@ def job_due(section: Section) -> Job:
     synced_at, scanned_at = section.synced_at, section.scanned_at
     if not (section.is_built and synced_at and scanned_at) or section.needs_resync:
         return Job.SYNC
-    if synced_at + every <= now():
+    if synced_at + every <= now() or synced_at < (section.sync_due_at or synced_at) <= now():
         return Job.SYNC
     if issubclass(provider, ModelProvider) and scanned_at + SCAN_EVERY <= now():
         return Job.SCAN
@@ -117,13 +124,8 @@ def catch_up(site: Site, budget: Budget, kinds: JobKind = JobKind.ALL) -> SiteMa
     sitemap = configure(site, budget)
     state = _sections_of(site=sitemap.pk, at=now())
     if any(due(section) & kinds for section in state):
-        with ExitStack() as stack:
-            # Every request applies pending changes, but long work is for one at a time.
-            long_work = not budget.is_request or bool(
-                stack.enter_context(LeaseLock(f"request {site.name}", budget.seconds + 1))
-            )
-            if long_work or sitemap.ready:
-                state = _run_due(site, state, budget, kinds, long_work=long_work)
+        with turns.turn(budget) as has_turn:
+            state = _run_due(site, state, budget, kinds, has_turn=has_turn)
     if not sitemap.ready and all(section.is_built for section in state if section.active):
         sitemap.ready = True
         update_if_free(maps().filter(pk=sitemap.pk), ready=True)
@@ -131,22 +133,22 @@ def catch_up(site: Site, budget: Budget, kinds: JobKind = JobKind.ALL) -> SiteMa
 
 
 def _run_due(
-    site: Site, state: list[Section], budget: Budget, kinds: JobKind, *, long_work: bool
+    site: Site, state: list[Section], budget: Budget, kinds: JobKind, *, has_turn: bool
 ) -> list[Section]:
-    # Most urgent first.
-    steps: list[Callable[[SectionContext, JobKind], object]] = [_apply_changes]
-    if long_work:
-        steps += [_sync_if_needed, _advance_job, _review]
     failed: set[int] = set()
     for _ in range(_ROUNDS):
         todo = [(SectionContext(site, s, budget), d) for s in state if (d := due(s) & kinds)]
-        for step in steps:
-            for context, wanted in todo:
-                # However small the budget, a request makes some progress.
-                fresh = not any(other.counts.read for other, _ in todo)
-                if context.section.pk not in failed and (fresh or not budget.spent):
-                    with recording_failures(context, failed):
-                        step(context, wanted)
+        todo = [(context, wanted) for context, wanted in todo if not context.is_backing_off]
+        _run_step(partial(_apply_changes, has_turn=has_turn), todo, failed)
+        jobs = todo if has_turn else [job for job in todo if not turns.is_long(job[0].section)]
+        for_jobs = budget if has_turn else budget.at_most(turns.quick_seconds())
+        for context, _ in jobs:
+            context.budget = for_jobs
+            if not budget.is_request:
+                context.on_progress = lambda rows: turns.note_worker()
+        # Most urgent first.
+        for step in (_sync_if_needed, _advance_job, _review):
+            _run_step(step, jobs, failed)
         for context, _ in todo:
             if context.section.error and context.section.pk not in failed and context.counts.read:
                 context.set_error("")
@@ -155,6 +157,19 @@ def _run_due(
         if budget.spent or not any(s.has_changes for s in state if s.active):  # type: ignore[attr-defined]
             break
     return state
+
+
+def _run_step(
+    step: Callable[[SectionContext, JobKind], object],
+    todo: list[tuple[SectionContext, JobKind]],
+    failed: set[int],
+) -> None:
+    for context, wanted in todo:
+        # However small the budget, a request makes some progress.
+        fresh = not any(other.counts.read for other, _ in todo)
+        if context.section.pk not in failed and (fresh or not context.budget.spent):
+            with recording_failures(context, failed):
+                step(context, wanted)
 
 
 @contextmanager
@@ -175,12 +190,12 @@ def recording_failures(context: SectionContext, failed: set[int]) -> Iterator[No
         context.set_error(str(error))
 
 
-def _apply_changes(context: SectionContext, kinds: JobKind) -> None:
+def _apply_changes(context: SectionContext, kinds: JobKind, *, has_turn: bool) -> None:
     if not context.section.active:
-        if context.section.is_built:
+        if has_turn and is_due_to_retire(context.section):
             maintenance.retire(context)
     elif context.section.has_changes:  # type: ignore[attr-defined]
-        pending_changes.apply(context)
+        pending_changes.apply(context, unless_backlog=not has_turn)
 
 
 def _sync_if_needed(context: SectionContext, kinds: JobKind) -> None:
@@ -256,6 +271,10 @@ def check_files(sites: Sites, budget: Budget, sitemap: SiteMap | None = None) ->
     failed: set[int] = set()
     for file in files.order_by("verified_at")[:count]:
         site = sites.get(file.section.site.name)
-        if site and not budget.spent and file.section_id not in failed:
-            with recording_failures(context := SectionContext(site, file.section, budget), failed):
+        if not site or budget.spent or file.section_id in failed:
+            continue
+        context = SectionContext(site, file.section, budget)
+        # Checking ahead is a courtesy, which must not turn into reading the file's rows again.
+        if not (budget.is_request and file.section.needs_resync):
+            with recording_failures(context, failed):
                 verification.verify_file(context, file)

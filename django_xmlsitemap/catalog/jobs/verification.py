@@ -4,7 +4,8 @@ This keeps promises 1 and 2, with work that is bounded by the size of the file:
 
 - Usually a few changes are waiting, and they are applied.
 - If there is a backlog, or a resync is under way, we do not wait for it. The file's own rows are
-  read again instead: at most MAX_URLS of them, however large the site.
+  read again instead: at most MAX_URLS of them, however large the site. If they are slow
+  to read, that needs the turn; see `turns`.
 - Once in VERIFY_AFTER comes a key check: one query asks which of the file's rows are still in
   `get_queryset()`. That catches `update()`, raw SQL and expiry dates.
 
@@ -12,13 +13,15 @@ A plain provider cannot be read by key, so its files wait for a complete sync.
 """
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from django_xmlsitemap.catalog.context import SectionContext
-from django_xmlsitemap.catalog.jobs import maintenance, pending_changes, plain_sync
+from django_xmlsitemap.catalog.jobs import maintenance, pending_changes, plain_sync, turns
 from django_xmlsitemap.catalog.jobs.configuration import configure
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.connections import update_if_free
@@ -98,6 +101,7 @@ def _verify(
     due: bool,
     whole_file: QuerySet[SitemapFile] | None = None,
 ) -> None:
+    _require(not context.is_backing_off, context)
     applied = pending_changes.apply(context, unless_backlog=True)
     section = context.reload()
     if not context.has_model:
@@ -106,15 +110,16 @@ def _verify(
                 context.request_resync()
         _wait_for_plain_sync(context, context.section.resync_requested)
         return
-    unsure = entries.filter(file__resync_completed__lt=section.resync_requested)
-    if not applied:
-        # A read that began before the backlog could add a withdrawn page after our check.
-        with context.locked():
-            context.invalidate_reads()
-        unsure = entries
     if not applied or section.needs_resync:
-        keys = list(dict.fromkeys(unsure.values_list("source_key", flat=True)))
-        unread = pending_changes.refresh(context, keys)
+        unsure = entries.filter(file__resync_completed__lt=section.resync_requested)
+        with _turn_if_slow(context, unsure if applied else entries):
+            if not applied:
+                # A read that began before the backlog could add a withdrawn page after our check.
+                with context.locked():
+                    context.invalidate_reads()
+                unsure = entries
+            keys = list(dict.fromkeys(unsure.values_list("source_key", flat=True)))
+            unread = pending_changes.refresh(context, keys)
         if whole_file is not None and applied and keys:
             pending_changes.defer(context, unread)
             behind = whole_file.filter(resync_completed__lt=section.resync_requested)
@@ -127,11 +132,26 @@ def _verify(
         _require(not pending_changes.refresh(context, hidden), context)
 
 
+@contextmanager
+def _turn_if_slow(context: SectionContext, entries: QuerySet[Entry]) -> Iterator[None]:
+    """A worker's resync may take hours, so one request at a time does check a file beside it."""
+    if context.budget.is_request and turns.is_long_to_read(context.section, entries.count()):
+        with turns.turn(context.budget, unless_worker=False) as has_turn:
+            _require(has_turn, context)
+            yield
+    else:
+        yield
+
+
 def _wait_for_plain_sync(context: SectionContext, resync_requested: int) -> None:
+    budget = context.budget
+    patience = budget.at_most(2 * turns.quick_seconds()) if budget.is_request else budget
     while context.section.resync_completed < resync_requested:
-        if not plain_sync.run(context):
-            may_wait = context.budget.waits and not context.budget.spent
-            _require(may_wait and not plain_sync.is_too_slow(context), context)
+        if budget.is_request and turns.is_long(context.section):
+            with turns.turn(budget) as has_turn:
+                _require(has_turn and plain_sync.run(context), context)
+        elif not plain_sync.run(context):
+            _require(budget.waits and not patience.spent, context)
             time.sleep(plain_sync.POLL)
         context.reload()
 
@@ -140,12 +160,8 @@ def _verify_alternates(context: SectionContext, entries: QuerySet[Entry], *, due
     """Do the same for the pages that these entries name as alternates."""
     if not due:
         changed = Exists(PendingChange.objects.filter(provider=OuterRef("provider")))
-        unsure = (
-            Q(resync_requested__gt=F("resync_completed"), active=True)
-            | Q(active=False, is_built=True)
-            | Q(changed)
-        )
-        if not Section.objects.filter(unsure).exists():
+        unsure = Q(resync_requested__gt=F("resync_completed")) | Q(changed)
+        if not Section.objects.filter(unsure, active=True).exists():
             return
     links = Link.objects.filter(source__in=entries.values("url_hash"))
     targets = Entry.objects.filter(url_hash__in=links.values("target"), state=State.LISTED)
@@ -158,8 +174,6 @@ def _verify_alternates(context: SectionContext, entries: QuerySet[Entry], *, due
         other = SectionContext(site, Section.objects.get(pk=pk), context.budget)
         if other.section.active:
             _verify(other, targets.filter(section_id=pk), due=due)
-        else:
-            _require(maintenance.retire(other), other)
 
 
 def _require(done: bool, context: SectionContext) -> None:

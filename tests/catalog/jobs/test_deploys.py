@@ -1,0 +1,193 @@
+"""Promise 11: two versions of a project take turns with one database."""
+
+from contextlib import contextmanager
+
+import pytest
+
+from django_xmlsitemap import Alternate, Url
+from django_xmlsitemap.models import Entry, State, UrlChange
+from tests.helpers import SITE, blog, bulk_posts, command, crawl, edit, fetch, post
+from tests.notifiers import engines
+from tests.notifiers.conftest import standin  # noqa: F401
+from tests.testapp.providers import Pages, Posts
+
+pytestmark = pytest.mark.django_db
+OTHER = "https://other.example"
+
+
+@pytest.fixture
+def version(provide, configure, settings, clock):
+    """`with version(Posts, SITES=[...]):` is a turn of a process with that code and settings."""
+
+    @contextmanager
+    def turn(*providers, **changed):
+        before = settings.XMLSITEMAP
+        configure(**changed)
+        registered = [provide(provider) for provider in providers]
+        yield
+        for provider in registered:
+            provide.remove(provider)
+        settings.XMLSITEMAP = before
+        clock.advance(seconds=1)
+
+    return turn
+
+
+@pytest.fixture
+def counted():
+    class Counted(Posts):
+        reads = []
+
+        def location(self, obj):
+            self.reads.append(obj.slug)
+            return obj.get_absolute_url()
+
+    return Counted
+
+
+class About(Pages):
+    pages = ("/about/",)
+
+
+def as_served(crawled):
+    return [(file.loc, file.modified, file.content) for file in crawled.files]
+
+
+def test_an_old_process_does_not_undo_a_new_provider(client, version, configure, counted, standin):  # noqa: F811
+    engine = standin(engines.indexnow)
+    configure(MAX_URLS=2, NOTIFIERS={"engine": engines.options(engine)})
+    bulk_posts(5)
+    with version(About):
+        command("run")
+        old = crawl(client)
+    with version(About, counted):
+        command("run")
+        new = crawl(client)
+    counted.reads.clear()
+    sent = len(engine.requests)
+    for _ in range(3):
+        with version(About):
+            command("run")
+            assert as_served(crawl(client)) == as_served(old)
+            # A crawler that had the index from the other version is asked to come back.
+            assert client.get(new.file_of("/blog/p0/").path).status_code == 503
+        with version(About, counted):
+            command("run")
+            assert as_served(crawl(client)) == as_served(new)
+    assert len(new.paths) == 6
+    assert not counted.reads
+    assert len(engine.requests) == sent
+    assert not UrlChange.objects.exists()
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        {"SITES": ["https://moved.example"]},
+        {"SITES": [{"URL": SITE, "SITEMAP_URL": "https://cdn.example"}]},
+        {"SITES": [SITE, OTHER]},
+        {"PRIORITY": False},
+    ],
+    ids=str,
+)
+def test_differing_settings_cause_no_reading_at_each_turn(client, version, counted, changed):
+    bulk_posts(3)
+
+    def turn(**settings):
+        with version(counted, **settings):
+            command("run")
+            hosts = ["site.example", *(["other.example"] * (OTHER in settings.get("SITES", ())))]
+            return [as_served(crawl(client, HTTP_HOST=host)) for host in hosts]
+
+    turn()
+    new, old = turn(**changed), turn()
+    assert new != old
+    assert all(new)
+    counted.reads.clear()
+    for _ in range(3):
+        assert turn(**changed) == new
+        assert turn() == old
+    assert not counted.reads
+
+
+def test_what_the_other_version_did_not_record_is_caught(client, version, clock):
+    gone, renamed = post("gone"), post("renamed")
+    with version(About, Posts):
+        crawl(client)
+    with version(About):
+        crawl(client)
+        edit(gone, published=False)
+        edit(renamed, slug="moved")
+        post("new")
+    with version(About, Posts):
+        assert crawl(client).paths == {"/about/", *blog("renamed", "new")}
+        clock.advance(minutes=16)
+        assert crawl(client).paths == {"/about/", *blog("moved", "new")}
+
+
+def test_a_withdrawal_is_kept_for_a_site_that_the_other_version_lacks(client, version):
+    gone, _ = post("gone"), post("kept")
+    with version(Posts, SITES=[SITE, OTHER]):
+        (file,) = crawl(client, HTTP_HOST="other.example").files
+    with version(Posts):
+        command("run")
+        edit(gone, slug="moved")
+        command("run")
+    with version(Posts, SITES=[SITE, OTHER]):
+        assert crawl(client, HTTP_HOST="other.example").paths == blog("moved", "kept")
+        assert b"gone" not in client.get(file.path, HTTP_HOST="other.example").getvalue()
+
+
+def test_a_provider_left_out_for_hours_comes_back_with_its_files(client, version, clock):
+    gone, _ = post("gone"), post("kept")
+    with version(About, Posts):
+        file = crawl(client).file_of("/blog/kept/")
+    with version(About):
+        assert crawl(client).paths == {"/about/"}
+        assert client.get(file.path).status_code == 404
+        edit(gone, slug="moved")
+        clock.advance(hours=5)
+        command("run")
+    with version(About, Posts):
+        assert fetch(client, file) == blog("kept", "moved")
+
+
+def test_a_provider_that_stays_away_is_emptied_after_a_day(client, version, clock):
+    post("a")
+    with version(About, Posts):
+        crawl(client)
+    with version(About):
+        command("run")
+        clock.advance(hours=25)
+        command("run")
+        assert [entry.path for entry in Entry.objects.filter(state=State.LISTED)] == ["/about/"]
+    with version(About, Posts):
+        assert crawl(client).paths == {"/about/", "/blog/a/"}
+
+
+def test_each_version_lists_a_url_that_their_providers_share(client, version):
+    class Shared(Pages):
+        pages = ("/blog/a/",)
+
+    post("a")
+    for _ in range(2):
+        with version(Posts):
+            assert crawl(client).paths == blog("a")
+        with version(Posts, Shared):
+            assert "pages" in crawl(client).file_of("/blog/a/").path
+
+
+def test_no_version_names_an_alternate_that_it_does_not_list(client, version):
+    both = [Alternate("/en/", language="en"), Alternate("/de/", language="de")]
+
+    class English(Pages):
+        name, pages = "english", [Url("/en/", alternates=both)]
+
+    class German(Pages):
+        name, pages = "german", [Url("/de/", alternates=both)]
+
+    for _ in range(2):
+        with version(English, German):
+            assert b"/de/" in crawl(client).file_of("/en/").content
+        with version(English):
+            assert b"/de/" not in crawl(client).file_of("/en/").content

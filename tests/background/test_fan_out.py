@@ -66,7 +66,7 @@ def test_a_sync_outlives_a_lost_worker(deployment):
     add_posts(deployment)
     workers = start_two_workers(deployment)
     deployment.shell(SYNC.format("'posts'"))
-    ranges = "SELECT count(*) FROM xmlsitemap_stretch WHERE until IS NOT NULL AND steps > 1"
+    ranges = "SELECT count(*) FROM xmlsitemap_keyrange WHERE until IS NOT NULL AND steps > 1"
     deployment.wait_until(lambda: deployment.sql(ranges) == [(2,)])
     workers[0].kill()
     assert synced_at(deployment) is None
@@ -77,7 +77,7 @@ def test_a_sync_outlives_a_lost_worker(deployment):
     assert listed(deployment) == public(deployment)
     # The task may still be at work on another provider.
     assert not deployment.sql(
-        "SELECT 1 FROM xmlsitemap_stretch JOIN xmlsitemap_section s ON s.id = section_id"
+        "SELECT 1 FROM xmlsitemap_keyrange JOIN xmlsitemap_section s ON s.id = section_id"
         " WHERE provider = 'posts'"
     )
     assert "Traceback" not in workers[1].output

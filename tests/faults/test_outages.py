@@ -53,7 +53,7 @@ def test_the_broker_dies_as_a_sync_is_handed_on(site, database):
     site.launch({"default": database()}, max_urls=500)
     site.fill(2_500)
     redis = site.start_redis()
-    site.start_worker(pause_after='INSERT INTO "xmlsitemap_stretch"')
+    site.start_worker(pause_after='INSERT INTO "xmlsitemap_keyrange"')
     site.call("send", task="sync")
     site.wait_for_pause()
     redis.kill()

@@ -34,6 +34,7 @@ from django_xmlsitemap.catalog.jobs.configuration import (
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.connections import timed_out, update_if_free
+from django_xmlsitemap.db.leases import LeaseLock
 from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import NotReadyError, ProviderError
 from django_xmlsitemap.models import Entry, PendingChange, Section, SiteMap, SitemapFile
@@ -226,15 +227,23 @@ def _advance_job(context: SectionContext, kinds: JobKind) -> None:
 def _run_job(context: SectionContext) -> bool:
     if not context.has_model:
         done = job_due(context.reload()) == Job.NONE or plain_sync.run(context)
+    elif context.budget.is_request:
+        # Workers share a job out. Requests would only read the same rows side by side.
+        with LeaseLock(f"sync {context.section.pk}", max(context.budget.left, 0) + 1) as lease:
+            done = bool(lease) and _run_model_job(context)
     else:
-        with context.locked() as section:
-            job = job_due(section)
-            if job and section.job not in (job, Job.SYNC):
-                model_sync.start(context, job)
-        done = model_sync.advance(context)
+        done = _run_model_job(context)
     if done and context.section.error:
         context.set_error("")
     return done
+
+
+def _run_model_job(context: SectionContext) -> bool:
+    with context.locked() as section:
+        job = job_due(section)
+        if job and section.job not in (job, Job.SYNC):
+            model_sync.start(context, job)
+    return model_sync.advance(context)
 
 
 def _review(context: SectionContext, kinds: JobKind) -> None:

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from django_xmlsitemap import Alternate, Url
+from django_xmlsitemap import Url
 from django_xmlsitemap.models import Entry, State, UrlChange
 from tests.helpers import SITE, blog, bulk_posts, command, crawl, edit, fetch, post
 from tests.notifiers import engines
@@ -23,7 +23,7 @@ def version(provide, configure, settings, clock):
     def turn(*providers, **changed):
         before = settings.XMLSITEMAP
         configure(**changed)
-        registered = [provide(provider) for provider in providers]
+        registered = [provide(provider, sites="__all__") for provider in providers]
         yield
         for provider in registered:
             provide.remove(provider)
@@ -178,7 +178,7 @@ def test_each_version_lists_a_url_that_their_providers_share(client, version):
 
 
 def test_no_version_names_an_alternate_that_it_does_not_list(client, version):
-    both = [Alternate("/en/", language="en"), Alternate("/de/", language="de")]
+    both = {"en": "/en/", "de": "/de/"}
 
     class English(Pages):
         name, pages = "english", [Url("/en/", alternates=both)]

@@ -20,6 +20,7 @@ class Slow(Posts):
 
     watch = (Category,)
     related = ()
+    sites = "__all__"
 
     def location(self, obj):
         self.reads.append(obj.slug)

@@ -1,7 +1,9 @@
 """Path converters that match only what is ours, so that a project's later routes still work."""
 
 import asyncio
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 from django.conf import settings as django_settings
 from django.db import Error as DatabaseError
@@ -9,17 +11,18 @@ from django.db import connections
 from django.urls.converters import IntConverter, StringConverter
 
 from django_xmlsitemap.exceptions import ConfigurationError
+from django_xmlsitemap.models import Section
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.sites import get_sites
 
 
 class ProviderName(StringConverter):
-    """The name of a registered provider."""
+    """The name of a provider: of this code, or during a deploy of the other version's."""
 
     regex = registry.NAME_PATTERN
 
     def to_python(self, value: str) -> str:
-        if registry.get(value) is None:
+        if not (registry.get(value) or _ask(lambda: _has_files(value))):
             raise ValueError(value)
         return value
 
@@ -48,22 +51,26 @@ class Directory(StringConverter):
 
     def to_python(self, value: str) -> str:
         prefix = (django_settings.FORCE_SCRIPT_NAME or "").rstrip("/")
-        try:
-            if f"{prefix}/{value}" in _directories():
-                return value
-        except (ConfigurationError, DatabaseError) as error:
-            raise ValueError(value) from error
-        raise ValueError(value)
+        if not _ask(lambda: f"{prefix}/{value}" in get_sites().directories):
+            raise ValueError(value)
+        return value
 
 
-def _directories() -> frozenset[str]:
+def _has_files(provider: str) -> bool:
+    return Section.objects.filter(provider=provider, is_built=True).exists()
+
+
+def _ask(question: Callable[[], bool]) -> bool:
+    """Answer a question that may need the database. If that fails, the route is not ours."""
     try:
         asyncio.get_running_loop()
     except RuntimeError:
-        return get_sites().directories
-    # Under ASGI, URLs are resolved in the event loop, where a SITES function may not query.
+        with suppress(ConfigurationError, DatabaseError):
+            return question()
+        return False
+    # Under ASGI, URLs are resolved in the event loop, where nothing may query.
     with ThreadPoolExecutor(1) as thread:
         try:
-            return thread.submit(_directories).result()
+            return thread.submit(_ask, question).result()
         finally:
             thread.submit(connections.close_all)

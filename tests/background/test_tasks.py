@@ -79,8 +79,11 @@ def test_recompute_hints_ages_a_page_and_moves_no_date(built, clock):
     assert (after.lastmod, after.changed_at) == (before.lastmod, before.changed_at)
 
 
-def test_tidy_empties_the_map_of_a_removed_site(built, configure):
+def test_tidy_empties_the_map_of_a_removed_site_after_a_day(built, configure, clock):
     configure(SITES=[{"NAME": "other", "URL": "https://other.example"}])
+    tasks.tidy()
+    assert stored() == {"/blog/a/"}
+    clock.advance(hours=25)
     tasks.tidy()
     assert stored() == set()
 

@@ -65,6 +65,8 @@ def test_files_and_tables_level_off(client, configure, clock, rows):
                 years.append(row_counts())
     # Everything is kept for 400 days at most, so the second year ends at the level.
     assert years[-1]["PendingChange"] == 0
+    # The log of writes is cut by count, not by age.
+    assert years[-1].pop("RecentWrite") <= 400 * years[-1]["Section"]
     grown = {name for name, rows in years[-1].items() if rows > years[1][name] * 1.2 + 2}
     assert not grown, years
 

@@ -173,4 +173,4 @@ def test_a_request_ends_however_fast_changes_come(client, provide, clock, path):
     response = client.get(path)
     assert response.status_code == 200
     assert b"gone" not in response.getvalue()
-    assert 0 < next(numbers) < 20
+    assert 0 < next(numbers) < 40

@@ -7,6 +7,8 @@ from typing import Any
 
 from django.core.checks import CheckMessage
 from django.db.models import Model, QuerySet
+from django.utils.functional import classproperty
+from django.utils.text import capfirst
 
 from django_xmlsitemap.protocol.values import Url
 from django_xmlsitemap.providers import columns
@@ -14,10 +16,18 @@ from django_xmlsitemap.providers.patterns import Pattern
 from django_xmlsitemap.sites import Site
 
 
+def _default_name(provider: type["Provider"]) -> Any:
+    if model := getattr(provider, "model", None):
+        return capfirst(model._meta.verbose_name_plural)
+    return capfirst(provider.name.replace("-", " ").replace("_", " "))
+
+
 class Provider:
     """Lists URLs of any origin. One instance is made for each site, with `self.site`."""
 
     name: str = ""
+    # What editors call its pages. It may be a lazy translation.
+    verbose_name: Any = classproperty(_default_name)
     changefreq: str | None = None
     priority: float | None = None
     sync_every: timedelta | None = None
@@ -81,6 +91,17 @@ class ModelProvider(Provider):
     def fingerprint(self, obj: Any) -> object:
         """Return a value that differs exactly when the page has changed."""
         return [columns.read(obj, path) for path in self.content_fields]
+
+    def why_not_public(self, obj: Any) -> Any:
+        """Return a sentence for editors on why a row is not in `get_queryset()`, if it is known.
+
+        Use `gettext_lazy`: this runs under the site's language, not the editor's.
+        """
+        return ""
+
+    def edit_url(self, obj: Any, user: Any) -> str:
+        """Return the address of a row's form outside Django's admin, if the user may open it."""
+        return ""
 
     def rows_in(self, scope: str) -> QuerySet[Any]:
         """Return the rows, visible or not, that `invalidate(provider, scope=...)` stands for."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy as _
 
 from django_xmlsitemap.models import StoredUrl
 from django_xmlsitemap.protocol.values import Url
@@ -14,6 +15,7 @@ class StoredUrls(ModelProvider):
     """Lists the URLs of all sets, each on its own site."""
 
     name = BUILT_IN
+    verbose_name = _("Extra URLs")
     model = StoredUrl
     sites = "__all__"
 

@@ -1,9 +1,14 @@
 """`{% load xmlsitemap %}`."""
 
+from datetime import datetime, timedelta
+
 from django.template import Context, Library
 from django.utils.safestring import SafeString
+from django.utils.timesince import timesince
+from django.utils.translation import gettext as _
 
 from django_xmlsitemap.conf import settings
+from django_xmlsitemap.models.base import now
 from django_xmlsitemap.publishing import robots
 
 register = Library()
@@ -17,3 +22,14 @@ def sitemap_lines(context: Context) -> SafeString:
     request = getattr(context, "request", None) or context.get("request")
     # robots.txt is not HTML: escaping would break a URL with an ampersand.
     return SafeString(robots.lines(robots.sites_for(request)))
+
+
+@register.filter(name="xmlsitemap_ago")
+def ago(at: datetime | None) -> str:
+    """Word a past time for the app's own screens: "just now", "3 hours ago" or "never"."""
+    if not at:
+        return _("never")
+    if now() - at < timedelta(minutes=1):
+        return _("just now")
+    # Translators: "time" is a length of time, such as "3 hours".
+    return _("%(time)s ago") % {"time": timesince(at, now(), depth=1)}

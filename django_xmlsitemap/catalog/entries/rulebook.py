@@ -91,6 +91,7 @@ class Rulebook:
         # By the anchor's length, then by its number.
         self._patterns: dict[int, dict[int, list[Rule]]] = {}
         self._sites = ("", site.name)
+        self._provider_name = provider_name
         self.provider_scope = Rule.PROVIDER_SCOPE + provider_name
         rows = [row for row in rows if row.pages or row.error]
         self._is_needed = bool(rows) and has_rules()
@@ -115,7 +116,18 @@ class Rulebook:
         anchors = {"", *paths, *targets}
         for (length,) in _anchor_lengths.tuples():
             anchors.update(_end(path, length) for path in paths)
-        for rule in Rule.objects.filter(bulk.among("anchor", [*map(anchor_number, anchors)])):
+        self._add(Rule.objects.filter(bulk.among("anchor", [*map(anchor_number, anchors)])))
+
+    def suppose(self, unsaved: Sequence[Rule]) -> None:
+        """Put rules that are not stored, each with an id of its own, in place of their targets'."""
+        replaced = {rule.natural_key() for rule in unsaved}
+        kept = [rule for rule in self.rules.values() if rule.natural_key() not in replaced]
+        self.rules, self._by_target, self._patterns = {}, {}, {}
+        self.scope = page_scope(self._provider_name)
+        self._add([*kept, *unsaved])
+
+    def _add(self, rules: Iterable[Rule]) -> None:
+        for rule in rules:
             if rule.site not in self._sites or rule.pk in self.rules:
                 continue
             self.rules[rule.pk] = rule

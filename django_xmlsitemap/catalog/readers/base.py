@@ -1,6 +1,6 @@
 """Runs providers' code, always in the same surroundings, and catches what it raises."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial, wraps
@@ -34,11 +34,6 @@ _scopes = Prepared(
 )
 
 
-def ruled_models(kind: Rule.Kind) -> list[str]:
-    """Return the labels of the models that rules of this kind are about."""
-    return [label for (label,) in _scopes.tuples(kind=kind.value)]
-
-
 def isolated(method: Callable[Concatenate[R, P], T]) -> Callable[Concatenate[R, P], T]:
     """Mark a reader's method that leads to provider code. See `isolation.py`."""
 
@@ -52,6 +47,9 @@ def isolated(method: Callable[Concatenate[R, P], T]) -> Callable[Concatenate[R, 
 
 class Reader:
     """One provider on one site. `warnings` gathers what it notices, as a sentence for each code."""
+
+    # Rules that are not stored yet. Rows are classified for them too.
+    proposed: Sequence[Rule] = ()
 
     def __init__(self, provider: type[Provider], site: Site, *, in_request: bool = False) -> None:
         self.languages = list(provider.languages) or [""]
@@ -113,6 +111,11 @@ class Reader:
             self._is_running = False
             set_script_prefix(prefix)
             set_urlconf(urlconf)
+
+    def ruled_models(self, kind: Rule.Kind) -> set[str]:
+        """Return the labels of the models that rules of this kind are about."""
+        stored = {label for (label,) in _scopes.tuples(kind=kind.value)}
+        return stored | {rule.scope for rule in self.proposed if rule.kind == kind}
 
     def with_alternates(self, versions: dict[str, Url]) -> Iterator[tuple[str, Url]]:
         """Yield one page's URL in each language, with the others as its alternates."""

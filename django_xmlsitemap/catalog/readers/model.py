@@ -9,7 +9,7 @@ from django.db import router
 from django.db.models import Prefetch, Q, QuerySet, prefetch_related_objects
 from django.utils import translation
 
-from django_xmlsitemap.catalog.readers.base import Reader, evaluated, isolated, ruled_models
+from django_xmlsitemap.catalog.readers.base import Reader, evaluated, isolated
 from django_xmlsitemap.catalog.readers.pages import (
     RAISED,
     Page,
@@ -173,7 +173,7 @@ class ModelReader(Reader):
         by_key = {row.key: row for row in rows if row.pages or row.error}
         if not by_key:
             return rows
-        ruled = ruled_models(Rule.Kind.TERM) if self.provider.terms else []
+        ruled = self.ruled_models(Rule.Kind.TERM) if self.provider.terms else []
         for path in self.provider.terms if ruled else ():
             with self.running(""):
                 *_, last = relations.hops(self.model, path)
@@ -184,7 +184,7 @@ class ModelReader(Reader):
                             by_key[keys.to_text(key)].terms += ((label, keys.to_text(term)),)
         # A row is of a subclass's type even if the provider loads it as its parent.
         subclasses = relations.subclasses(self.model._meta.concrete_model or self.model)
-        for label in ruled_models(Rule.Kind.MODEL) if subclasses else ():
+        for label in self.ruled_models(Rule.Kind.MODEL) if subclasses else ():
             if label in subclasses:
                 with self.running(""):
                     for key in _keys(self._stored(subclasses[label], by_key)):

@@ -10,13 +10,7 @@ from django.db import router
 from django.urls import get_urlconf, set_urlconf
 from django.utils import timezone, translation
 
-from django_xmlsitemap.catalog.readers.base import (
-    Reader,
-    as_urls,
-    evaluated,
-    isolated,
-    ruled_models,
-)
+from django_xmlsitemap.catalog.readers.base import Reader, as_urls, evaluated, isolated
 from django_xmlsitemap.catalog.readers.pages import Page, Row, describe
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.bulk import BATCH
@@ -80,11 +74,12 @@ class PlainReader(Reader):
         """A rule on a term covers its own page, which here is known only by its address."""
         found: dict[str, tuple[tuple[str, str], ...]] = {}
         rules = Rule.objects.filter(kind=Rule.Kind.TERM)
-        for label, language in product(ruled_models(Rule.Kind.TERM), self.languages):
+        for label, language in product(self.ruled_models(Rule.Kind.TERM), self.languages):
             # A term may have no page, and its model may be gone.
             with _skipping_faults(), self.running(language):
                 model = apps.get_model(label)
-                ruled = rules.filter(scope=label).values_list("target", flat=True)
+                ruled = [*rules.filter(scope=label).values_list("target", flat=True)]
+                ruled += [rule.target for rule in self.proposed if rule.scope == label]
                 terms = model._base_manager.using(router.db_for_write(model))
                 for term in terms.filter(pk__in=keys.to_values(model, ruled)):
                     with _skipping_faults():

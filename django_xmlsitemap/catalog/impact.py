@@ -1,0 +1,246 @@
+"""Foretells what some changes of rules would do to the map. It takes no lock and stores nothing.
+
+The entries say which rows a rule may cover. Those rows are read again, and the rulebook decides
+each of their pages twice: with the stored rules, and with the proposed ones in their place.
+
+    impact_of({Target("path", "", "/docs/*"): False}).leaving  # 212
+
+The cost does not grow with the site. When a limit below or the request's budget is reached, the
+counts are the least that would happen, and `is_complete` is False.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from django.db.models import Q, QuerySet, Sum
+
+from django_xmlsitemap.catalog.context import SectionContext
+from django_xmlsitemap.catalog.entries.rulebook import (
+    Rulebook,
+    page_scope,
+    rule_decisions,
+    type_labels,
+)
+from django_xmlsitemap.catalog.readers.pages import Page, Row
+from django_xmlsitemap.catalog.readers.plain import PlainReader
+from django_xmlsitemap.catalog.rules import Target
+from django_xmlsitemap.db import bulk
+from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.exceptions import NotReadyError, ProviderError
+from django_xmlsitemap.models import Entry, Rule, Section, SitemapFile, State
+from django_xmlsitemap.models.rules import rule_anchor
+from django_xmlsitemap.providers import keys, registry, relations
+from django_xmlsitemap.providers.base import overrides
+from django_xmlsitemap.sites import get_sites
+
+Kind = Rule.Kind
+# So many URLs are many on any site. `_FEW` are, if they are half of their site.
+MANY = 25
+_FEW = 5
+_EXAMPLES = 5
+# For each section: the entries whose rows are read, and those searched for a pattern.
+_MOST_READ = 2_000
+_MOST_SEARCHED = 200_000
+
+
+@dataclass
+class Impact:
+    """What would happen. With no `covered` URL, nothing matches.
+
+    A covered URL leaves, joins, is `overruled` by another rule such as `winner`, or is already as
+    the change would have it.
+    """
+
+    covered: int = 0
+    leaving: int = 0
+    joining: int = 0
+    overruled: int = 0
+    leaving_examples: list[str] = field(default_factory=list)
+    joining_examples: list[str] = field(default_factory=list)
+    winner: Rule | None = None
+    is_complete: bool = True
+    # Whether to ask first: many URLs would leave, or may among those that were not counted.
+    is_many: bool = False
+
+
+def impact_of(changes: Mapping[Target, bool | None]) -> Impact:
+    """Say what would follow if these rules had this `include`. None clears it, as deleting does."""
+    identities = [target.identity for target in changes]
+    stored = dict(Rule.objects.filter(identity__in=identities).values_list("identity", "include"))
+    proposed, aims = [], []
+    for number, (target, include) in enumerate(changes.items(), 1):
+        before = stored.get(target.identity)
+        if include is not None or before is not None:
+            proposed.append(_unsaved(-number, target, include))
+            # To lift an exclusion is to aim at including, and the reverse.
+            aims.append(_unsaved(-number, target, not before if include is None else include))
+    impact, budget, sites = Impact(), Budget.for_request(), get_sites()
+    leaving: Counter[int] = Counter()
+    sections = Section.objects.filter(active=True).select_related("site").order_by("pk")
+    for section in sections if proposed else ():
+        if budget.spent or impact.leaving + impact.joining >= _MOST_READ:
+            impact.is_complete = False
+            break
+        if site := sites.get(section.site.name):
+            earlier = impact.leaving
+            try:
+                _Forecast(SectionContext(site, section, budget), proposed, aims, impact).count()
+            except (NotReadyError, ProviderError):
+                impact.is_complete = False
+            leaving[section.site_id] += impact.leaving - earlier
+    impact.is_many = (
+        impact.leaving >= MANY
+        or (not impact.is_complete and any(not aim.include for aim in aims))
+        or any(count >= _FEW and count * 2 >= _listed(pk) for pk, count in leaving.items())
+    )
+    return impact
+
+
+def _unsaved(pk: int, target: Target, include: bool | None) -> Rule:
+    anchor, length = rule_anchor(target.kind, target.target)
+    return Rule(pk=pk, include=include, anchor=anchor, anchor_length=length, **asdict(target))
+
+
+def _listed(site_id: int) -> int:
+    files = SitemapFile.objects.filter(section__site_id=site_id, section__active=True)
+    return int(files.aggregate(urls=Sum("url_count"))["urls"] or 0)
+
+
+class _Forecast:
+    """Adds one section's URLs to an impact."""
+
+    def __init__(
+        self, context: SectionContext, proposed: list[Rule], aims: list[Rule], impact: Impact
+    ) -> None:
+        self.context, self.aims, self.impact = context, aims, impact
+        self.proposed = [rule for rule in proposed if rule.site in ("", context.site.name)]
+        self.name = context.section.provider
+        self.provider: Any = context.provider
+        # No rule lists a duplicate, or what the audit has withdrawn.
+        self.entries = context.entries.filter(
+            state__in=[State.LISTED, State.EXCLUDED], audit_reason=""
+        )
+
+    def count(self) -> None:
+        if not (self.provider and self.proposed):
+            return
+        found = {
+            pair
+            for entries in self._candidates()
+            for pair in self._limited(entries.values_list("source_key", "path")[: _MOST_READ + 1])
+        }
+        site = self.context.site
+        for rows in self._read({key for key, _ in found}) if found else ():
+            before, after = Rulebook(self.name, site, rows), Rulebook(self.name, site, rows)
+            after.suppose(self.proposed)
+            alone = Rulebook(self.name, site, [])
+            alone.suppose(self.aims)
+            for row in rows:
+                # A row that raises keeps its entries, and rules still apply to them.
+                kept = [Page(path) for key, path in found if key == row.key] if row.error else []
+                for page in row.pages or kept:
+                    aim_id, aim = _decision(alone, row, page)
+                    if aim_id and (row.key, page.path) in found:
+                        rule_id, will_be = _decision(after, row, page)
+                        winner = after.rules.get(rule_id) if will_be != aim else None
+                        self._add(page, _decision(before, row, page)[1], will_be, winner)
+
+    def _add(self, page: Page, was: bool, will_be: bool, winner: Rule | None) -> None:
+        impact = self.impact
+        impact.covered += 1
+        if was != will_be:
+            impact.leaving += was
+            impact.joining += will_be
+            examples = impact.leaving_examples if was else impact.joining_examples
+            if len(examples) < _EXAMPLES:
+                examples.append(self.context.site.origin + page.path)
+        elif winner and winner.pk > 0:
+            impact.overruled += 1
+            impact.winner = impact.winner or winner
+
+    def _limited(self, found: Collection[Any]) -> list[Any]:
+        if len(found) > _MOST_READ:
+            self.impact.is_complete = False
+        return list(found)[:_MOST_READ]
+
+    def _read(self, wanted: Collection[str]) -> Iterator[list[Row]]:
+        context = self.context
+        if context.has_model:
+            context.model_reader.proposed = self.proposed
+            rows = context.model_reader.read(wanted, context.budget)
+            self.impact.is_complete &= len(rows) >= len(wanted)
+            yield rows
+            return
+        reader = PlainReader(self.provider, context.site, in_request=True)
+        reader.proposed = self.proposed
+        for batch in reader.batches(set(), context.budget):
+            yield [row for row in batch if row.key in wanted]
+
+    def _candidates(self) -> Iterator[QuerySet[Entry]]:
+        """Yield selections that hold every entry that the rules cover, and perhaps others."""
+        groups: dict[tuple[str, str], list[str]] = {}
+        for rule in self.proposed:
+            groups.setdefault((rule.kind, rule.scope), []).append(rule.target)
+        for (kind, scope), targets in groups.items():
+            if kind == Kind.PATH:
+                yield from map(self._at_path, targets)
+                continue
+            if found := self._keys(kind, scope, targets):
+                yield self.entries.filter(bulk.among("source_number", keys.to_numbers(found)))
+            if found is None or (kind == Kind.TERM and self._urls_may_have_terms()):
+                yield self.entries
+
+    def _urls_may_have_terms(self) -> bool:
+        return self.name != registry.BUILT_IN and overrides(self.provider, "urls_for")
+
+    def _at_path(self, pattern: str) -> QuerySet[Entry]:
+        if self.context.budget.spent:
+            raise NotReadyError("There was no time to look for every path.")
+        if "*" not in pattern:
+            spellings = {pattern, pattern.replace("%2A", "*")}
+            return self.entries.filter(url_hash__in=[*map(self.context.site.hash, spellings)])
+        pieces = pattern.replace("%2A", "*").split("*")
+        condition = Q(*(("path__contains", piece) for piece in pieces[1:-1]))
+        condition &= Q(path__startswith=pieces[0], path__endswith=pieces[-1])
+        # Paths have no index.
+        numbers = self.context.entries.order_by("source_number").values_list("source_number")
+        for (beyond,) in numbers[_MOST_SEARCHED : _MOST_SEARCHED + 1]:
+            self.impact.is_complete = False
+            condition &= Q(source_number__lt=beyond)
+        return self.entries.filter(condition)
+
+    def _keys(self, kind: str, scope: str, targets: list[str]) -> Sequence[str] | None:
+        """Return the keys of the rows that some rules may cover, or None if it could be any."""
+        own = targets if scope == page_scope(self.name) else []
+        if kind == Kind.PAGE:
+            return own
+        if kind == Kind.PROVIDER:
+            return None if scope == Rule.PROVIDER_SCOPE + self.name else []
+        if not self.context.has_model:
+            return None if kind == Kind.TERM else []
+        model = self.provider.model
+        if kind == Kind.MODEL:
+            if scope in type_labels(model):
+                return None
+            children = relations.subclasses(model._meta.concrete_model)
+            if scope in children:
+                rows = children[scope]._base_manager.using(self.context.model_reader.alias)
+                found = rows.order_by().values_list("pk", flat=True)[: _MOST_READ + 1]
+                return [*map(keys.to_text, self._limited(found))]
+            # Rows may be loaded as a proxy, or as a subclass with bases of its own.
+            family = [*children.values(), *model.__subclasses__()]
+            return None if any(scope in type_labels(child) for child in family) else []
+        reached = list(own)
+        for path in self.provider.terms:
+            *_, last = relations.hops(model, path)
+            if keys.root_of(last.field.related_model)._meta.label_lower == scope:
+                reader = self.context.model_reader
+                reached += self._limited(reader.reached_by(path, targets, _MOST_READ + 1))
+        return reached
+
+
+def _decision(rulebook: Rulebook, row: Row, page: Page) -> tuple[int, bool]:
+    """Return the id of the rule that decides whether a page is included, or 0, and the answer."""
+    return rule_decisions(rulebook.applied_rules(row, page)).get("include", (0, True))

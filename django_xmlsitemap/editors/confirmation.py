@@ -1,0 +1,95 @@
+"""Tells an editor what a change would do to the map, and asks before many URLs leave it.
+
+A view that changes rules calls `ask_first()` before it stores anything:
+
+    if question := ask_first(request, impact_of(changes), context):
+        return question
+
+The page that it returns sends the same request again, marked as confirmed. A screen outside the
+admin gives a template of its own, which includes `xmlsitemap/confirm_form.html`.
+"""
+
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest
+from django.template.response import TemplateResponse
+from django.utils.encoding import uri_to_iri
+from django.utils.formats import number_format
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from django_xmlsitemap.catalog.impact import Impact
+from django_xmlsitemap.editors.rule_names import name_rules
+
+CONFIRMED = "xmlsitemap_confirmed"
+
+
+def ask_first(
+    request: HttpRequest,
+    impact: Impact,
+    context: dict[str, Any] | None = None,
+    template: str = "admin/xmlsitemap/confirm.html",
+) -> TemplateResponse | None:
+    """Return the page that asks, unless few URLs would leave or the editor has answered it."""
+    if not impact.is_many or CONFIRMED in request.POST:
+        return None
+    posted = [
+        (name, value)
+        for name, values in request.POST.lists()
+        for value in values
+        if name != "csrfmiddlewaretoken"
+    ]
+    own = {
+        "title": _("Take these URLs out of the sitemap?"),
+        "subtitle": None,
+        "forecast": forecast(request, impact),
+        "posted": [*posted, (CONFIRMED, "yes")],
+        "cancel_url": request.get_full_path(),
+    }
+    return TemplateResponse(request, template, own | (context or {}))
+
+
+def forecast(request: HttpRequest, impact: Impact) -> list[tuple[str, list[str]]]:
+    """Return sentences, each with a few URLs. `xmlsitemap/forecast.html` shows them."""
+    lines: list[tuple[str, list[str]]] = []
+
+    def say(text: str, count: int = 0, urls: list[str] | None = None, **values: object) -> None:
+        values["count"] = number_format(count, force_grouping=True)
+        lines.append((text % values, [uri_to_iri(url) for url in urls or ()]))
+
+    if count := impact.leaving:
+        text = ngettext(
+            "%(count)s URL will leave the sitemap.", "%(count)s URLs will leave the sitemap.", count
+        )
+        say(text, count, impact.leaving_examples)
+    if count := impact.joining:
+        text = ngettext(
+            "%(count)s URL will join the sitemap.", "%(count)s URLs will join the sitemap.", count
+        )
+        say(text, count, impact.joining_examples)
+    if not impact.is_complete:
+        say(_("Not every page could be checked just now, so more URLs may change."))
+    elif not impact.covered:
+        say(_("No URL changes: no public page matches at present."))
+    elif not lines and impact.overruled < impact.covered:
+        say(_("No URL changes: the matching pages are already as you want them."))
+    elif not lines:
+        say(_("No URL changes."))
+    if winner := impact.winner:
+        name_rules(admin.site, request, [winner])
+        count = impact.overruled
+        if winner.include:
+            text = ngettext(
+                "%(count)s URL stays in, because the rule “%(rule)s” wins.",
+                "%(count)s URLs stay in, because other rules win, such as “%(rule)s”.",
+                count,
+            )
+        else:
+            text = ngettext(
+                "%(count)s URL stays out, because the rule “%(rule)s” wins.",
+                "%(count)s URLs stay out, because other rules win, such as “%(rule)s”.",
+                count,
+            )
+        say(text, count, rule=winner)
+    return lines

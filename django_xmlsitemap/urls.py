@@ -6,6 +6,7 @@ from django.urls import path, register_converter
 
 from django_xmlsitemap import converters, key_file, views
 from django_xmlsitemap.notifiers.hub.view import HubName, hub
+from django_xmlsitemap.protocol.xml import STYLESHEET
 from django_xmlsitemap.publishing.responses import ARCHIVE, TEXT
 
 register_converter(converters.ProviderName, "xmlsitemap_provider")
@@ -21,7 +22,8 @@ _ROUTES: list[tuple[str, Any, str, dict[str, str]]] = [
     ("sitemap.xml.gz", views.index, "index-gz", {"content_type": ARCHIVE}),
     ("sitemap.txt", views.complete_list, "text", {}),
     ("sitemap.html", views.index_page, "html", {}),
-    ("sitemap.css", views.stylesheet, "css", {}),
+    ("sitemap.css", views.stylesheet, "css", {"name": "sitemap.css"}),
+    (STYLESHEET, views.stylesheet, "xml-css", {"name": STYLESHEET}),
     ("sitemap.atom", views.feed, "atom", {"name": "sitemap.atom"}),
     ("sitemap.rss", views.feed, "rss", {"name": "sitemap.rss"}),
     (f"{_FILE}.xml", views.file, "file", {}),

@@ -49,7 +49,7 @@ def _public(view: Callable[..., HttpResponseBase | None]) -> View:
             statistics.record(request, site, response.status_code, kwargs)
         return response
 
-    return _open(answer)
+    return _open(responses.final_404(answer))
 
 
 def _open(view: Callable[..., Any]) -> View:
@@ -140,9 +140,9 @@ def file_page(
 
 
 @_open
-def stylesheet(request: HttpRequest, **kwargs: Any) -> HttpResponseBase | None:
-    """Serve the CSS of the HTML pages."""
-    return responses.respond(request, html.stylesheet(), responses.CSS)
+def stylesheet(request: HttpRequest, name: str, **kwargs: Any) -> HttpResponseBase | None:
+    """Serve the CSS of the HTML pages, or that of the XML."""
+    return responses.respond(request, html.stylesheet(name), responses.CSS)
 
 
 @_open

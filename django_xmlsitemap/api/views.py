@@ -20,6 +20,7 @@ from django_xmlsitemap.api import one_off, openapi, schemas, sets, tokens
 from django_xmlsitemap.api.errors import RefusalError
 from django_xmlsitemap.api.tokens import Grant
 from django_xmlsitemap.exceptions import ConfigurationError, InvalidValueError
+from django_xmlsitemap.publishing.responses import final_404
 from django_xmlsitemap.sets.store import clean_name
 
 logger = logging.getLogger("django_xmlsitemap")
@@ -55,7 +56,7 @@ def _endpoint(*methods: str) -> Callable[[View], View]:
                 body = schemas.Error("The service failed, and has logged why. Send this again.")
             return _json(body, status=status, headers=headers.get(status))
 
-        wrapped: View = login_not_required(csrf_exempt(never_cache(answer)))
+        wrapped: View = login_not_required(csrf_exempt(never_cache(final_404(answer))))
         for alias in django_settings.DATABASES:
             wrapped = transaction.non_atomic_requests(using=alias)(wrapped)
         return wrapped

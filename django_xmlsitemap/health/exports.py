@@ -22,17 +22,26 @@ def export_problems(site: Site) -> Iterator[Problem]:
         return
     rows = list(Export.objects.filter(place=Export.STORAGE, site=site.name).order_by("-pk"))
     if error := next((row.error for row in rows if row.error), None):
-        yield Problem(_("The export failed, and will be tried again: %s") % error, is_error=True)
+        yield Problem(
+            f"The export failed, and will be tried again: {error}",
+            is_error=True,
+            summary=_("The sitemap could not be copied to its storage. This will be tried again."),
+        )
     elif not rows or not rows[0].exported_at:
-        text = _("Nothing has been exported yet. xmlsitemap_run shows why, or does it.")
-        yield Problem(text, is_error=True)
+        yield Problem(
+            "Nothing has been exported yet. xmlsitemap_run shows why, or does it.",
+            is_error=True,
+            summary=_("The sitemap has not been copied to its storage yet."),
+        )
     elif rows[0].stamp != stamps(site).get(site.name):
         passes = Lease.objects.filter(name=LAST_EXPORT).values_list("until", flat=True)
         if max([rows[0].exported_at, *filter(None, passes)]) < now() - _STALE_AFTER:
-            text = _(
-                "The export is stale, from %s UTC. Schedule xmlsitemap_run or the export task."
+            yield Problem(
+                f"The export is stale, from {rows[0].exported_at:%Y-%m-%d %H:%M} UTC. "
+                "Schedule xmlsitemap_run or the export task.",
+                is_error=True,
+                summary=_("The stored copy of the sitemap lacks the latest changes."),
             )
-            yield Problem(text % f"{rows[0].exported_at:%Y-%m-%d %H:%M}", is_error=True)
 
 
 def sites_with_failing_exports() -> set[str]:

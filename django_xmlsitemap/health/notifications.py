@@ -13,18 +13,26 @@ from django_xmlsitemap.notifiers.queue import Waiting, reset_if_reconfigured
 def notifier_problems(notifiers: Iterable[Waiting]) -> Iterator[Problem]:
     """Yield an error for each notifier that has stopped or whose last try failed."""
     for notifier in notifiers:
-        values = {"name": notifier.notifier, "problem": notifier.problem}
+        name, problem = notifier.notifier, notifier.problem
         if notifier.stopped:
-            text = _(
-                "The notifier %(name)s has stopped: %(problem)s To start it again, "
+            message = (
+                f"The notifier {name} has stopped: {problem} To start it again, "
                 "change its options, press Send now or run xmlsitemap_notify --now."
             )
-            yield Problem(text % values, is_error=True)
+            summary = _(
+                "Sending to %(name)s has stopped. A developer should check how it is set up. "
+                "The changes are kept, and Send now tries again."
+            )
         elif notifier.failures:
-            text = _("The notifier %(name)s failed, and will try again: %(problem)s")
-            yield Problem(text % values, is_error=True)
-        elif notifier.problem:
-            yield Problem(_("The notifier %(name)s: %(problem)s") % values)
+            message = f"The notifier {name} failed, and will try again: {problem}"
+            summary = _("Sending to %(name)s failed. The changes are kept, and will be sent later.")
+        elif problem:
+            message = f"The notifier {name}: {problem}"
+            summary = _("Sending to %(name)s is held up. The changes are kept.")
+        else:
+            continue
+        is_error = notifier.stopped or bool(notifier.failures)
+        yield Problem(message, is_error, summary=summary % {"name": name})
 
 
 def sites_with_failing_notifiers() -> set[str]:

@@ -1,11 +1,17 @@
 """What every part of the status reports."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class Problem:
-    """Something to fix. An error makes the status unhealthy; a warning does not."""
+    """Something to fix. An error makes the status unhealthy; a warning does not.
+
+    `message` is for developers, in English, and may name settings, commands and exceptions.
+    `summary` says the same to an editor, translated. The dashboard shows the summary with the
+    message in a fold, or the message alone if there is no summary.
+    """
 
     message: str
     is_error: bool = False
+    summary: str = field(default="", kw_only=True)

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db.models import Count, Min, Sum
-from django.utils.translation import gettext as _
+from django.utils.formats import date_format, number_format
+from django.utils.timezone import localtime
+from django.utils.translation import ngettext
 
 from django_xmlsitemap.catalog.entries import removals
 from django_xmlsitemap.health.problems import Problem
 from django_xmlsitemap.models import Removal
 from django_xmlsitemap.models.base import now
+from django_xmlsitemap.publishing.labels import provider_name
 from django_xmlsitemap.sites import Site
 
 # While a deploy is under way, old code may not know a provider that the new code has.
@@ -50,28 +53,36 @@ def missing(site: Site | None = None) -> list[Missing]:
 def removal_problems(found: list[Missing]) -> Iterator[Problem]:
     """Yield a problem for each provider with missing pages."""
     for item in found:
+        name, count = item.provider, f"{item.url_count:,}"
+        until = f"{item.until:%Y-%m-%d %H:%M} UTC"
         if not item.is_registered:
-            text = _(
-                "The provider %(provider)s is not registered, so its pages (%(count)s) have left "
-                "the sitemap. They are kept until %(until)s UTC, in case it comes back."
+            message = (
+                f"The provider {name} is not registered, so its pages ({count}) have left "
+                f"the sitemap. They are kept until {until}, in case it comes back."
             )
         elif item.is_error:
-            text = _(
-                "%(count)s pages of %(provider)s vanished from the sitemap at once. Check the "
-                "last deploy or import. Search engines are not told until %(until)s UTC."
+            message = (
+                f"{count} pages of {name} vanished from the sitemap at once. Check the "
+                f"last deploy or import. Search engines are not told until {until}."
             )
         else:
-            text = _(
-                "Some pages of %(provider)s that vanished at once (%(count)s) have not come back. "
-                "Search engines are not told until %(until)s UTC."
+            message = (
+                f"Some pages of {name} that vanished at once ({count}) have not come back. "
+                f"Search engines are not told until {until}."
             )
-        text %= {
-            "provider": item.provider,
-            "count": f"{item.url_count:,}",
-            "until": f"{item.until:%Y-%m-%d %H:%M}",
-        }
-        advice = _(
+        advice = (
             "If they are meant to go, press Confirm removals on the dashboard, or run "
             "xmlsitemap_notify --confirm-removals."
         )
-        yield Problem(f"{text} {advice}", item.is_error)
+        summary = ngettext(
+            "%(count)s page of “%(pages)s” left the sitemap suddenly. Search engines are not told "
+            "until %(until)s. If it is meant to go, press Confirm removals.",
+            "%(count)s pages of “%(pages)s” left the sitemap suddenly. Search engines are not told "
+            "until %(until)s. If they are meant to go, press Confirm removals.",
+            item.url_count,
+        ) % {
+            "count": number_format(item.url_count, force_grouping=True),
+            "pages": provider_name(name),
+            "until": date_format(localtime(item.until), "DATETIME_FORMAT"),
+        }
+        yield Problem(f"{message} {advice}", item.is_error, summary=summary)

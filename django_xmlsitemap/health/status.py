@@ -6,26 +6,26 @@ from datetime import datetime, timedelta
 
 from django.conf import settings as django_settings
 from django.db.models import Count, Q
+from django.utils.formats import number_format
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
-from django_xmlsitemap.catalog.jobs import sync_warnings
 from django_xmlsitemap.catalog.jobs.configuration import maps
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.health.exports import export_problems, sites_with_failing_exports
 from django_xmlsitemap.health.notifications import notifier_problems, sites_with_failing_notifiers
 from django_xmlsitemap.health.problems import Problem
+from django_xmlsitemap.health.providers import page_problems, provider_problems
 from django_xmlsitemap.health.removals import Missing, missing, removal_problems
 from django_xmlsitemap.models import Entry, Lease, PendingChange, Section, SitemapFile, State
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.notifiers.queue import Waiting, waiting
 from django_xmlsitemap.protocol import limits
 from django_xmlsitemap.providers import registry
-from django_xmlsitemap.providers.base import ModelProvider
 from django_xmlsitemap.sites import Site, get_sites
 
 _LAST_RUN = "last run"
 _OVERDUE_AFTER = timedelta(hours=1)
-_EXAMPLES = 10
 _WARN_RATIO = 0.8
 
 
@@ -37,6 +37,8 @@ class ProviderStatus:
     whole: bool = False
     files: int = 0
     pending: int = 0
+    # Whether its counts lack changes that the next fetch would show.
+    behind: bool = True
     synced_at: datetime | None = None
     urls: dict[str, int] = field(default_factory=dict)
 
@@ -49,6 +51,7 @@ class SiteStatus:
     url: str
     index_url: str
     ready: bool = False
+    behind: bool = False
     providers: list[ProviderStatus] = field(default_factory=list)
     notifiers: list[Waiting] = field(default_factory=list)
     missing: list[Missing] = field(default_factory=list)
@@ -92,20 +95,28 @@ def status(sites: Iterable[Site] | None = None) -> Status:
     last_run = Lease.objects.filter(name=_LAST_RUN).values_list("until", flat=True).first()
     problems = []
     if settings.STAGING:
-        text = _(
+        message = (
             "This is a staging server (STAGING is on). Nothing is sent to search engines or "
             "exported, and robots.txt disallows everything."
         )
-        problems.append(Problem(text))
+        summary = _("This is a staging server. Search engines are told nothing, and kept away.")
+        problems.append(Problem(message, summary=summary))
     if last_run is None or last_run < now() - _OVERDUE_AFTER:
         needed = bool(settings.NOTIFIERS or settings.EXPORT_STORAGE) and not settings.STAGING
-        text = _("No background work has run in the last hour: schedule xmlsitemap_run or Celery.")
-        effect = (
-            _("Notifications and exports wait for it.")
-            if needed
-            else _("Until then, requests keep the sitemap up to date.")
-        )
-        problems.append(Problem(f"{text} {effect}", is_error=needed))
+        message = "No background work has run in the last hour: schedule xmlsitemap_run or Celery."
+        if needed:
+            effect = "Notifications and exports wait for it."
+            summary = _(
+                "No background work has run in the last hour, so search engines may not learn "
+                "of changes. A developer should check it."
+            )
+        else:
+            effect = "Until then, requests keep the sitemap up to date."
+            summary = _(
+                "No background work has run in the last hour. The sitemap is still brought up "
+                "to date whenever it is fetched."
+            )
+        problems.append(Problem(f"{message} {effect}", needed, summary=summary))
     each = [_site(site) for site in (get_sites() if sites is None else sites)]
     return Status(last_run, each, problems, bool(settings.STAGING))
 
@@ -128,6 +139,7 @@ def _site(site: Site) -> SiteStatus:
         result.providers.append(state := ProviderStatus(provider.name))
         if section := sections.get(provider.name):
             result.problems += _provider(site, section, state)
+    result.behind = any(provider.behind for provider in result.providers)
     result.providers = [p for p in result.providers if p.urls or p.name != registry.BUILT_IN]
     result.notifiers, result.missing = waiting(site), missing(site)
     result.problems += removal_problems(result.missing)
@@ -139,15 +151,46 @@ def _site(site: Site) -> SiteStatus:
 
 def _site_problems(site: SiteStatus) -> Iterator[Problem]:
     if not site.ready:
-        yield Problem(_("The first map is not whole yet. xmlsitemap_run builds it."))
+        yield Problem(
+            "The first map is not whole yet. xmlsitemap_run builds it.",
+            summary=_("The sitemap is still being built for the first time."),
+        )
     elif not site.urls[State.LISTED]:
-        yield Problem(_("Nothing is listed, so sitemap.xml answers 404. Register a provider."))
+        cause, summary = _why_empty(site)
+        yield Problem(f"Nothing is listed, so sitemap.xml answers 404. {cause}", summary=summary)
     files = sum(provider.files for provider in site.providers)
     if files > limits.MAX_URLS * _WARN_RATIO:
-        text = _("There are %(files)s files, and an index names at most %(most)s. Raise MAX_URLS.")
-        yield Problem(text % {"files": files, "most": limits.MAX_URLS}, files > limits.MAX_URLS)
+        yield Problem(
+            f"There are {files} files, and an index names at most {limits.MAX_URLS}. "
+            "Raise MAX_URLS.",
+            files > limits.MAX_URLS,
+            summary=_("The sitemap has too many files. A developer should make them larger."),
+        )
     if not django_settings.DEBUG and site.url.split("/")[2] == "example.com":
-        yield Problem(_("The site's address, %s, looks like a placeholder.") % site.url)
+        summary = _("The site's address, %(url)s, looks like a placeholder.") % {"url": site.url}
+        yield Problem(f"The site's address, {site.url}, looks like a placeholder.", summary=summary)
+
+
+def _why_empty(site: SiteStatus) -> tuple[str, str]:
+    """Return the cause of an empty map, for a developer and for an editor."""
+    urls = site.urls
+    if count := urls[State.EXCLUDED]:
+        summary = ngettext(
+            "The sitemap is empty, because a rule excludes %(count)s URL.",
+            "The sitemap is empty, because rules exclude %(count)s URLs.",
+            count,
+        ) % {"count": number_format(count, force_grouping=True)}
+        return f"Rules exclude its URLs ({count:,}): change or delete them in the admin.", summary
+    if urls[State.HELD]:
+        summary = _("The sitemap is empty, because the audit has withdrawn its URLs.")
+        return "The audit has withdrawn its URLs.", summary
+    if urls[State.INVALID] or urls[State.FAILED] or urls[State.ELSEWHERE]:
+        summary = _("The sitemap is empty, because no page has a usable address on this site.")
+        return "No provider gives a valid URL of this site.", summary
+    if any(provider.name != registry.BUILT_IN for provider in site.providers):
+        return "No provider has a public page.", _("The sitemap is empty: no page is public.")
+    summary = _("The sitemap is empty. A developer has yet to choose which pages it lists.")
+    return "Register a provider.", summary
 
 
 def _provider(site: Site, section: Section, state: ProviderStatus) -> Iterator[Problem]:
@@ -160,30 +203,7 @@ def _provider(site: Site, section: Section, state: ProviderStatus) -> Iterator[P
     faults = Count("pk", filter=~Q(problem="") & ~Q(state=State.ELSEWHERE))
     counts = entries.values_list("state").annotate(Count("pk"), faults=faults).order_by()
     state.urls = {name: count for name, count, _faults in counts}
-    values = {"provider": section.provider, "error": section.error}
-    if section.error:
-        yield Problem(_("The provider %(provider)s failed: %(error)s") % values, is_error=True)
-    slow = section.read_seconds >= settings.REQUEST_BUDGET.total_seconds()
-    if slow and not issubclass(registry.require(section.provider), ModelProvider):
-        text = _(
-            "The provider %(provider)s is too slow for REQUEST_BUDGET. It needs xmlsitemap_run."
-        )
-        yield Problem(text % values, is_error=not section.is_built or section.needs_resync)
-    for warning in sync_warnings.shown(section):
-        yield Problem(f"{section.provider}: {warning}")
+    state.behind = bool(state.pending or section.needs_resync or not section.is_built)
+    yield from provider_problems(section)
     if any(row[2] for row in counts):
         yield from page_problems(section)
-
-
-def page_problems(section: Section) -> Iterator[Problem]:
-    """Yield the first few pages of a section that have a problem, and how many more do."""
-    faulty = Entry.objects.filter(section=section).exclude(problem="")
-    faulty = faulty.exclude(state=State.ELSEWHERE)
-    # Sorting by id would walk the whole table's index in search of ten rows.
-    examples = sorted(faulty[: _EXAMPLES + 1], key=lambda entry: entry.pk)
-    for entry in examples[:_EXAMPLES]:
-        page = entry.path or _("row %s") % entry.source_key
-        yield Problem(f"{section.provider}: {page:.200}: {entry.problem}")
-    if len(examples) > _EXAMPLES:
-        text = _("%(provider)s: %(count)s more pages have a problem.")
-        yield Problem(text % {"provider": section.provider, "count": faulty.count() - _EXAMPLES})

@@ -20,6 +20,7 @@ from django_xmlsitemap.catalog.entries import removals
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind, busy_sites, catch_up
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.db.leases import is_taken
 from django_xmlsitemap.db.locks import locked
 from django_xmlsitemap.exceptions import ConfigurationError
 from django_xmlsitemap.models import NotifierState, PendingChange, Submission, UrlChange
@@ -68,6 +69,16 @@ def apply_changes(sites: Iterable[Site], budget: Budget) -> None:
             catch_up(site, budget, JobKind.CHANGES)
 
 
+def under_way(site: Site) -> set[str]:
+    """Return the names of the notifiers for which some process is sending a site's round."""
+    states = NotifierState.objects.filter(site__name=site.name)
+    return {state.notifier for state in states if is_taken(_lease_name(state))}
+
+
+def _lease_name(state: NotifierState) -> str:
+    return f"notify {state.site_id} {state.notifier}"
+
+
 def _is_due(state: NotifierState) -> bool:
     due = queue.due_at(queue.reset_if_reconfigured(state))
     return due is not None and due <= now()
@@ -80,7 +91,7 @@ def _attempt(
     # An edit that is still pending may break the quiet, or withdraw a page.
     if PendingChange.objects.filter(site__in=["", site.name]).exists():
         catch_up(site, budget, JobKind.CHANGES)
-    with lease_for(f"notify {state.site_id} {name}", settings.NOTIFIERS[name]) as lease:
+    with lease_for(_lease_name(state), settings.NOTIFIERS[name]) as lease:
         if not lease:
             return []
         state.refresh_from_db()

@@ -14,6 +14,8 @@ PREFIXES = {
     "atom": "http://www.w3.org/2005/Atom",
 }
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
+STYLESHEET = "sitemap.xml.css"
+_STYLED = f'{_DECLARATION}<?xml-stylesheet type="text/css" href="{STYLESHEET}"?>\n'
 URLSET_END = "</urlset>\n"
 _ILLEGAL = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
@@ -74,6 +76,12 @@ def index(files: Iterable[tuple[str, str]]) -> bytes:
         for loc, lastmod in files
     )
     return f'{_DECLARATION}<sitemapindex xmlns="{NAMESPACE}">\n{content}</sitemapindex>\n'.encode()
+
+
+def styled(document: bytes, max_bytes: int) -> bytes:
+    """Name the stylesheet for browsers, if there is room. No file is ever split for its sake."""
+    longer = document.replace(_DECLARATION.encode(), _STYLED.encode(), 1)
+    return longer if len(longer) <= max_bytes else document
 
 
 # The most bytes that are not a location or an extension: for one URL, and for one file.

@@ -77,9 +77,9 @@ def file(
     )
 
 
-def stylesheet() -> Edition:
-    """Return the pages' CSS, which needs neither static files nor an inline style."""
-    return _render("sitemap.css", None)
+def stylesheet(name: str) -> Edition:
+    """Return the CSS of the pages or of the XML. It needs no static files and no inline style."""
+    return _render(name, None)
 
 
 def _page(items: Any, size: int, number: str) -> "Page[Any] | None":

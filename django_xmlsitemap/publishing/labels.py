@@ -1,13 +1,15 @@
-"""Addresses as people read them."""
+"""Addresses and names as people read them."""
 
 import re
 from contextlib import suppress
+from typing import Any
 from urllib.parse import quote, urlsplit
 
 import idna
 from django.utils.encoding import uri_to_iri
 from django.utils.text import capfirst
 
+from django_xmlsitemap.providers import registry
 from django_xmlsitemap.sites import Site
 
 
@@ -17,9 +19,10 @@ def readable(path: str) -> str:
     return text if text.isprintable() else "".join(c if c.isprintable() else quote(c) for c in text)
 
 
-def provider_name(name: str) -> str:
-    """Return `Blog posts` for `blog_posts`."""
-    return str(capfirst(re.sub(r"[-_.]+", " ", name).strip() or name))
+def provider_name(name: str) -> Any:
+    """Return what people call a provider's pages. It may be lazy, to be translated when shown."""
+    provider = registry.get(name)
+    return provider.verbose_name if provider else capfirst(re.sub(r"[-_]", " ", name))
 
 
 def site_name(site: Site) -> str:

@@ -30,13 +30,14 @@ def index(site: Site, sitemap_id: int) -> bytes | None:
         files = sorted(files, key=lambda file: file[2])[-limits.MAX_URLS :]
     if not files:
         return None
-    return xml.index(
+    body = xml.index(
         (
             f"{site.sitemap_url}{file_stem(provider, number)}.xml",
             lastmod.isoformat(timespec="milliseconds"),
         )
         for provider, number, lastmod in sorted(files)
     )
+    return xml.styled(body, limits.MAX_BYTES)
 
 
 def urlset(site: Site, file: SitemapFile, name: str) -> bytes | None:
@@ -47,7 +48,8 @@ def urlset(site: Site, file: SitemapFile, name: str) -> bytes | None:
         return None
     listed = listed_targets(entries) if any(row[-1].startswith('{"links"') for row in rows) else ()
     links = hubs.embedded_links(site, name)
-    return xml.urlset([links, *elements(site, rows, listed, news=file.is_news)])
+    body = xml.urlset([links, *elements(site, rows, listed, news=file.is_news)])
+    return xml.styled(body, settings.MAX_BYTES)
 
 
 def listed_targets(entries: QuerySet[Entry]) -> set[int]:

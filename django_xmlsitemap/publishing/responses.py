@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable
 from datetime import timedelta
+from functools import wraps
+from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.cache import get_conditional_response
 from django.utils.http import http_date
 
@@ -105,6 +107,23 @@ def in_words(status: int, text: str) -> HttpResponse:
     response["Cache-Control"] = "max-age=0, no-store"
     response["X-Robots-Tag"] = "noindex"
     return response
+
+
+def final_404(view: Callable[..., HttpResponseBase]) -> Callable[..., Any]:
+    """Keep LocaleMiddleware from turning a view's 404 into a redirect.
+
+    On a 404 it tries the address with a language and a slash, and a CMS's catch-all pattern matches
+    `/en/sitemap.xml/`. It looks in `request.urlconf`, and ours has no language prefixes.
+    """
+
+    @wraps(view)
+    def answer(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        response = view(request, **kwargs)
+        if response.status_code == 404:
+            request.urlconf = "django_xmlsitemap.urls"  # type: ignore[attr-defined]
+        return response
+
+    return answer
 
 
 def unavailable() -> HttpResponse:

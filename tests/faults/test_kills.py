@@ -99,7 +99,7 @@ def test_a_killed_export(site, database, tmp_path):
         files = exported(directory)
         assert sorted(path for file in files.values() for path in file) == sorted(after)
         left = {file.name for file in directory.iterdir()} - files.keys()
-        assert left == {"sitemap.xml", ".xmlsitemap", ".xmlsitemap.json"}
+        assert left == {"sitemap.xml", "sitemap.xml.css", ".xmlsitemap", ".xmlsitemap.json"}
 
 
 def test_a_killed_notification(site, database):

@@ -43,7 +43,7 @@ def released(request, tmp_path, transactional_db):
     call_command("migrate", "xmlsitemap", verbosity=0)
 
 
-def test_a_released_database_serves_the_same_bytes_and_takes_old_saves(
+def test_a_released_database_serves_the_same_files_and_takes_old_saves(
     released, client, provide, settings
 ):
     before = json.loads(released("fill"))
@@ -54,9 +54,13 @@ def test_a_released_database_serves_the_same_bytes_and_takes_old_saves(
 
     after = crawl(client)
 
-    assert {
-        f.path: [f.modified.isoformat(), f.etag, f.content.decode()] for f in after.files
-    } == before
+    # Each file gains the line that names its stylesheet, and so a new ETag, but keeps its date.
+    style = '?>\n<?xml-stylesheet type="text/css" href="sitemap.xml.css"?>\n'
+    assert {f.path: [f.modified.isoformat(), f.content.decode()] for f in after.files} == {
+        path: [date, content.replace("?>\n", style, 1)]
+        for path, (date, _, content) in before.items()
+    }
+    assert all(f.etag != before[f.path][1] for f in after.files)
     assert after["/blog/p5/"].priority == "0.2"
     assert not explain("/blog/p4/").listed
     assert Rule.objects.count() == 2

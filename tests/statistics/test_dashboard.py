@@ -1,4 +1,6 @@
 import json
+import threading
+import time
 from contextlib import closing
 from datetime import timedelta
 from io import StringIO
@@ -8,8 +10,10 @@ from django.core.management import CommandError, call_command
 from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 
-from django_xmlsitemap import Provider, set_rule
-from tests.helpers import SITE, bulk_posts, command, post, unhealthy_status
+from django_xmlsitemap import Provider, add_urls, set_rule
+from django_xmlsitemap.db.leases import LeaseLock
+from django_xmlsitemap.models import NotifierState, Rule, StoredUrl
+from tests.helpers import SITE, bulk_posts, command, crawl, post, unhealthy_status
 from tests.notifiers.standin import SILENCE, Reply, StandIn
 from tests.statistics.conftest import FILE, GOOGLE, figures
 from tests.testapp.providers import Posts
@@ -19,6 +23,11 @@ URL = "/admin/xmlsitemap/dashboard/"
 
 def words(element):
     return " ".join(" ".join(element.itertext()).split())
+
+
+def plain(page):
+    """The words that show while every fold is closed."""
+    return " ".join(" ".join(page.xpath("//body//text()[not(ancestor::details)]")).split())
 
 
 def rows(page, section):
@@ -68,8 +77,9 @@ def test_charts_take_no_decimal_comma(built, client, editor):
     assert not [length for length in lengths if "," in length]
 
 
-def test_it_opens_before_the_first_map(db, editor):
-    assert "not whole yet" in words(editor.open(URL))
+def test_it_opens_before_the_first_map(db, editor, provide):
+    provide(Provider, name="odd", urls=lambda self: 1 / 0)
+    assert "still being built" in plain(editor.open(URL))
 
 
 def test_files_are_paged_and_filtered(db, client, clock, editor, provide, configure):
@@ -105,7 +115,7 @@ def test_many_sites_are_paged_with_the_failing_first(db, editor, provide, config
     assert figures("--site=s&5")["url"] == "https://s5.example/"
 
 
-def test_seeing_and_sending_each_need_a_permission(engine, staff):
+def test_seeing_and_sending_each_need_a_permission(engine, staff, clock):
     assert staff("view_entry").client.get(URL).status_code == 403
     viewer = staff("view_dashboard")
     assert viewer.open("/admin/").xpath(f"//a[@href='{URL}']")
@@ -117,17 +127,21 @@ def test_seeing_and_sending_each_need_a_permission(engine, staff):
     assert rows(sender.open(URL), "notifications")[0].startswith("ping 1 June 1, 2026, 12:30")
     assert not engine.requests
     assert "changes were sent" in sender.submit(URL).text
+    assert "were sent to ping just now" in sender.submit(URL).text
+    clock.advance(minutes=2)
     assert "Nothing was waiting" in sender.submit(URL).text
     assert len(engine.requests) == 1
     assert [sent["succeeded"] for sent in figures()["submissions"]] == [True]
 
 
-@pytest.mark.parametrize(("status", "problem"), [(503, "will try again"), (410, "press Send now")])
+@pytest.mark.parametrize(("status", "problem"), [(429, "will try again"), (410, "press Send now")])
 def test_a_failing_notifier_is_unhealthy(engine, editor, status, problem):
     engine.script = [Reply(status, "<b>answer</b>")]
     page = editor.parse(editor.submit(URL))
     assert "Sending failed for ping." in words(page)
-    assert rows(page, "notifications")[-1].endswith(f"Failed {status} <b>answer</b>")
+    assert rows(page, "notifications")[-1].endswith(f"HTTP {status} <b>answer</b>")
+    assert "Failed The service" in plain(page)
+    assert str(status) not in plain(page)
     assert problem in words(page.find_class("problems")[0])
     assert not page.xpath("//b")
     output = StringIO()
@@ -168,12 +182,100 @@ def test_send_now_says_when_the_database_is_busy(engine, editor):
     assert "changes were sent" in editor.submit(URL).text
 
 
-def test_an_edit_that_is_not_read_yet_is_mentioned_and_sent(engine, editor):
+def test_a_recent_edit_is_counted_and_sent(engine, editor):
     post("d")
-    assert "Not counted yet: 1 recent edit," in words(editor.open(URL))
+    assert rows(editor.open(URL), "notifications")[0].startswith("ping 2 ")
     page = editor.parse(editor.submit(URL))
-    assert "Not counted yet" not in words(page)
-    assert rows(page, "notifications")[-1].endswith("ping 2 Accepted 200")
+    assert rows(page, "notifications")[-1].endswith("ping 2 Accepted")
+
+
+def test_send_now_names_a_notifier_that_it_had_no_time_for(built, editor, configure):
+    backend, brief = "django_xmlsitemap.notifiers.Ping", timedelta(seconds=0.5)
+    with closing(StandIn()) as server:
+        server.handler = lambda request: SILENCE
+        options = {"BACKEND": backend, "ENDPOINT": f"{server.url}/ping", "TIMEOUT": brief}
+        configure(REQUEST_BUDGET=brief, NOTIFIERS={"first": options, "second": options})
+        post("c")
+        command("run")
+        said = plain(editor.parse(editor.submit(URL)))
+    assert "Sending failed for first." in said
+    assert "Time ran out before second was tried." in said
+
+
+def test_send_now_says_that_edits_could_not_be_read(engine, editor, monkeypatch):
+    editor.submit(URL)
+    post("d")
+    monkeypatch.setattr(Posts, "get_queryset", lambda self: 1 / 0)
+    page = editor.parse(editor.submit(URL))
+    assert "Recent edits to “Posts” could not be read, so they were not sent." in plain(page)
+    assert "Figures are behind" in plain(page)
+    assert "ZeroDivisionError" in words(page)
+    for jargon in ("Nothing was waiting", "ZeroDivisionError", "rovider", "0 minutes"):
+        assert jargon not in plain(page)
+
+
+def test_send_now_says_that_a_worker_is_sending(engine, editor):
+    with LeaseLock(f"notify {NotifierState.objects.get().site_id} ping", 60):
+        assert "being sent to ping right now" in editor.submit(URL).text
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_double_click_sends_once_and_says_so(engine, staff):
+    first = staff("view_dashboard", "send_notifications")
+    second = staff("send_notifications", "view_dashboard")
+    page, asked = second.open(URL), threading.Event()
+    engine.handler = lambda request: asked.set() or time.sleep(0.4) or 200
+
+    def click():
+        with closing(connection):
+            first.submit(URL)
+
+    thread = threading.Thread(target=click)
+    thread.start()
+    assert asked.wait(10)
+    said = second.submit(URL, page).text
+    thread.join()
+    assert "were sent to ping just now" in said
+    assert len(engine.requests) == 1
+
+
+@pytest.mark.parametrize("others", [[], ["https://other.example"]])
+def test_the_figures_are_those_that_are_served(built, client, editor, configure, others):
+    configure(SITES=[SITE, *others])
+    command("run")
+
+    def check(count):
+        page = editor.open(URL)
+        (listed,) = page.xpath(
+            f"//tr[th/a='{SITE}/']/td[@data-label='Listed']" if others else "(//dd)[1]"
+        )
+        assert "Figures are behind" not in words(page)
+        assert int(listed.text) == len(crawl(client, HTTP_HOST="site.example").urls) == count
+
+    set_rule(path="/blog/a/", include=False)
+    check(1)
+    Rule.objects.all().delete()
+    check(2)
+    add_urls("extra", [f"{SITE}/extra/"])
+    check(3)
+    StoredUrl.objects.all().delete()
+    check(2)
+
+
+def test_an_empty_map_is_put_down_to_its_cause(built, editor):
+    set_rule(path="/*", include=False)
+    assert "empty, because rules exclude 2 URLs" in plain(editor.open(URL))
+    assert "Rules exclude its URLs (2)" in command("status")
+    Rule.objects.all().delete()
+    for each in built:
+        each.delete()
+    assert "no page is public" in plain(editor.open(URL))
+    assert "Register a provider" not in command("status")
+
+
+def test_it_leads_to_the_html_pages(built, editor):
+    links = editor.open(URL).xpath("//a/@href")
+    assert {f"{SITE}/sitemap.html", f"{SITE}/sitemap-posts-1.html"} <= set(links)
 
 
 @pytest.mark.parametrize(("option", "cause"), [("--site=x", "NAME 'x'"), ("--days=0", "from 1")])

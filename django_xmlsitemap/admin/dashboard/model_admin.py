@@ -10,16 +10,13 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from django.utils.translation import gettext as _
 
-from django_xmlsitemap.admin.dashboard import pages
+from django_xmlsitemap.admin.dashboard import pages, sending
 from django_xmlsitemap.catalog.entries import removals
-from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.connections import connection
 from django_xmlsitemap.exceptions import NotReadyError
 from django_xmlsitemap.health.removals import missing
 from django_xmlsitemap.models import Dashboard
-from django_xmlsitemap.notifiers.manual import send_now
-from django_xmlsitemap.notifiers.queue import waiting
 from django_xmlsitemap.sites import Site, get_sites
 
 if TYPE_CHECKING:
@@ -93,17 +90,5 @@ class DashboardAdmin(_Base):
             self.message_user(request, _("The removals are confirmed."), "success")
 
     def _send(self, request: HttpRequest, site: Site) -> None:
-        if settings.STAGING:
-            self.message_user(request, _("A staging server sends nothing."), "warning")
-            return
-        made = send_now([site], Budget.for_request(waits=False))
-        queues = waiting(site)
-        if failed := [queue.notifier for queue in queues if queue.problem]:
-            text = _("Sending failed for %(names)s. The changes are kept.")
-            self.message_user(request, text % {"names": ", ".join(failed)}, "error")
-        elif any(queue.url_count for queue in queues):
-            self.message_user(request, _("Some changes are still waiting."), "warning")
-        elif made:
-            self.message_user(request, _("The waiting changes were sent."), "success")
-        else:
-            self.message_user(request, _("Nothing was waiting to be sent."), "info")
+        for level, text in sending.press(site):
+            self.message_user(request, text, level)

@@ -1,14 +1,25 @@
 """What the dashboard's two pages show: one site, or the list of sites."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from django.core.paginator import Paginator
+from django.db import OperationalError
 from django.http import QueryDict
+from django.utils.translation import gettext as _
 
 from django_xmlsitemap import health
 from django_xmlsitemap.admin.dashboard import charts
+from django_xmlsitemap.catalog.jobs.configuration import maps
+from django_xmlsitemap.catalog.jobs.scheduler import JobKind, busy_sites
+from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.db.connections import short_busy_timeout
+from django_xmlsitemap.exceptions import SitemapError
 from django_xmlsitemap.health.report import site_report
 from django_xmlsitemap.models import State
+from django_xmlsitemap.publishing.documents import ready_map
+from django_xmlsitemap.publishing.labels import provider_name
 from django_xmlsitemap.sites import Site, Sites
 from django_xmlsitemap.statistics.figures import DEFAULT_DAYS
 
@@ -16,11 +27,13 @@ _PERIODS = {"7": 7, "30": 30, "90": 90, "365": 365}
 _SITES_A_PAGE = 25
 _FILES_A_PAGE = 15
 _CRAWLERS = 12
+_CATCH_UP_SECONDS = 2
 
 
 def one_site(site: Site, query: QueryDict) -> dict[str, Any]:
     """Return the context of a site's page."""
     days = _PERIODS.get(query.get("days", ""), DEFAULT_DAYS)
+    _catch_up([site])
     status = health.status([site])
     report = site_report(site, status.sites[0], days)
     urls, files, crawlers = report["urls"], report["files"], report["crawlers"]
@@ -52,7 +65,8 @@ def one_site(site: Site, query: QueryDict) -> dict[str, Any]:
             for crawler in crawlers[:_CRAWLERS]
         ],
         "more_crawlers": len(crawlers[_CRAWLERS:]),
-        "unread": sum(provider.pending for provider in report["providers"]),
+        "providers": [(provider_name(each.name), each) for each in report["providers"]],
+        "submissions": [(sent, _answer(sent)) for sent in report["submissions"]],
         "behind": len(behind),
         "page": Paginator(behind if query.get("behind") else files, _FILES_A_PAGE).get_page(
             query.get("page")
@@ -68,6 +82,9 @@ def all_sites(sites: Sites, query: QueryDict) -> dict[str, Any]:
     failing = health.failing_sites()
     found.sort(key=lambda site: site.name not in failing)
     page = Paginator(found, _SITES_A_PAGE).get_page(query.get("page"))
+    built = set(maps().filter(ready=True).values_list("name", flat=True))
+    busy = {site.name for site in busy_sites(sites, JobKind.ALL)} & built
+    _catch_up(site for site in page if site.name in busy)
     status = health.status(page)
     rows = [
         {
@@ -78,3 +95,29 @@ def all_sites(sites: Sites, query: QueryDict) -> dict[str, Any]:
         for site in sorted(status.sites, key=lambda site: (site.healthy, not site.problems))
     ]
     return {"typed": typed, "page": page, "rows": rows, "problems": status.problems}
+
+
+def _catch_up(sites: Iterable[Site]) -> None:
+    """Do what a fetch of the index would, briefly and without waiting. The rest shows as behind."""
+    budget = Budget.for_request(_CATCH_UP_SECONDS, waits=False)
+    for site in sites:
+        with suppress(SitemapError, OperationalError), short_busy_timeout():
+            ready_map(site, budget)
+        if budget.spent:
+            break
+
+
+def _answer(submission: dict[str, Any]) -> str:
+    """Say why a submission failed."""
+    status = submission["status"]
+    if submission["succeeded"]:
+        return ""
+    if status is None:
+        return _("No answer came.")
+    if status == 429:
+        return _("The service asked for fewer requests.")
+    if status in (401, 403):
+        return _("The service did not accept this site's key.")
+    if status >= 500:
+        return _("The service had a fault of its own.")
+    return _("The service did not accept the request.")

@@ -35,6 +35,7 @@ from django_xmlsitemap.models import (
     State,
 )
 from django_xmlsitemap.models.base import now
+from django_xmlsitemap.protocol import xml
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.providers.fingerprints import fingerprint_version
 from django_xmlsitemap.sites import Site
@@ -50,7 +51,13 @@ def configuration(site: Site) -> str:
     return json.dumps(
         {
             "read": [site.url, settings.MAX_BYTES - hubs.file_overhead(site)],
-            "written": [site.sitemap_url, settings.CHANGEFREQ, settings.PRIORITY, links],
+            "written": [
+                site.sitemap_url,
+                settings.CHANGEFREQ,
+                settings.PRIORITY,
+                links,
+                xml.STYLESHEET,
+            ],
             "max_urls": settings.MAX_URLS,
             "policy": settings.HINT_POLICY,
             "providers": {

@@ -1,7 +1,7 @@
 import json
 from typing import Any
 
-from django.core.management.base import CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser, no_translations
 
 from django_xmlsitemap import health
 from django_xmlsitemap.health.report import as_json, report
@@ -25,6 +25,7 @@ class Command(SitemapCommand):
             "--days", type=int, default=DEFAULT_DAYS, help="The days of history in the JSON."
         )
 
+    @no_translations
     def handle(self, *args: Any, **options: Any) -> None:
         sites = [site for site in get_sites() if options["site"] in (None, site.name)]
         if options["site"] is not None and not sites:

@@ -8,7 +8,7 @@ from django_xmlsitemap.catalog.context import SectionContext, SyncCounts
 from django_xmlsitemap.catalog.jobs import sync_warnings
 from django_xmlsitemap.catalog.jobs.forced_sync import sync
 from django_xmlsitemap.db.budget import Budget
-from django_xmlsitemap.health.status import page_problems
+from django_xmlsitemap.health.providers import page_problems
 from django_xmlsitemap.management.base import SitemapCommand
 from django_xmlsitemap.providers.registry import BUILT_IN, NO_PROVIDER, NO_PROVIDER_HINT, is_empty
 from django_xmlsitemap.sites import get_sites

@@ -20,7 +20,7 @@ from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.leases import LeaseLock
 from django_xmlsitemap.notifiers import http
 from django_xmlsitemap.notifiers.hub import intents
-from django_xmlsitemap.publishing.responses import TEXT, in_words
+from django_xmlsitemap.publishing.responses import TEXT, final_404, in_words
 
 logger = logging.getLogger("django_xmlsitemap")
 
@@ -66,6 +66,7 @@ class _Accepted(HttpResponse):
 
 @login_not_required
 @csrf_exempt
+@final_404
 @sensitive_post_parameters()
 @sensitive_variables()
 @require_POST

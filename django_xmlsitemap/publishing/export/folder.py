@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from django_xmlsitemap.protocol.xml import STYLESHEET
 from django_xmlsitemap.publishing.documents import Edition
 from django_xmlsitemap.publishing.export.destination import Destination, digest
 
@@ -15,7 +16,7 @@ _MANIFEST = ".xmlsitemap.json"
 
 @dataclass
 class Result:
-    """What an export did."""
+    """What an export did. Only sitemaps are counted, not their stylesheet."""
 
     written: int = 0
     removed: int = 0
@@ -69,10 +70,11 @@ class Folder:
         # First, so that whatever an interruption leaves is known to be ours, and is compared again.
         if self._manifest.get(name) != "":
             self._write_manifest({**self._digests, **dict.fromkeys([name, *self._expected], "")})
-        self._destination.write(self._directory + name, rendered.xml, "application/xml")
+        content_type = "text/css" if name == STYLESHEET else "application/xml"
+        self._destination.write(self._directory + name, rendered.xml, content_type)
         self._digests[name] = rendered.etag
         self._present.add(name)
-        self._result.written += 1
+        self._result.written += name != STYLESHEET
         return True
 
     def keep_only(self, names: Iterable[str]) -> None:
@@ -80,7 +82,7 @@ class Folder:
         for name in sorted(self._digests.keys() - set(names), key=lambda name: name != INDEX):
             if name in self._present:
                 self._destination.delete(self._directory + name)
-                self._result.removed += 1
+                self._result.removed += name != STYLESHEET
             del self._digests[name]
         if self._digests != self._manifest:
             self._write_manifest(dict(self._digests))
@@ -100,4 +102,8 @@ def _parse_manifest(manifest: bytes | None) -> dict[str, str]:
         digests = dict(json.loads(manifest or "{}").items())
     except (ValueError, AttributeError):
         return {}
-    return {name: value for name, value in digests.items() if name == INDEX or FILE.fullmatch(name)}
+    return {
+        name: value
+        for name, value in digests.items()
+        if name in (INDEX, STYLESHEET) or FILE.fullmatch(name)
+    }

@@ -10,7 +10,8 @@ from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import NotReadyError, ProviderError, SitemapError
 from django_xmlsitemap.models import SiteMap, SitemapFile
 from django_xmlsitemap.models.maps import file_stem
-from django_xmlsitemap.publishing import documents
+from django_xmlsitemap.protocol.xml import STYLESHEET
+from django_xmlsitemap.publishing import documents, html
 from django_xmlsitemap.publishing.export.destination import Destination, digest
 from django_xmlsitemap.publishing.export.folder import FILE, INDEX, Folder
 from django_xmlsitemap.sites import Site
@@ -56,7 +57,8 @@ def copy(site: Site, destination: Destination, folder: Folder, *, recheck: bool)
         if all_exist and (stamp == before or (index and not left)):
             if index:
                 folder.put(INDEX, index)
-            folder.keep_only([INDEX, *names] if index else [])
+                folder.put(STYLESHEET, html.stylesheet(STYLESHEET))
+            folder.keep_only([INDEX, STYLESHEET, *names] if index else [])
             if failure:
                 raise failure
             return before

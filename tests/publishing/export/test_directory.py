@@ -38,7 +38,7 @@ def test_only_our_own_files_are_removed(provide, tmp_path):
     (tmp_path / f".xmlsitemap-{'0' * 32}.tmp").write_text("<urlset")
     assert "1 removed" in command("export", tmp_path)
     ours = {"sitemap.xml", "sitemap-posts-1.xml", ".xmlsitemap", ".xmlsitemap.json"}
-    assert {file.name for file in tmp_path.iterdir()} == ours | theirs
+    assert {file.name for file in tmp_path.iterdir()} == ours | theirs | {"sitemap.xml.css"}
 
 
 @pytest.mark.parametrize("name", ["sitemap.xml", "sitemap-posts-1.xml", ".xmlsitemap.json"])

@@ -39,7 +39,7 @@ def served(client):
 def test_the_bytes_are_those_that_django_serves(bucket, client):
     assert bucket.paths() == SIX
     assert maps(bucket) == served(client)
-    for name in maps(bucket):
+    for name in [*maps(bucket), "sitemap.xml.css"]:
         assert bucket.files[name] == client.get(f"/{name}").content
 
 

@@ -35,7 +35,7 @@ class Command(BaseCommand):
             self._load(options["csv"])
         self.stdout.write(
             f"\n  Site     {settings.SITE_URL}/"
-            f"\n  Sitemap  {settings.SITE_URL}/sitemap.xml"
+            f"\n  Sitemap  {settings.SITE_URL}/sitemap.html"
             f"\n  Admin    {settings.SITE_URL}/admin/  (user: admin, password: admin)\n\n"
         )
 

@@ -1,0 +1,71 @@
+"""Problems of one provider on one site, and of its pages."""
+
+from collections.abc import Iterator
+
+from django.utils.formats import number_format
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from django_xmlsitemap.catalog.jobs import sync_warnings
+from django_xmlsitemap.conf import settings
+from django_xmlsitemap.health.problems import Problem
+from django_xmlsitemap.models import Entry, Section, State
+from django_xmlsitemap.providers import registry
+from django_xmlsitemap.providers.base import ModelProvider
+from django_xmlsitemap.publishing.labels import provider_name, readable
+
+_EXAMPLES = 10
+
+
+def provider_problems(section: Section) -> Iterator[Problem]:
+    """Yield a section's failure, its slowness, and the warnings of its last sync."""
+    name, values = section.provider, {"pages": provider_name(section.provider)}
+    if section.error:
+        summary = _(
+            "“%(pages)s” could not be read, so that part of the sitemap is not up to date. "
+            "A developer should look at it."
+        )
+        message = f"The provider {name} failed: {section.error}"
+        yield Problem(message, is_error=True, summary=summary % values)
+    slow = section.read_seconds >= settings.REQUEST_BUDGET.total_seconds()
+    if slow and not issubclass(registry.require(name), ModelProvider):
+        summary = _("Reading “%(pages)s” takes so long that only background work can do it.")
+        yield Problem(
+            f"The provider {name} is too slow for REQUEST_BUDGET. It needs xmlsitemap_run.",
+            is_error=not section.is_built or section.needs_resync,
+            summary=summary % values,
+        )
+    for warning in sync_warnings.shown(section):
+        summary = _("A developer should check how “%(pages)s” is set up.")
+        yield Problem(f"{name}: {warning}", summary=summary % values)
+
+
+def page_problems(section: Section) -> Iterator[Problem]:
+    """Yield the first few pages of a section that have a problem, and how many more do."""
+    name, pages = section.provider, provider_name(section.provider)
+    faulty = Entry.objects.filter(section=section).exclude(problem="")
+    faulty = faulty.exclude(state=State.ELSEWHERE)
+    # Sorting by id would walk the whole table's index in search of ten rows.
+    examples = sorted(faulty[: _EXAMPLES + 1], key=lambda entry: entry.pk)
+    for entry in examples[:_EXAMPLES]:
+        page = entry.path or f"row {entry.source_key}"
+        summary = _page_summary(entry) % {"pages": pages, "url": readable(entry.path[:200])}
+        yield Problem(f"{name}: {page:.200}: {entry.problem}", summary=summary)
+    if len(examples) > _EXAMPLES:
+        count = faulty.count() - _EXAMPLES
+        summary = ngettext(
+            "%(count)s more page of “%(pages)s” has a problem.",
+            "%(count)s more pages of “%(pages)s” have a problem.",
+            count,
+        ) % {"count": number_format(count, force_grouping=True), "pages": pages}
+        yield Problem(f"{name}: {count} more pages have a problem.", summary=summary)
+
+
+def _page_summary(entry: Entry) -> str:
+    if not entry.path:
+        return _("A page of “%(pages)s” is left out, because its address could not be found.")
+    if entry.state == State.INVALID:
+        return _("%(url)s in “%(pages)s” is left out, because a sitemap cannot list that address.")
+    if entry.state == State.LISTED:
+        return _("%(url)s in “%(pages)s” is listed, but some of its details could not be read.")
+    return _("%(url)s in “%(pages)s” is left out, and has a problem.")

@@ -10,9 +10,10 @@ from django.core.management import CommandError, call_command
 from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 
-from django_xmlsitemap import Provider, add_urls, set_rule
+from django_xmlsitemap import Provider, set_rule
 from django_xmlsitemap.db.leases import LeaseLock
 from django_xmlsitemap.models import NotifierState, Rule, StoredUrl
+from django_xmlsitemap.sets.store import add_urls
 from tests.helpers import SITE, bulk_posts, command, crawl, post, unhealthy_status
 from tests.notifiers.standin import SILENCE, Reply, StandIn
 from tests.statistics.conftest import FILE, GOOGLE, figures

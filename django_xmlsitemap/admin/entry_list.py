@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from django_xmlsitemap.editors.inclusion import MOST_AT_ONCE
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import Entry, Section, State
+from django_xmlsitemap.models.entries import superseded
 from django_xmlsitemap.protocol import limits, locations
 from django_xmlsitemap.sites import get_sites
 
@@ -96,6 +97,9 @@ def search(entries: QuerySet[Entry], typed: str) -> QuerySet[Entry]:
 
 class EntryList(ChangeList):
     """Newest first. The page parameter holds the id to continue from, not a page's number."""
+
+    def get_queryset(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        return super().get_queryset(request, *args, **kwargs).exclude(superseded())
 
     def get_ordering(self, request: HttpRequest, queryset: QuerySet[Entry]) -> list[Any]:
         return ["-pk"]

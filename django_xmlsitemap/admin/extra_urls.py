@@ -1,21 +1,25 @@
-"""URLs that editors enter by hand, for pages that no provider knows."""
+"""URLs that editors enter by hand, for pages that no provider knows, and those of other sets."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from django import forms
-from django.contrib import admin
-from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.contrib import admin, messages
+from django.db.models import Max, Min, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
 from django.utils.encoding import uri_to_iri
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from django_xmlsitemap.admin import typed_urls
 from django_xmlsitemap.admin.unique import UniqueRowsAdmin
+from django_xmlsitemap.catalog.rules import Target, target_for
+from django_xmlsitemap.editors import inclusion
 from django_xmlsitemap.exceptions import InvalidValueError
-from django_xmlsitemap.models import StoredUrl
+from django_xmlsitemap.models import Entry, Rule, State, StoredUrl
 from django_xmlsitemap.models.sets import url_identity
 from django_xmlsitemap.protocol import fields, locations
+from django_xmlsitemap.providers.registry import BUILT_IN
 from django_xmlsitemap.sites import Site, get_sites
 
 if TYPE_CHECKING:
@@ -49,7 +53,8 @@ class ExtraUrlForm(_Form):
         try:
             return fields.format_date(fields.parse_date(text)) if text else ""
         except InvalidValueError as error:
-            raise forms.ValidationError(str(error)) from error
+            message = gettext("Write the date as year-month-day, such as 2024-03-09.")
+            raise forms.ValidationError(message) from error
 
     def clean(self) -> dict[str, Any]:
         super().clean()
@@ -82,20 +87,83 @@ def _locate(text: str, site_name: str) -> tuple[Site, str]:
     return site, url
 
 
+def _path(lookup: str, text: str) -> Q:
+    """Match some text in a path. Encoding hides a letter's case from the database."""
+    spellings = {text, text.lower(), text.upper(), text.title()}
+    return Q(*((f"path__{lookup}", locations.encode(s)) for s in spellings), _connector=Q.OR)
+
+
+def _page_warning(stored: StoredUrl) -> str:
+    """Return a warning if the URL is, or was, that of one of the site's own pages."""
+    if (site := get_sites().get(stored.site)) is None:
+        return ""
+    entries = Entry.objects.filter(url_hash=site.hash(stored.path), section__active=True)
+    pages = entries.exclude(section__provider=BUILT_IN)
+    states = {state for path, state in pages.values_list("path", "state") if path == stored.path}
+    if states - {State.GONE}:
+        return gettext(
+            "%(url)s is the address of a page that the sitemap already knows. As an extra URL it "
+            "will be listed even after that page is unpublished. You probably want to delete it."
+        )
+    if states:
+        return gettext(
+            "%(url)s was the address of a page that is no longer public. As an extra URL it is "
+            "listed all the same, so check that it opens."
+        )
+    return ""
+
+
 @admin.register(StoredUrl)
 class ExtraUrlAdmin(UniqueRowsAdmin):
     form = ExtraUrlForm
     list_display = ("url", "lastmod", "changefreq", "priority")
+    list_filter = ("set_name",)
     search_fields = ("path",)
     ordering = ("-pk",)
+    show_full_result_count = False
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[StoredUrl]:
-        return super().get_queryset(request).filter(set_name=StoredUrl.EXTRA)
+    def get_list_display(self, request: HttpRequest) -> Any:
+        names = StoredUrl.objects.aggregate(first=Min("set_name"), last=Max("set_name"))
+        has_sets = {*names.values()} - {None, StoredUrl.EXTRA}
+        return [*self.list_display, *(["set_name"] if has_sets else [])]
+
+    def has_change_permission(self, request: HttpRequest, obj: StoredUrl | None = None) -> bool:
+        # The program that fills another set would overwrite an edit.
+        is_own = obj is None or obj.set_name == StoredUrl.EXTRA
+        return is_own and super().has_change_permission(request, obj)
 
     def get_fields(self, request: HttpRequest, obj: StoredUrl | None = None) -> Any:
+        if obj and obj.set_name != StoredUrl.EXTRA:
+            return ["url", "set_name", "lastmod", "changefreq", "priority"]
         sites = get_sites()
         choice = len(sites) > 1 or (obj and not sites.get(obj.site))
         return ["path", *(["site"] if choice else []), "lastmod", "changefreq", "priority"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: StoredUrl | None = None) -> Any:
+        return ("url",)
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[StoredUrl], search_term: str
+    ) -> tuple[QuerySet[StoredUrl], bool]:
+        """Search what the list shows. Paths are stored encoded, and without their host."""
+        for word in typed_urls.words(search_term):
+            sites, path = typed_urls.on_sites(word)
+            with_host = Q(site__in=[site.name for site in sites]) & _path("istartswith", path)
+            queryset = queryset.filter(_path("icontains", word) | with_host | Q(set_name=word))
+        return queryset, False
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if request.method == "POST":
+            inclusion.refresh()
+        return super().changeform_view(request, *args, **kwargs)
+
+    def save_model(self, request: HttpRequest, obj: StoredUrl, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if warning := _page_warning(obj):
+            self.message_user(request, warning % {"url": self.url(obj)}, messages.WARNING)
+
+    def deletion_as_rules(self, rows: Sequence[StoredUrl]) -> dict[Target, bool | None]:
+        return {target_for(Rule.Kind.PAGE, row): False for row in rows}
 
     @admin.display(description=_("URL"), ordering="path")
     def url(self, stored: StoredUrl) -> str:

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.protocol import locations
-from django_xmlsitemap.sites import get_sites
+from django_xmlsitemap.sites import Site, get_sites
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(/|$))", re.IGNORECASE)
 _HOST = re.compile(r"[^/?#*]+(\.[^\W\d_]{2,}|:\d+)([/?#]|$)")
@@ -27,6 +27,26 @@ def completed(text: str) -> str:
             _("%s is outside the site. If it is a path, start it with one slash.") % text[:200]
         )
     return f"/{text}"
+
+
+def words(search: str) -> list[str]:
+    """Return the words of a search, without what clings to a pasted address."""
+    found = (word.strip('"<>').partition("#")[0] for word in search.replace("\0", " ").split())
+    return [word for word in found if word][:20]
+
+
+def on_sites(word: str) -> tuple[list[Site], str]:
+    """Return the sites whose host a searched word names, in part or whole, and the path after it."""
+    host, slash, rest = re.sub(r"(?i)^(https?:)?//", "", word).partition("/")
+    fits = str.endswith if slash else str.__contains__
+    sites = [site for site in get_sites() if host and fits(site.origin, host.lower())]
+    return sites, slash + rest
+
+
+def without_host(word: str) -> str:
+    """Return the path of a searched address on one of the sites. Any other word stays as it is."""
+    sites, path = on_sites(word)
+    return path if sites and path else word
 
 
 def site_choices(current: str) -> list[tuple[str, str]]:

@@ -1,11 +1,21 @@
 """What the admins of rules and of extra URLs share."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from django.contrib import admin
+from django.conf import settings
+from django.contrib import admin, messages
+from django.contrib.admin import actions
 from django.db import IntegrityError
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
+from django_xmlsitemap.catalog.impact import impact_of
+from django_xmlsitemap.catalog.rules import Target
+from django_xmlsitemap.editors import inclusion
+from django_xmlsitemap.editors.confirmation import forecast
 from django_xmlsitemap.editors.rule_changes import may_ask
 
 if TYPE_CHECKING:
@@ -15,9 +25,15 @@ else:
 
 
 class UniqueRowsAdmin(_Admin):
-    """For rows whose form refuses duplicates. Their list links to the page that explains URLs."""
+    """For rows whose form refuses duplicates. Their list links to the page that explains URLs.
+
+    The pages that confirm a deletion say what it would do to the map.
+    """
 
     change_list_template = "admin/xmlsitemap/list_with_why.html"
+    delete_confirmation_template = "admin/xmlsitemap/delete_one.html"
+    delete_selected_confirmation_template = "admin/xmlsitemap/delete_several.html"
+    actions = ("delete_selected",)
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         try:
@@ -29,3 +45,38 @@ class UniqueRowsAdmin(_Admin):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         context = {"may_ask_why": may_ask(request), **(extra_context or {})}
         return super().changelist_view(request, context)
+
+    def deletion_as_rules(self, rows: Sequence[Any]) -> dict[Target, bool | None]:
+        """Return the changes of rules that would do to the map what deleting these rows does."""
+        raise NotImplementedError
+
+    def render_delete_form(self, request: HttpRequest, context: dict[str, Any]) -> HttpResponse:
+        context["forecast"] = self._forecast(request, [context["object"]])
+        return super().render_delete_form(request, context)
+
+    @admin.action(
+        permissions=["delete"], description=gettext_lazy("Delete selected %(verbose_name_plural)s")
+    )
+    def delete_selected(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
+        # The page that asks has a field for each row, and a few more.
+        most = (settings.DATA_UPLOAD_MAX_NUMBER_FIELDS or 10_000) - 10
+        if queryset[: most + 1].count() > most:
+            text = _("Nothing was deleted: select at most %(most)d at once.")
+            messages.error(request, text % {"most": most})
+            return None
+        question: Any = actions.delete_selected(self, request, queryset)
+        if question:
+            question.context_data["forecast"] = self._forecast(request, list(queryset))
+        return question
+
+    def _forecast(self, request: HttpRequest, rows: Sequence[Any]) -> Any:
+        def sentences() -> Any:
+            # The template calls this, when the view's transaction has ended.
+            inclusion.refresh()
+            changes = self.deletion_as_rules(rows)
+            impact = impact_of(changes)
+            if impact.leaving or impact.joining or impact.winner or not impact.is_complete:
+                return forecast(request, impact)
+            return [(_("No URL will leave or join the sitemap."), [])]
+
+        return sentences

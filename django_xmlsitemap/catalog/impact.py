@@ -70,8 +70,10 @@ def impact_of(changes: Mapping[Target, bool | None]) -> Impact:
     identities = [target.identity for target in changes]
     stored = dict(Rule.objects.filter(identity__in=identities).values_list("identity", "include"))
     proposed, aims = [], []
+    may_remove = False
     for number, (target, include) in enumerate(changes.items(), 1):
         before = stored.get(target.identity)
+        may_remove |= include != before and (include is False or before is True)
         if include is not None or before is not None:
             proposed.append(_unsaved(-number, target, include))
             # To lift an exclusion is to aim at including, and the reverse.
@@ -92,7 +94,7 @@ def impact_of(changes: Mapping[Target, bool | None]) -> Impact:
             leaving[section.site_id] += impact.leaving - earlier
     impact.is_many = (
         impact.leaving >= MANY
-        or (not impact.is_complete and any(not aim.include for aim in aims))
+        or (not impact.is_complete and may_remove)
         or any(count >= _FEW and count * 2 >= _listed(pk) for pk, count in leaving.items())
     )
     return impact

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.core import checks
 from django.urls import NoReverseMatch, reverse_lazy
+from django.utils.translation import gettext_lazy as _
 
 from django_xmlsitemap import Provider, Url, register
 
@@ -38,6 +39,8 @@ def register_pages(*pages: Any, name: str = "fixed", **options: Any) -> type[Pro
     """Register a provider of URL pattern names, paths or `Url`s, with `options` as attributes."""
     listed = [p for page in pages for p in (page if isinstance(page, list | tuple) else [page])]
     attributes = {"name": name, "pages": [*map(_url, listed)], **options}
+    if name == "fixed":
+        attributes.setdefault("verbose_name", _("Standalone pages"))
     return register(type("FixedPages", (_FixedPages,), attributes))
 
 

@@ -73,7 +73,7 @@ def forecast(request: HttpRequest, impact: Impact) -> list[tuple[str, list[str]]
     elif not impact.covered:
         say(_("No URL changes: no public page matches at present."))
     elif not lines and impact.overruled < impact.covered:
-        say(_("No URL changes: the matching pages are already as you want them."))
+        say(_("No URL changes: the matching pages are already in or out as this asks."))
     elif not lines:
         say(_("No URL changes."))
     if winner := impact.winner:

@@ -45,8 +45,7 @@ def name_rules(site: AdminSite, request: HttpRequest, rules: Iterable[Rule]) -> 
     for (kind, scope), group in groups.items():
         names = _names(site, request, kind, scope, [rule.target for rule in group])
         for rule in group:
-            stored = f"{scope.removeprefix(Rule.PROVIDER_SCOPE)} {rule.target}".strip()
-            rule.title = names.get(rule.target) or _("%s (no longer exists)") % stored
+            rule.title = names.get(rule.target) or _("%s (no longer exists)") % rule.plain_title()
 
 
 def _names(
@@ -79,7 +78,8 @@ def _names(
 
 def provider_name(name: str) -> str:
     """Name a provider for editors."""
-    return _("Extra URLs and URL sets") if name == registry.BUILT_IN else name
+    provider = registry.get(name)
+    return str(provider.verbose_name) if provider else name
 
 
 def affected() -> Counter[int]:

@@ -19,6 +19,7 @@ from django_xmlsitemap.health.providers import page_problems, provider_problems
 from django_xmlsitemap.health.removals import Missing, missing, removal_problems
 from django_xmlsitemap.models import Entry, Lease, PendingChange, Section, SitemapFile, State
 from django_xmlsitemap.models.base import now
+from django_xmlsitemap.models.entries import superseded
 from django_xmlsitemap.notifiers.queue import Waiting, waiting
 from django_xmlsitemap.protocol import limits
 from django_xmlsitemap.providers import registry
@@ -203,6 +204,8 @@ def _provider(site: Site, section: Section, state: ProviderStatus) -> Iterator[P
     faults = Count("pk", filter=~Q(problem="") & ~Q(state=State.ELSEWHERE))
     counts = entries.values_list("state").annotate(Count("pk"), faults=faults).order_by()
     state.urls = {name: count for name, count, _faults in counts}
+    if State.GONE in state.urls:
+        state.urls[State.GONE] -= entries.filter(superseded()).count()
     state.behind = bool(state.pending or section.needs_resync or not section.is_built)
     yield from provider_problems(section)
     if any(row[2] for row in counts):

@@ -90,6 +90,20 @@ class Entry(Table):
         return self.state == State.LISTED
 
 
+def superseded() -> models.Q:
+    """Select the gone entries whose URL has another entry that is current, or newer.
+
+    Entries belong to rows, so a URL that passes to another row leaves one behind. It is kept, with
+    its counter, in case its row returns. But screens must not call that URL "no longer public".
+    """
+    others = Entry.objects.filter(
+        ~models.Q(state=State.GONE) | models.Q(pk__gt=models.OuterRef("pk")),
+        url_hash=models.OuterRef("url_hash"),
+        section__active=True,
+    )
+    return models.Q(models.Exists(others), state=State.GONE)
+
+
 class Link(Table):
     """A listed URL names another of our URLs as an alternate. Both are `Entry.url_hash`."""
 

@@ -5,11 +5,15 @@ from hashlib import sha1
 from typing import ClassVar
 from zlib import crc32
 
+from django.apps import apps
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.utils.encoding import uri_to_iri
+from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
 from django_xmlsitemap.models.base import PrimaryManager, Table
+from django_xmlsitemap.providers import registry
 
 CHANGEFREQ_CHOICES = [
     ("always", _("always")),
@@ -75,9 +79,9 @@ class Rule(Table):
 
         PAGE = "page", _("Page")
         PATH = "path", _("Path")
-        TERM = "term", _("Term")
+        TERM = "term", _("Tag or category")
         MODEL = "model", _("Page type")
-        PROVIDER = "provider", _("Provider")
+        PROVIDER = "provider", _("Part of the sitemap")
 
     kind = models.CharField(_("applies to"), max_length=8, choices=Kind, db_index=True)
     scope = models.CharField(max_length=255, blank=True, default="")
@@ -109,11 +113,23 @@ class Rule(Table):
         default_permissions = ("add", "change", "delete", "view")
 
     def __str__(self) -> str:
-        scope = self.scope.removeprefix(self.PROVIDER_SCOPE)
-        site = f"({self.site})" if self.site else ""
-        if self.title:
-            return f"{self.title} {site}".strip()
-        return " ".join(filter(None, [str(self.Kind(self.kind).label), scope, self.target, site]))
+        name = self.title or self.plain_title()
+        return f"{name} ({self.site})" if self.site else name
+
+    def plain_title(self) -> str:
+        """Name the target without a query, so a row goes by its type and key: "Post 13"."""
+        if self.kind == self.Kind.PATH:
+            return uri_to_iri(self.target)
+        if self.scope.startswith(self.PROVIDER_SCOPE):
+            name = self.scope.removeprefix(self.PROVIDER_SCOPE)
+            provider = registry.get(name)
+            return uri_to_iri(self.target) or str(provider.verbose_name if provider else name)
+        try:
+            meta = apps.get_model(self.scope)._meta
+            name = str(meta.verbose_name if self.target else meta.verbose_name_plural)
+        except (LookupError, ValueError):
+            name = self.scope.rpartition(".")[2]
+        return f"{capfirst(name)} {self.target}".strip()
 
     def natural_key(self) -> tuple[str, str, str, str]:
         return self.kind, self.scope, self.target, self.site

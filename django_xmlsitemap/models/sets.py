@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.utils.encoding import uri_to_iri
 from django.utils.translation import gettext_lazy as _
 
 from django_xmlsitemap.models.base import Table
@@ -48,7 +49,7 @@ class StoredUrl(Table):
         )
 
     def __str__(self) -> str:
-        return self.path
+        return uri_to_iri(self.path)
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         self.identity = url_identity(self.set_name, self.site, self.path)

@@ -16,6 +16,7 @@ class StoredUrls(ModelProvider):
 
     name = BUILT_IN
     verbose_name = _("Extra URLs")
+    verbose_name = _("Extra URLs")
     model = StoredUrl
     sites = "__all__"
 

@@ -1,7 +1,10 @@
+import json
+
 import pytest
 
 from django_xmlsitemap.models import StoredUrl
-from tests.helpers import SITE, crawl
+from tests.helpers import SITE, command, crawl, edit, post
+from tests.testapp.providers import Posts
 
 pytestmark = pytest.mark.django_db
 
@@ -47,7 +50,7 @@ def test_a_url_outside_the_site_is_refused(admin_client, typed, message):
 
 
 def test_values_are_listed_and_can_be_changed_and_deleted(admin_client):
-    assert "not an ISO 8601 date" in add(admin_client, "/a", lastmod="3/9/24")
+    assert "year-month-day" in add(admin_client, "/a", lastmod="3/9/24")
     add(admin_client, "/a", lastmod="2024-03-09", changefreq="never", priority="0.4")
     item = crawl(admin_client)["/a"]
     assert (item.lastmod, item.changefreq, item.priority) == ("2024-03-09", "never", "0.4")
@@ -67,13 +70,60 @@ def test_a_full_url_names_its_site_and_a_path_takes_the_chosen_one(admin_client,
     assert stored == {("shop", "/en/a"), ("shop", "/en/b")}
 
 
-def test_other_sets_are_out_of_reach(admin_client):
+def test_other_sets_can_be_seen_and_deleted_but_not_edited(admin_client):
     other = StoredUrl.objects.create(set_name="shop", site="default", path="/hidden")
-    assert "/hidden" not in admin_client.get(URLS).text
+    assert "/hidden" in admin_client.get(URLS).text
+    assert f"{SITE}/hidden" in admin_client.get(f"{URLS}{other.pk}/change/").text
+    assert admin_client.post(f"{URLS}{other.pk}/change/", {"path": "/b"}).status_code == 403
     admin_client.post(f"{URLS}{other.pk}/delete/", {"post": "yes"})
-    assert StoredUrl.objects.exists()
+    assert not StoredUrl.objects.exists()
 
 
 def test_adding_needs_permission(client, django_user_model):
     client.force_login(django_user_model.objects.create(username="staff", is_staff=True))
     assert client.post(f"{URLS}add/", {"path": "/a"}).status_code == 403
+
+
+def test_a_pages_address_gets_a_warning(editor, provide):
+    provide(Posts)
+    post("live")
+    old = post("old")
+    crawl(editor.client)
+    edit(old, published=False)
+    assert "even after that page" in editor.submit(f"{URLS}add/", path="/blog/live/").text
+    assert "no longer public" in editor.submit(f"{URLS}add/", path="/blog/old/").text
+    assert 'class="warning"' not in editor.submit(f"{URLS}add/", path="/a.pdf").text
+
+
+@pytest.mark.parametrize(
+    "typed", ["café", "CAFÉ", "caf%C3%A9", f"{SITE}/menus/café.pdf", "site.example/menus", "shop"]
+)
+def test_a_search_finds_what_the_list_shows(editor, typed):
+    StoredUrl.objects.create(set_name="shop", site="default", path="/menus/caf%C3%A9.pdf")
+    StoredUrl.objects.create(site="default", path="/other")
+    assert editor.column(URLS, "url", q=typed) == [f"{SITE}/menus/café.pdf"]
+
+
+def test_deleting_says_what_will_leave(editor, settings):
+    rows = [StoredUrl.objects.create(site="default", path=f"/{n}") for n in range(3)]
+    crawl(editor.client)
+    assert "3 URLs will leave" in editor.act(URLS, "delete_selected", rows).text
+    assert "1 URL will leave" in editor.client.get(f"{URLS}{rows[0].pk}/delete/").text
+    settings.DATA_UPLOAD_MAX_NUMBER_FIELDS = 12
+    assert "at most 2" in editor.act(URLS, "delete_selected", rows).text
+
+
+def test_a_url_that_came_back_is_not_counted_as_gone(editor):
+    def gone():
+        crawl(editor.client)
+        (site,) = json.loads(command("status", "--json"))["sites"]
+        counted = sum(provider["urls"].get("gone", 0) for provider in site["providers"])
+        shown = editor.open("/admin/xmlsitemap/entry/", reason="gone")
+        assert len(shown.xpath("//table[@id='result_list']/tbody/tr")) == counted
+        return counted
+
+    for _ in range(2):
+        add(editor.client, "/a")
+        assert gone() == 0
+        StoredUrl.objects.get().delete()
+        assert gone() == 1

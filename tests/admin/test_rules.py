@@ -56,7 +56,7 @@ def counts(client):
         ("path", "*/b/", blog("b"), "*/b/"),
         ("term", "testapp.tag:{}", blog("a"), "Tag: frost"),
         ("model", "testapp.post", blog("a", "b"), "Posts"),
-        ("provider", "pages", {"/about/"}, "pages"),
+        ("provider", "pages", {"/about/"}, "Pages"),
     ],
 )
 def test_a_rule_is_applied_named_counted_and_logged(admin_client, tag, kind, value, hidden, name):

@@ -1,5 +1,6 @@
 """The things that a rule can be about, for an editor to choose from."""
 
+from collections import Counter
 from contextlib import suppress
 from typing import Any
 
@@ -25,7 +26,10 @@ _MOST_TRIED = 200
 
 def providers() -> list[tuple[str, str]]:
     """Return the providers' names and labels."""
-    return [(provider.name, provider_name(provider.name)) for provider in registry.providers()]
+    labels = {provider.name: provider_name(provider.name) for provider in registry.providers()}
+    # Two providers of one model have the same label, unless the project gives them others.
+    uses = Counter(labels.values())
+    return [(name, f"{text} ({name})" if uses[text] > 1 else text) for name, text in labels.items()]
 
 
 def _page_models() -> set[type[Model]]:

@@ -55,7 +55,10 @@ class RuleForm(_Form):
         choices=Kind.choices,
         initial=Kind.PAGE,
         widget=AdminRadioSelect({"class": "radiolist"}),
-        help_text=_("Where rules disagree, the kind that comes first here wins."),
+        help_text=_(
+            "Where rules disagree, the kind that comes first here wins. "
+            "Between rules of one kind, Exclude wins."
+        ),
     )
     page = forms.CharField(
         label=_("Page"),
@@ -70,16 +73,16 @@ class RuleForm(_Form):
         help_text=_("* stands for any text: /blog/* is /blog/ and everything under it."),
     )
     term = forms.CharField(
-        label=_("Term"),
+        label=Kind.TERM.label,
         required=False,
         widget=TermSelect(),
-        help_text=_("The rule covers the pages that carry the term, and the term's own page."),
+        help_text=_("The rule covers its own page, and every page that is filed under it."),
     )
     model = forms.ChoiceField(
         label=_("Page type"), required=False, choices=lambda: [NOTHING, *page_types()]
     )
     provider = forms.ChoiceField(
-        label=_("Provider"), required=False, choices=lambda: [NOTHING, *providers()]
+        label=Kind.PROVIDER.label, required=False, choices=lambda: [NOTHING, *providers()]
     )
     site = forms.ChoiceField(label=_("Site"), required=False)
     include = forms.NullBooleanField(
@@ -88,7 +91,10 @@ class RuleForm(_Form):
         widget=forms.Select(
             choices=[("", _("Leave as it is")), (True, _("Include")), (False, _("Exclude"))]
         ),
-        help_text=_("Including overrides a wider rule. It never lists a page that is not public."),
+        help_text=_(
+            "To keep one page of an excluded path, include it as a page, not as a path. "
+            "No rule lists a page that is not public."
+        ),
     )
 
     class Meta:
@@ -98,7 +104,7 @@ class RuleForm(_Form):
         help_texts = {"priority": _("From 0.0 to 1.0. Empty leaves it as it is.")}
 
     class Media:
-        js = ("xmlsitemap/rule.js",)
+        js = ("admin/js/jquery.init.js", "xmlsitemap/rule.js")
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -127,7 +133,10 @@ class RuleForm(_Form):
         kind = data.get("kind") or self.instance.kind
         try:
             target = self._target(kind, data["site"])
-        except (InvalidValueError, NotReadyError, RegistrationError) as error:
+        except NotReadyError as error:
+            busy = gettext("The sitemap cannot be consulted just now. Try again in a moment.")
+            raise forms.ValidationError({kind: busy}) from error
+        except (InvalidValueError, RegistrationError) as error:
             raise forms.ValidationError({kind: str(error)}) from error
         if (other := target.rule()) and other.pk != self.instance.pk:
             raise forms.ValidationError(

@@ -1,23 +1,33 @@
 """The list of rules and their form."""
 
+from collections.abc import Sequence
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from django.contrib import admin, messages
+from django.contrib.admin.utils import unquote
 from django.contrib.admin.views.main import ChangeList
 from django.core.exceptions import PermissionDenied
 from django.db import router, transaction
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
+from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, re_path
+from django.utils.encoding import uri_to_iri
 from django.utils.formats import number_format
 from django.utils.translation import gettext_lazy as _
 
+from django_xmlsitemap.admin import typed_urls
 from django_xmlsitemap.admin.rules.choices import pages, terms
 from django_xmlsitemap.admin.rules.forms import VALUES, RuleForm
+from django_xmlsitemap.admin.rules.outcome import Outcome, outcome
 from django_xmlsitemap.admin.unique import UniqueRowsAdmin
 from django_xmlsitemap.admin.why import why
 from django_xmlsitemap.catalog.rules import Target
+from django_xmlsitemap.db import bulk
 from django_xmlsitemap.editors import inclusion
+from django_xmlsitemap.editors.confirmation import ask_first
 from django_xmlsitemap.editors.permissions import changeable
 from django_xmlsitemap.editors.rule_names import affected, name_rules
 from django_xmlsitemap.models import PendingChange, Rule, Section
@@ -60,7 +70,7 @@ class RuleAdmin(UniqueRowsAdmin):
     )
     list_filter = ("kind", "include")
     search_fields = ("target", "scope")
-    search_help_text = _("Finds paths, page types and providers.")
+    search_help_text = _("Finds a rule by its path, or by the name of what it applies to.")
     ordering = ("-pk",)
 
     def get_urls(self) -> list[URLPattern]:
@@ -93,11 +103,59 @@ class RuleAdmin(UniqueRowsAdmin):
         number = max(int(page), 1) if page.isdecimal() else 1
         return JsonResponse(terms(self.admin_site, request, text, number))
 
-    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        # The form finds a page by its entry, and is checked inside a transaction.
-        if request.method == "POST" and self.has_add_permission(request):
-            inclusion.refresh()
-        return super().changeform_view(request, *args, **kwargs)
+    def changeform_view(
+        self, request: HttpRequest, object_id: str | None = None, *args: Any, **kwargs: Any
+    ) -> Any:
+        """Say what the rule would do: while it is typed, before a large removal, and once saved."""
+        result = self._outcome(request, object_id) if request.method == "POST" else None
+        if "_forecast" in request.POST:
+            context = {"forecast": result.sentences if result else []}
+            return TemplateResponse(request, "xmlsitemap/forecast.html", context)
+        if result:
+            request.current_app = self.admin_site.name
+            page = {**self.admin_site.each_context(request), "is_popup": "_popup" in request.POST}
+            if question := ask_first(request, result.impact, page):
+                return question
+        response = super().changeform_view(request, object_id, *args, **kwargs)
+        if result and isinstance(response, HttpResponseRedirect):
+            for sentence, _urls in result.sentences:
+                level = messages.WARNING if result.is_idle else messages.SUCCESS
+                self.message_user(request, sentence, level)
+        return response
+
+    def _outcome(self, request: HttpRequest, object_id: str | None) -> Outcome | None:
+        """Check the posted form outside the view's transaction, since providers may be slow."""
+        rule = self.get_object(request, unquote(object_id)) if object_id else None
+        if object_id and not (rule and self.has_change_permission(request, rule)):
+            return None
+        if not object_id and not self.has_add_permission(request):
+            return None
+        inclusion.refresh()
+        form = self.get_form(request, rule, change=bool(rule))(request.POST, instance=rule)
+        return outcome(request, form.instance) if form.is_valid() else None
+
+    def deletion_as_rules(self, rows: Sequence[Rule]) -> dict[Target, bool | None]:
+        return {Target(*rule.natural_key()): None for rule in rows}
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Rule], search_term: str
+    ) -> tuple[QuerySet[Rule], bool]:
+        """Search the names that the list shows. They are made in Python, so no query can."""
+        words = [
+            uri_to_iri(typed_urls.without_host(word)).casefold()
+            for word in typed_urls.words(search_term)
+        ]
+        if not words:
+            return queryset, False
+        found = []
+        rules = queryset.iterator()
+        while batch := list(islice(rules, bulk.BATCH)):
+            name_rules(self.admin_site, request, batch)
+            for rule in batch:
+                shown = f"{rule} {rule.get_kind_display()} {rule.scope}".casefold()
+                if all(word in shown for word in words):
+                    found.append(rule.pk)
+        return queryset.filter(bulk.among("pk", found)), False
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
         return RuleList

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from django.apps import apps
-from django.utils.text import slugify
+from django.utils.text import capfirst, format_lazy, slugify
+from django.utils.translation import gettext_lazy as _
 
 from django_xmlsitemap import Provider, register
 from django_xmlsitemap.contrib.sitemaps import adapters, introspection
@@ -37,7 +38,7 @@ def register_sitemaps(
             )
         name = _name(str(section), {provider.name.lower() for provider in providers})
         given = {"name": name, "replaces": [str(section)], **options.get(section, {})}
-        providers += _providers(sitemap, given)
+        providers += _providers(str(section), sitemap, given)
     return [register(provider) for provider in providers]
 
 
@@ -47,7 +48,7 @@ def _name(section: str, taken: set[str]) -> str:
     return f"{slugify(section)[:80] or 'section'}-{zlib.crc32(section.encode()):08x}"
 
 
-def _providers(sitemap: Any, given: dict[str, Any]) -> Iterator[type[Provider]]:
+def _providers(section: str, sitemap: Any, given: dict[str, Any]) -> Iterator[type[Provider]]:
     klass, rows, raised, needs_urls = introspection.probe(sitemap)
     model = None
     if raised and _lists_flatpages(klass):
@@ -59,6 +60,8 @@ def _providers(sitemap: Any, given: dict[str, Any]) -> Iterator[type[Provider]]:
     model = apps.get_model(model) if isinstance(model, str) else model
     found: dict[str, Any] = {"sitemap": sitemap, "registered_late": apps.ready}
     if model is None:
+        # `name` may be a slug with a checksum.
+        found["verbose_name"] = capfirst(re.sub(r"[-_]", " ", section))
         found["hides_its_model"] = raised and not is_declared
         found["may_hide_its_model"] = needs_urls and not is_declared
         if rows is not None:
@@ -69,13 +72,14 @@ def _providers(sitemap: Any, given: dict[str, Any]) -> Iterator[type[Provider]]:
         rows = model._base_manager.all()
     found["related"] = introspection.related_paths(rows)
     found["watch"] = introspection.models_read(rows, subqueries_only=True)
-    yield _subclass(adapters.QuerysetAdapter, klass, {**found, "model": model}, given)
+    main = _subclass(adapters.QuerysetAdapter, klass, {**found, "model": model}, given)
+    yield main
     if adapters.builds_urls(klass):
         shared = {key: given[key] for key in given.keys() & {"sites", "sync_every", "watch"}}
         name = _name(f"{given['name']}.extra", set())
-        yield _subclass(
-            adapters.ExtraUrlsAdapter, klass, {"sitemap": sitemap, "name": name}, shared
-        )
+        label = format_lazy(_("{pages}: further URLs"), pages=main.verbose_name)
+        own = {"sitemap": sitemap, "name": name, "verbose_name": label}
+        yield _subclass(adapters.ExtraUrlsAdapter, klass, own, shared)
 
 
 def _subclass(

@@ -1,4 +1,35 @@
 "use strict";
+// Shows above the buttons what saving the rule would do, as the form is filled in.
+document.addEventListener("DOMContentLoaded", () => {
+    const form = document.querySelector("#rule_form");
+    if (!form?.elements.include) {
+        return;
+    }
+    const box = document.createElement("div");
+    box.id = "rule-forecast";
+    box.setAttribute("role", "status");
+    [...form.querySelectorAll("fieldset.module")].at(-1).after(box);
+    let timer;
+    let latest = 0;
+    const update = () => {
+        const number = ++latest;
+        box.replaceChildren();
+        clearTimeout(timer);
+        timer = setTimeout(async () => {
+            const body = new URLSearchParams(new FormData(form));
+            body.set("_forecast", "1");
+            const response = await fetch(location.href, {method: "POST", body});
+            const html = await response.text();
+            if (number === latest && response.ok && !response.redirected) {
+                box.innerHTML = html;
+            }
+        }, 500);
+    };
+    form.addEventListener("input", update);
+    // Select2 tells only jQuery.
+    django.jQuery(form).on("select2:select select2:clear", update);
+});
+
 // On the form of a new rule: shows only the chosen kind's field, and suggests pages.
 document.addEventListener("DOMContentLoaded", () => {
     const kinds = document.querySelectorAll("input[name=kind]");

@@ -36,7 +36,7 @@ def words(search: str) -> list[str]:
 
 
 def on_sites(word: str) -> tuple[list[Site], str]:
-    """Return the sites whose host a searched word names, in part or whole, and the path after it."""
+    """Return the sites whose host a searched word names, even in part, and the path after it."""
     host, slash, rest = re.sub(r"(?i)^(https?:)?//", "", word).partition("/")
     fits = str.endswith if slash else str.__contains__
     sites = [site for site in get_sites() if host and fits(site.origin, host.lower())]

@@ -16,7 +16,6 @@ class StoredUrls(ModelProvider):
 
     name = BUILT_IN
     verbose_name = _("Extra URLs")
-    verbose_name = _("Extra URLs")
     model = StoredUrl
     sites = "__all__"
 

@@ -123,7 +123,7 @@ def test_a_url_that_came_back_is_not_counted_as_gone(editor):
         return counted
 
     for _ in range(2):
-        add(editor.client, "/a")
+        editor.submit(f"{URLS}add/", path="/a")
         assert gone() == 0
         StoredUrl.objects.get().delete()
         assert gone() == 1

@@ -84,11 +84,11 @@ def test_all_seven_frequencies(client, targets):
 
 def test_the_explanation_names_the_deciding_rule(targets):
     set_rule(**targets["provider"], include=False)
-    assert "“Provider posts” excludes" in command("explain", "/blog/a/")
+    assert "“Posts” excludes" in command("explain", "/blog/a/")
     set_rule(**targets["path"], include=True)
     answer = explain("https://site.example/blog/a/")
     assert answer.listed
-    assert "“Path /blog/*” includes" in answer.reason
+    assert "“/blog/*” includes" in answer.reason
 
 
 @pytest.mark.parametrize("kind", [*KINDS, "url"])

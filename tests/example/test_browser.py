@@ -69,6 +69,12 @@ def save(page):
     page.locator(".messagelist .success").wait_for()
 
 
+def confirm(page):
+    page.locator("input[name=_save]").click()
+    page.get_by_role("button", name="Yes, take them out").click()
+    page.locator(".messagelist .success").wait_for()
+
+
 def untick(page, row):
     page.goto(f"/admin/{row._meta.app_label}/{row._meta.model_name}/{row.pk}/change/")
     page.locator("input[name=sitemap_include]").uncheck()
@@ -103,18 +109,19 @@ def test_an_editor_takes_a_page_terms_and_a_page_type_out(page, listed):
     untick(page, frost)
     assert withdrawn() >= paths([frost, *posts.filter(tags=frost)])
 
-    exclude(page, "Term")
+    exclude(page, "Tag or category")
     page.locator(".field-term .select2-selection").click()
     page.locator(".select2-search__field").fill("soi")
     page.get_by_role("option", name="Tag: Soil").click()
-    save(page)
+    page.locator("#rule-forecast").get_by_text("will leave the sitemap").wait_for()
+    confirm(page)
     assert withdrawn() >= paths([soil, *posts.filter(tags=soil).exclude(tags=frost)])
 
     others = paths(posts) & remaining
     assert others
     exclude(page, "Page type")
     page.locator("select[name=model]").select_option("blog.post")
-    save(page)
+    confirm(page)
     assert withdrawn() == others
 
     page.get_by_role("link", name="Why is this URL in or out?").click()

@@ -119,7 +119,7 @@ class RuleAdmin(UniqueRowsAdmin):
         response = super().changeform_view(request, object_id, *args, **kwargs)
         if result and isinstance(response, HttpResponseRedirect):
             for sentence, _urls in result.sentences:
-                level = messages.WARNING if result.is_idle else messages.SUCCESS
+                level = messages.WARNING if result.is_idle else messages.INFO
                 self.message_user(request, sentence, level)
         return response
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 
 from django_xmlsitemap.catalog.entries.rulebook import state_from_rules
-from django_xmlsitemap.catalog.readers.pages import Page
+from django_xmlsitemap.catalog.readers.pages import Page, is_same_content
 from django_xmlsitemap.models import Entry, State
 from django_xmlsitemap.protocol import fields
 
@@ -55,7 +55,7 @@ def revise(entry: Entry, page: Page, fingerprint_version: int, at: datetime, now
     if page.state == State.LISTED:
         if not entry.content_hash or entry.fingerprint_version != fingerprint_version:
             _first_sight(entry, page, at, now)
-        elif entry.content_hash != page.content_hash:
+        elif not is_same_content(entry.content_hash, page.content_hash):
             _change(entry, page, at, now)
             changed = True
         entry.content_hash, entry.fingerprint_version = page.content_hash, fingerprint_version

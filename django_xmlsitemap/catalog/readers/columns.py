@@ -7,14 +7,15 @@ from typing import Any
 from django.db.models import QuerySet
 
 from django_xmlsitemap.catalog.readers.base import isolated
+from django_xmlsitemap.catalog.readers.content import content_digest
 from django_xmlsitemap.catalog.readers.model import ModelReader
-from django_xmlsitemap.catalog.readers.pages import Row, RowSummaries, date_digest, describe, digest
+from django_xmlsitemap.catalog.readers.pages import Row, RowSummaries, date_digest, describe
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.bulk import BATCH
 from django_xmlsitemap.db.connections import has_single_writer
 from django_xmlsitemap.exceptions import ProviderError
 from django_xmlsitemap.protocol.locations import resolve
-from django_xmlsitemap.providers import columns, keys
+from django_xmlsitemap.providers import keys
 from django_xmlsitemap.providers.base import ModelProvider
 from django_xmlsitemap.providers.errors import raise_if_passing
 from django_xmlsitemap.providers.patterns import Pattern
@@ -70,7 +71,7 @@ class ColumnReader(ModelReader):
             values = list(zip(*rows, strict=True))
             found = [*map(str if self.has_integer_keys else keys.to_text, values[0])]
             if self.content:
-                hashes = [digest(columns.serialise(row[-len(self.content) :])) for row in rows]
+                hashes = [content_digest(row[-len(self.content) :]) for row in rows]
             else:
                 hashes = [*map(date_digest, values[end])]
             locations = self.pattern.fill_many(values[1:end], len(rows))
@@ -117,7 +118,7 @@ class ColumnReader(ModelReader):
             try:
                 content = None
                 if self.content:
-                    content = digest(columns.serialise(values[end + len(dated) :]))
+                    content = content_digest(values[end + len(dated) :])
                 lastmod = values[end] if dated else None
                 row.pages.append(make(fill(values[1:end]), language, lastmod, content))
             except Exception as error:  # noqa: BLE001 - one bad row costs one page

@@ -10,6 +10,7 @@ from django.db.models import Prefetch, Q, QuerySet, prefetch_related_objects
 from django.utils import translation
 
 from django_xmlsitemap.catalog.readers.base import Reader, evaluated, isolated
+from django_xmlsitemap.catalog.readers.content import content_digest
 from django_xmlsitemap.catalog.readers.pages import (
     RAISED,
     Page,
@@ -17,7 +18,6 @@ from django_xmlsitemap.catalog.readers.pages import (
     RowSummaries,
     date_digest,
     describe,
-    digest,
 )
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.bulk import BATCH, among
@@ -301,9 +301,9 @@ class ModelReader(Reader):
         if (field := self.provider.lastmod_field) and lastmod is None:
             lastmod = columns.read(obj, field)
         if self.fingerprinted:
-            return lastmod, digest(columns.serialise(self.provider.fingerprint(obj)))
+            return lastmod, content_digest(self.provider.fingerprint(obj))
         if not field and lastmod is None:
-            return None, digest(columns.serialise(columns.every_column(obj)))
+            return None, content_digest(columns.every_column(obj))
         return lastmod, None
 
 

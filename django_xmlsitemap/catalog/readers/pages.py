@@ -1,7 +1,7 @@
 """Turns the `Url` that a provider gave into a checked `Page`."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from hashlib import sha1
@@ -72,6 +72,29 @@ class RowSummaries(NamedTuple):
     hashes: Sequence[str]
     models: Sequence[Any]
     cursor: str | None
+
+
+class RevisedHash(str):
+    """The hash of content that was tidied first. See `content.py`.
+
+    Entries that release 0.1 made hold the hash of the exact content. One that equals `exact()` is
+    of a page that has not changed.
+    """
+
+    __slots__ = ("exact",)
+    exact: Callable[[], str]
+
+    @classmethod
+    def of(cls, hashed: str, exact: Callable[[], str]) -> "RevisedHash":
+        """Return a hash that can work out its exact counterpart, if that is ever needed."""
+        revised = cls(hashed)
+        revised.exact = exact
+        return revised
+
+
+def is_same_content(stored: str, read: str) -> bool:
+    """Say whether an entry's hash is that of the content which was just read."""
+    return stored == read or (isinstance(read, RevisedHash) and stored == read.exact())
 
 
 def digest(text: str) -> str:

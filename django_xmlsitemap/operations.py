@@ -3,6 +3,7 @@
 import time
 
 from django_xmlsitemap import statistics
+from django_xmlsitemap.audit.queue import run_queued
 from django_xmlsitemap.catalog.jobs import cleanup, turns
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind, busy_sites, catch_up, check_files
 from django_xmlsitemap.conf import settings
@@ -67,6 +68,7 @@ def run() -> list[str]:
     exported = to_storage()
     _announce(exported, budget)
     tidy(budget)
+    run_queued()
     failed = Section.objects.filter(active=True).exclude(error="")
     return exported.failures + [
         f"{provider} on {site}: {error}"

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from django_xmlsitemap import operations
-from django_xmlsitemap.audit import runner
+from django_xmlsitemap.audit import queue, runner
 from django_xmlsitemap.audit.options import Options
 from django_xmlsitemap.catalog.jobs import forced_sync
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind
@@ -19,6 +19,7 @@ __all__ = [
     "notify",
     "recompute_hints",
     "run",
+    "run_queued_audits",
     "sync",
     "tidy",
 ]
@@ -100,6 +101,12 @@ def tidy() -> None:
 def audit(**options: Any) -> None:
     """Audit the sites, for the report in the admin. The keywords are `xmlsitemap_audit`'s."""
     list(runner.audit(Options(**options)))
+
+
+@_task
+def run_queued_audits() -> None:
+    """Do the audits and checks that were asked for in the admin."""
+    queue.run_queued()
 
 
 @_task

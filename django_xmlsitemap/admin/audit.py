@@ -1,30 +1,39 @@
-"""The audit's report, from which discovered pages can be added to a stored set."""
+"""The audit's report, and what an editor can do about each finding."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from django import forms
 from django.contrib import admin
 from django.contrib.admin.helpers import ActionForm
-from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.core.exceptions import PermissionDenied
+from django.db.models import Case, QuerySet, When
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.loader import render_to_string
 from django.utils.encoding import uri_to_iri
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
+from django_xmlsitemap.admin.finding_rows import rows_for
 from django_xmlsitemap.admin.mixin import badge
+from django_xmlsitemap.audit import queue
+from django_xmlsitemap.audit.wording import sentence
+from django_xmlsitemap.editors import inclusion
+from django_xmlsitemap.editors.form_section import why_url
+from django_xmlsitemap.editors.rule_changes import may_change_rules
 from django_xmlsitemap.exceptions import InvalidValueError
-from django_xmlsitemap.models import Audit, Finding, State, StoredUrl
+from django_xmlsitemap.models import Audit, Finding, QueuedAudit, State, StoredUrl
 from django_xmlsitemap.protocol import locations
 from django_xmlsitemap.sets.store import add_urls
-from django_xmlsitemap.sites import get_sites
+from django_xmlsitemap.sites import Site, get_sites
 
 if TYPE_CHECKING:
     _Base = admin.ModelAdmin[Finding]
 else:
     _Base = admin.ModelAdmin
 
+Kind = Finding.Kind
 _SITES_SHOWN = 10
 
 
@@ -47,13 +56,17 @@ class SiteFilter(admin.SimpleListFilter):
 @admin.register(Finding)
 class FindingAdmin(_Base):
     change_list_template = "xmlsitemap/admin/findings.html"
-    list_display = ("address", "finding", "details")
+    list_display = ("page", "problem", "choices")
     list_display_links = None
     list_filter = ("kind", SiteFilter)
     search_fields = ("url",)
-    ordering = ("pk",)
+    ordering = (
+        Case(*(When(kind=kind, then=n) for n, kind in enumerate(Kind.values))).asc(),
+        "url",
+        "pk",
+    )
     sortable_by = ()
-    actions = ("add_to_set",)
+    actions = ("check_again", "add_to_set")
     action_form = SetForm
     fields = ("url", "kind", "status", "detail")
 
@@ -72,47 +85,116 @@ class FindingAdmin(_Base):
     def has_store_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("xmlsitemap.add_storedurl")
 
+    def has_queue_permission(self, request: HttpRequest) -> bool:
+        return may_change_rules(request)
+
     def get_queryset(self, request: HttpRequest) -> QuerySet[Finding]:
-        return super().get_queryset(request).filter(audit__in=_audits())
+        return super().get_queryset(request).filter(audit__in=_audits()).prefetch_related("audit")
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Finding], search_term: str
     ) -> tuple[QuerySet[Finding], bool]:
         return queryset.filter(url__icontains=locations.encode(search_term.strip())), False
 
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        changelist = super().get_changelist_instance(request)
+        rows = rows_for(self.admin_site, request, changelist.result_list)
+        for finding in changelist.result_list:
+            finding.row = rows[finding.pk]
+            finding.why_url = why_url(request, finding.url) if finding.kind != Kind.ROBOTS else ""
+            finding.may_queue = self.has_queue_permission(request)
+        return changelist
+
     def changelist_view(
         self, request: HttpRequest, extra_context: dict[str, Any] | None = None
     ) -> HttpResponse:
-        audits = _audits().select_related("site").defer("site__body").order_by("-finished_at")
-        if name := request.GET.get(SiteFilter.parameter_name):
-            audits = audits.filter(site__name=name)
-        sites = get_sites()
-        shown = [(sites.get(audit.site.name), audit) for audit in audits[:_SITES_SHOWN]]
-        context = {"title": _("Audit findings"), "audits": shown}
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        name = request.GET.get(SiteFilter.parameter_name)
+        sites = {site.name: site for site in get_sites() if not name or site.name == name}
+        if request.POST.keys() & {"_audit", "_check", "_exclude"}:
+            self._press(request, sites.values())
+            return HttpResponseRedirect(request.get_full_path())
+        inclusion.refresh()
+        audits = Audit.objects.filter(site__name__in=sites).select_related("site")
+        latest = audits.defer("site__body").order_by("-finished_at")[:_SITES_SHOWN]
+        context = {
+            "title": _("Audit findings"),
+            "audits": [(sites[audit.site.name], audit) for audit in latest],
+            "may_queue": self.has_queue_permission(request),
+            "is_waiting": QueuedAudit.objects.filter(site__in=sites).exists()
+            or Finding.objects.filter(audit__site__name__in=sites, is_queued=True).exists(),
+            "is_served": queue.is_served(),
+        }
         return super().changelist_view(request, context | (extra_context or {}))
 
-    @admin.display(description=_("URL"))
-    def address(self, finding: Finding) -> str:
-        return format_html('<a href="{}">{}</a>', finding.url, uri_to_iri(finding.url))
+    def _press(self, request: HttpRequest, sites: Iterable[Site]) -> None:
+        if not self.has_queue_permission(request):
+            raise PermissionDenied
+        pressed = request.POST
+        if "_audit" in pressed:
+            queue.queue_audits(sites, discover="discover" in pressed)
+            self.message_user(request, _("The audit is queued."), "success")
+        elif finding := self.get_object(
+            request, pressed.get("_check") or pressed.get("_exclude", "")
+        ):
+            act = self.check_again if "_check" in pressed else self._exclude
+            act(request, self.get_queryset(request).filter(pk=finding.pk))
+        else:
+            text = _("Nothing was changed: the page has been checked again in the meantime.")
+            self.message_user(request, text, "warning")
+
+    @admin.display(description=_("page"))
+    def page(self, finding: Any) -> str:
+        link = format_html(
+            '<a class="xmlsitemap-url" href="{}">{}</a>', finding.url, uri_to_iri(finding.url)
+        )
+        title = finding.row.title
+        return format_html("<div><strong>{}</strong></div>{}", title, link) if title else link
 
     @admin.display(description=_("finding"))
-    def finding(self, finding: Finding) -> str:
-        label = badge(finding.kind, Finding.Kind(finding.kind).label)
-        if finding.action == "withdrawn":
-            return format_html('{}<div class="quiet">{}</div>', label, State.HELD.label)
-        return label
+    def problem(self, finding: Any) -> str:
+        context = {
+            "finding": finding,
+            "badge": badge(finding.kind, Kind(finding.kind).label),
+            "sentence": sentence(finding),
+            "note": _note(finding.kind, finding.row.state),
+            "sources": [(url, uri_to_iri(url)) for url in finding.linked_from],
+        }
+        return render_to_string("xmlsitemap/admin/finding.html", context)
 
-    @admin.display(description=_("detail"))
-    def details(self, finding: Finding) -> str:
-        return render_to_string("xmlsitemap/admin/finding.html", {"finding": finding})
+    @admin.display(description=_("actions"))
+    def choices(self, finding: Any) -> str:
+        context = {name: getattr(finding, name) for name in ("row", "why_url", "may_queue")}
+        return render_to_string(
+            "xmlsitemap/admin/finding_actions.html", context | {"finding": finding}
+        )
+
+    @admin.action(description=_("Check selected findings again"), permissions=["queue"])
+    def check_again(self, request: HttpRequest, queryset: QuerySet[Finding]) -> None:
+        count = queue.queue_checks(queryset)
+        text = ngettext(
+            "%(count)d finding will be checked again.",
+            "%(count)d findings will be checked again.",
+            count,
+        )
+        self.message_user(request, text % {"count": count}, "success")
+
+    def _exclude(self, request: HttpRequest, queryset: QuerySet[Finding]) -> None:
+        rows = rows_for(self.admin_site, request, queryset).values()
+        if targets := {row.target for row in rows if row.target}:
+            inclusion.act(request, targets, wanted=False)
+        else:
+            text = _("Nothing was changed: the page is not listed, or you may not change it.")
+            self.message_user(request, text, "warning")
 
     @admin.action(description=_("Add selected pages to a stored set"), permissions=["store"])
     def add_to_set(self, request: HttpRequest, queryset: QuerySet[Finding]) -> None:
         name = request.POST.get("set_name", "").strip() or StoredUrl.EXTRA
-        missing = queryset.filter(kind=Finding.Kind.MISSING)
+        missing = queryset.filter(kind=Kind.MISSING)
         if not missing.exists():
             text = _("Nothing was added. Select findings of the kind “%s”.")
-            self.message_user(request, text % Finding.Kind.MISSING.label, "warning")
+            self.message_user(request, text % Kind.MISSING.label, "warning")
             return
         try:
             count = add_urls(name, list(missing.values_list("url", flat=True)))
@@ -126,6 +208,17 @@ class FindingAdmin(_Base):
             count,
         )
         self.message_user(request, done % {"count": count, "name": name}, "success")
+
+
+def _note(kind: str, state: str) -> object:
+    """Say what has become of a finding's page."""
+    if state == State.EXCLUDED:
+        return _("A rule now keeps it out of the sitemap.")
+    if state == State.HELD:
+        return State.HELD.label
+    if kind == Kind.MISSING and state:
+        return _("It is in the sitemap now.")
+    return _("It is not in the sitemap.") if kind in Finding.FAILURES and not state else ""
 
 
 def _audits() -> QuerySet[Audit]:

@@ -1,17 +1,19 @@
 """Decides what to request next, and acts on each answer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from django_xmlsitemap.audit.client import Client
 from django_xmlsitemap.audit.options import MAX_UNLISTED
 from django_xmlsitemap.audit.results import CrawlResults
+from django_xmlsitemap.audit.robots import Robots
 from django_xmlsitemap.audit.selection import EntrySnapshot, Selection
 from django_xmlsitemap.audit.visits import Visit, Visitor
 from django_xmlsitemap.catalog.entries import holds
 from django_xmlsitemap.db.budget import Budget
-from django_xmlsitemap.models import State
+from django_xmlsitemap.models import Finding, State
 from django_xmlsitemap.sites import get_sites
 
 _BATCH = 200
@@ -50,11 +52,20 @@ class Crawl:
     """
 
     def __init__(
-        self, selection: Selection, visitor: Visitor, results: CrawlResults, budget: Budget
+        self,
+        selection: Selection,
+        client: Client,
+        results: CrawlResults,
+        broken_links: Mapping[str, set[str]],
     ) -> None:
+        """`broken_links` holds, for each page, those that earlier audits found on it."""
+        self.budget = Budget(selection.options.max_time)
+        visitor = Visitor(client, Robots(client), broken_links)
         self.site, self.options, self.sites = selection.site, selection.options, get_sites()
         self.selection, self.visitor, self.results = selection, visitor, results
-        self.budget = budget
+        self.listed_checked = self.listed_failed = 0
+        self._broken_links = broken_links
+        self._removed_links: set[tuple[str, str]] = set()
         self.summary = Summary(self.site.url)
         self.selection_done = False
         self._selected = iter(selection)
@@ -65,7 +76,11 @@ class Crawl:
 
     def run(self, on_visit: Callable[[], object]) -> None:
         """Crawl until nothing is left, or a limit is reached."""
-        if self.options.discover and self.visitor.robots.is_known:
+        if (robots := self.visitor.robots).fault:
+            self.results.add_finding(robots.url, robots.status, robots.fault)
+        for url in self.selection.urls or ():
+            self.results.enqueue(url, 0)
+        if self.options.discover and robots.is_known:
             self.results.enqueue(self.site.url, 0)
         elif self.options.discover:
             self.summary.notes.append("No link was followed, as robots.txt could not be read.")
@@ -86,6 +101,10 @@ class Crawl:
         if limit:
             self.summary.notes.append(f"The audit stopped at {limit}.")
         self._flush_holds()
+
+    def still_linking(self, finding: Finding) -> list[str]:
+        """Return the pages that linked to a finding's URL, less those that were seen not to."""
+        return [url for url in finding.linked_from if (url, finding.url) not in self._removed_links]
 
     def _next(self) -> _Target | None:
         """Return the next URL to request. It stays the next until `_start` is called for it."""
@@ -126,12 +145,19 @@ class Crawl:
             listed=is_ok and entry is not None and entry.state != State.EXCLUDED,
             unlisted=is_ok and entry is None and visit.is_page,
         )
-        if self.options.discover and self.visitor.robots.is_known:
+        if visit.status in (200, 301, 308, 404, 410):
+            removed = self._broken_links.get(visit.url, set()) - visit.links
+            self._removed_links.update((visit.url, url) for url in removed)
+        if entry and entry.state != State.EXCLUDED:
+            self.listed_checked += 1
+            self.listed_failed += not is_ok
+        follows = self.options.discover and self.visitor.robots.is_known
+        if follows:
             self.results.add_links(
                 visit.url, filter(self._is_on_site, sorted(visit.links)), target.depth + 1
             )
-            if visit.redirect and self._is_on_site(visit.redirect):
-                self.results.enqueue(visit.redirect, target.depth + 1)
+        if (follows or self.selection.urls) and visit.redirect and self._is_on_site(visit.redirect):
+            self.results.enqueue(visit.redirect, target.depth + 1)
         if entry and entry.state == State.LISTED:
             self._check_listed(entry, visit)
         elif entry and entry.state == State.HELD:

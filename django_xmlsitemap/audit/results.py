@@ -86,6 +86,29 @@ class CrawlResults:
             {**vars(visit), "broken": "".join(broken), "listed": listed, "unlisted": unlisted},
         )
 
+    def is_unlisted(self, url: str) -> bool:
+        """Say whether a URL turned out to be a faultless page that the sitemap lacks."""
+        return bool(self._one("SELECT 1 FROM page WHERE url = ? AND unlisted", url))
+
+    def unlisted_urls(self) -> list[str]:
+        """Return all such URLs."""
+        return [url for (url,) in self._db.execute("SELECT url FROM page WHERE unlisted")]
+
+    def mark_known(self, url: str, *, listed: bool) -> None:
+        """Note that an unlisted page has an entry after all."""
+        self._db.execute("UPDATE page SET unlisted = 0, listed = ? WHERE url = ?", (listed, url))
+
+    def leads_to_page(self, url: str) -> bool:
+        """Say whether a link to a URL was seen to work, through any redirects."""
+        for _ in range(_MAX_REDIRECTS + 1):
+            row = self._one(
+                "SELECT redirect FROM page WHERE url = ? AND status AND broken = ''", url
+            )
+            if not row or not row[0]:
+                return bool(row)
+            url = row[0]
+        return False
+
     def add_finding(self, url: str, status: int | None, fault: Fault) -> None:
         """Add a finding."""
         self._db.execute(
@@ -100,13 +123,13 @@ class CrawlResults:
             ((action, url, Kind.values.index(Kind.BROKEN_LINK)) for url in urls),
         )
 
-    def add_cross_page_findings(self) -> None:
+    def add_cross_page_findings(self, *, discover: bool) -> None:
         """Add the duplicates, missing pages and broken links, which show only after the crawl."""
         for url, listed, unlisted, original in self._db.execute(_ORIGINALS):
             if listed and url != original:
                 detail = f"It has the same content as {original}"
                 self.add_finding(url, 200, Fault(Kind.DUPLICATE, detail, original))
-            elif unlisted and url == original:
+            elif discover and unlisted and url == original:
                 detail = "It can be indexed, but the sitemap lacks it."
                 self.add_finding(url, 200, Fault(Kind.MISSING, detail))
         linked = self._db.execute(

@@ -1,6 +1,6 @@
 """The audit, as the command and the task run it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
@@ -8,16 +8,16 @@ from django.db.models import Max
 
 from django_xmlsitemap.audit.client import Client
 from django_xmlsitemap.audit.crawler import Crawl, Summary
+from django_xmlsitemap.audit.faults import Kind
 from django_xmlsitemap.audit.options import Options
 from django_xmlsitemap.audit.results import CrawlResults
-from django_xmlsitemap.audit.robots import Robots
 from django_xmlsitemap.audit.selection import Selection
-from django_xmlsitemap.audit.stored_reports import save_report
-from django_xmlsitemap.audit.visits import Visitor
+from django_xmlsitemap.audit.stored_reports import save_findings, save_report
+from django_xmlsitemap.catalog.jobs import forced_sync
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind, catch_up, check_files
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import InvalidValueError
-from django_xmlsitemap.models import Entry, Finding, Section
+from django_xmlsitemap.models import Entry, Finding, Section, SiteMap, State
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.sets.store import add_urls
 from django_xmlsitemap.sites import Site, get_sites
@@ -55,14 +55,11 @@ def _audit(site: Site, options: Options, progress: Progress) -> Iterator[Report]
     selection = Selection(site, sitemap, options)
     total = selection.estimate()
     with closing(Client(site, options)) as client, closing(CrawlResults()) as results:
-        budget = Budget(options.max_time)
-        robots = Robots(client)
-        if robots.fault:
-            results.add_finding(robots.url, robots.status, robots.fault)
-        crawl = Crawl(selection, Visitor(client, robots), results, budget)
+        crawl = Crawl(selection, client, results, _broken_links(sitemap))
         summary = crawl.summary
         crawl.run(lambda: progress(summary.checked, max(total, summary.checked)))
-        results.add_cross_page_findings()
+        _list_new_pages(crawl)
+        results.add_cross_page_findings(discover=options.discover)
         summary.findings = results.count()
         while options.add_to is not None and (urls := results.missing_urls(_BATCH)):
             add_urls(options.add_to, urls)
@@ -74,3 +71,47 @@ def _audit(site: Site, options: Options, progress: Progress) -> Iterator[Report]
         summary.notes += [f"The provider {section} has not been read yet." for section in unread]
         save_report(crawl, sitemap, began, last_entry)
         yield Report(summary, results.findings())
+
+
+def check_again(site: Site, findings: Sequence[Finding], options: Options) -> None:
+    """Request only what these findings depend on, and bring the report up to date."""
+    sitemap = catch_up(site, Budget(), JobKind.CHANGES)
+    urls = {finding.url for finding in findings if finding.kind != Kind.ROBOTS}
+    for finding in findings:
+        if finding.kind == Kind.BROKEN_LINK:
+            urls.update(finding.linked_from)
+    # A duplicate shows only beside its original.
+    duplicates = Finding.objects.filter(audit__site=sitemap, kind=Kind.DUPLICATE)
+    urls |= {target for url, target in duplicates.values_list("url", "target") if url in urls}
+    selection = Selection(site, sitemap, options)
+    selection.limit_to(sorted(url for url in urls if url.startswith(site.url)))
+    with closing(Client(site, options)) as client, closing(CrawlResults()) as results:
+        crawl = Crawl(selection, client, results, _broken_links(sitemap))
+        crawl.run(lambda: None)
+        if any(finding.kind == Kind.MISSING for finding in findings):
+            _list_new_pages(crawl)
+        results.add_cross_page_findings(discover=False)
+        catch_up(site, Budget(), JobKind.CHANGES)
+        save_findings(crawl, findings[0].audit)
+
+
+def _broken_links(sitemap: SiteMap) -> dict[str, set[str]]:
+    by_source: dict[str, set[str]] = {}
+    findings = Finding.objects.filter(audit__site=sitemap, kind=Kind.BROKEN_LINK)
+    for url, sources in findings.values_list("url", "linked_from"):
+        for source in sources:
+            by_source.setdefault(source, set()).add(url)
+    return by_source
+
+
+def _list_new_pages(crawl: Crawl) -> None:
+    """Read the providers again before any page is called missing.
+
+    A scheduled post goes live with no signal, and a page can be published during the crawl. The
+    map was only about to list them.
+    """
+    if urls := crawl.results.unlisted_urls():
+        list(forced_sync.sync((), Budget(), sites=[crawl.site]))
+    for url in urls:
+        if entry := crawl.selection.find(url):
+            crawl.results.mark_known(url, listed=entry.state == State.LISTED)

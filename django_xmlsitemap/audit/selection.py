@@ -2,7 +2,7 @@
 
 import heapq
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
@@ -31,6 +31,7 @@ class Selection:
 
     def __init__(self, site: Site, sitemap: SiteMap, options: Options) -> None:
         self.site, self.options = site, options
+        self.urls: Sequence[str] | None = None
         sections = Section.objects.filter(site=sitemap, active=True, is_built=True)
         self._entries = Entry.objects.filter(section__in=list(sections))
         self._selected = self._entries.filter(state__in=[State.LISTED, State.HELD])
@@ -49,10 +50,14 @@ class Selection:
                 | Q(state=State.HELD)
             )
 
+    def limit_to(self, urls: Sequence[str]) -> None:
+        """Select only these URLs. The crawl finds their entries, if they have any."""
+        self.urls, self._selected = urls, self._selected.none()
+
     @property
     def is_everything(self) -> bool:
         """Whether no listed URL is left out."""
-        return not (self._last or self.options.sample)
+        return not (self._last or self.options.sample or self.urls is not None)
 
     def estimate(self) -> int:
         """Return about how many URLs there are."""

@@ -1,6 +1,7 @@
 """Requests one URL and judges the answer. This runs in threads, so it uses no database."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
@@ -33,8 +34,9 @@ class Visit:
 class Visitor:
     """Visits the URLs of one site."""
 
-    def __init__(self, client: Client, robots: Robots) -> None:
-        self.client, self.robots = client, robots
+    def __init__(self, client: Client, robots: Robots, sources: Container[str]) -> None:
+        """Links are read from `sources`, and with `--discover` from every page."""
+        self.client, self.robots, self._sources = client, robots, sources
         try:
             login = str(settings.LOGIN_URL)
             self._login = client.absolute(
@@ -107,7 +109,7 @@ class Visitor:
             # Engines ignore canonicals that contradict each other.
             detail = f"Its canonical URL is {others[0]}"
             visit.faults.append(Fault(Kind.CANONICAL, detail, others[0], len(canonicals) == 1))
-        if self.client.options.discover:
+        if self.client.options.discover or url in self._sources:
             follow = markup.EVERY_ROBOT not in found.robots_with("nofollow")
             links = {absolute(link, base) for link in set(found.links)} if follow else set()
             visit.links = (links | canonicals) - {"", url}

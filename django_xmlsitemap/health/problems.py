@@ -9,9 +9,11 @@ class Problem:
 
     `message` is for developers, in English, and may name settings, commands and exceptions.
     `summary` says the same to an editor, translated. The dashboard shows the summary with the
-    message in a fold, or the message alone if there is no summary.
+    message in a fold, or the message alone if there is no summary. `link` is the path of the
+    admin screen that shows more.
     """
 
     message: str
     is_error: bool = False
     summary: str = field(default="", kw_only=True)
+    link: str = field(default="", kw_only=True)

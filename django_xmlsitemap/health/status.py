@@ -12,6 +12,7 @@ from django.utils.translation import ngettext
 
 from django_xmlsitemap.catalog.jobs.configuration import maps
 from django_xmlsitemap.conf import settings
+from django_xmlsitemap.health.audits import audit_problems, sites_with_failing_audits
 from django_xmlsitemap.health.exports import export_problems, sites_with_failing_exports
 from django_xmlsitemap.health.notifications import notifier_problems, sites_with_failing_notifiers
 from django_xmlsitemap.health.problems import Problem
@@ -127,6 +128,7 @@ def failing_sites() -> set[str]:
     failed = Section.objects.filter(active=True).exclude(error="")
     names = set(failed.values_list("site__name", flat=True))
     names |= {item.site for item in missing() if item.is_error}
+    names |= sites_with_failing_audits()
     if settings.STAGING:
         return names
     return names | sites_with_failing_notifiers() | sites_with_failing_exports()
@@ -145,7 +147,7 @@ def _site(site: Site) -> SiteStatus:
     result.notifiers, result.missing = waiting(site), missing(site)
     result.problems += removal_problems(result.missing)
     result.problems += [*_site_problems(result), *notifier_problems(result.notifiers)]
-    result.problems += export_problems(site)
+    result.problems += [*export_problems(site), *audit_problems(site)]
     result.problems.sort(key=lambda problem: not problem.is_error)
     return result
 

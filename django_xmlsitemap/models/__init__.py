@@ -1,6 +1,6 @@
 """Storage. Only rules and URL sets hold decisions; the rest can be rebuilt."""
 
-from django_xmlsitemap.models.audits import Audit, Finding
+from django_xmlsitemap.models.audits import Audit, Finding, QueuedAudit
 from django_xmlsitemap.models.entries import Entry, Link, State
 from django_xmlsitemap.models.exports import Export
 from django_xmlsitemap.models.history import Update, UrlChange
@@ -26,6 +26,7 @@ __all__ = [
     "NotifierState",
     "PendingChange",
     "PublishedFile",
+    "QueuedAudit",
     "RecentWrite",
     "Removal",
     "Rule",

@@ -1,5 +1,7 @@
 """What the audit found. A site has one report, which each audit brings up to date."""
 
+from datetime import datetime
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -14,6 +16,9 @@ class Audit(Table):
     finished_at = InstantField()
     origin = models.TextField(default="")
     checked = models.IntegerField(default=0)
+    # How many of those were listed, and how many of the listed ones had one of `Finding.FAILURES`.
+    listed_checked = models.IntegerField(default=0, db_default=0)
+    listed_failed = models.IntegerField(default=0, db_default=0)
     # The findings that there was no room to store.
     omitted = models.IntegerField(default=0)
     # Why it did not see all that it was asked to.
@@ -26,6 +31,16 @@ class Audit(Table):
         return f"{self.site_id} at {self.finished_at}"
 
 
+class QueuedAudit(Table):
+    """An audit that an editor has asked for. It is deleted when the audit ends."""
+
+    site = models.CharField(max_length=255, unique=True)
+    discover = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return self.site
+
+
 class Finding(Table):
     """One fault of one URL."""
 
@@ -35,14 +50,25 @@ class Finding(Table):
         ROBOTS = "robots", _("Fault in robots.txt")
         NOT_FOUND = "not-found", _("Not found")
         ERROR = "error", _("Error")
-        LOGIN = "login", _("Login wall")
+        LOGIN = "login", _("Needs a login")
         REDIRECT = "redirect", _("Redirect")
-        NOINDEX = "noindex", _("Marked noindex")
-        CANONICAL = "canonical", _("Canonical elsewhere")
+        NOINDEX = "noindex", _("Hidden from search")
+        CANONICAL = "canonical", _("Points to another page")
         BLOCKED = "blocked", _("Blocked by robots.txt")
         DUPLICATE = "duplicate", _("Duplicate content")
         BROKEN_LINK = "broken-link", _("Broken link")
         MISSING = "missing", _("Not in the sitemap")
+
+    # The kinds that keep a listed page out of search results.
+    FAILURES = (
+        Kind.NOT_FOUND,
+        Kind.ERROR,
+        Kind.LOGIN,
+        Kind.REDIRECT,
+        Kind.NOINDEX,
+        Kind.CANONICAL,
+        Kind.BLOCKED,
+    )
 
     audit = models.ForeignKey(Audit, models.CASCADE, related_name="findings")
     kind = models.CharField(_("finding"), max_length=11, choices=Kind)
@@ -55,6 +81,9 @@ class Finding(Table):
     linked_from = models.JSONField(default=list)
     # "withdrawn" or "added", if the audit did that about it.
     action = models.CharField(max_length=9, default="")
+    checked_at = InstantField(null=True)
+    # Whether an editor has asked for it to be checked again.
+    is_queued = models.BooleanField(default=False, db_default=False)
 
     class Meta(Table.Meta):
         verbose_name = _("audit finding")
@@ -63,3 +92,8 @@ class Finding(Table):
 
     def __str__(self) -> str:
         return self.url
+
+    @property
+    def date(self) -> datetime:
+        """When it was last seen. Release 0.1 dated only the whole report."""
+        return self.checked_at or self.audit.finished_at

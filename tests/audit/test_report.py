@@ -12,7 +12,7 @@ REPORT = reverse_lazy("admin:xmlsitemap_finding_changelist")
 
 def rows(client, **query):
     page = html.fromstring(client.get(REPORT, query).content.decode())
-    return [cell.text_content().removeprefix(SITE) for cell in page.cssselect(".field-address")]
+    return [cell.text_content().removeprefix(SITE) for cell in page.cssselect(".field-page a")]
 
 
 def add(client, name):

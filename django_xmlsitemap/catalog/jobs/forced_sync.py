@@ -10,15 +10,19 @@ from django_xmlsitemap.catalog.jobs.scheduler import JobKind, catch_up, recordin
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.models import KeyRange, Section
 from django_xmlsitemap.providers import registry
-from django_xmlsitemap.sites import get_sites
+from django_xmlsitemap.sites import Site, get_sites
 
 
 def sync(
-    names: Sequence[str], budget: Budget, on_progress: Callable[[int], object] = lambda rows: None
+    names: Sequence[str],
+    budget: Budget,
+    on_progress: Callable[[int], object] = lambda rows: None,
+    *,
+    sites: Sequence[Site] = (),
 ) -> Iterator[SectionContext]:
     """Sync these providers, or all, and yield the work done on each site's section."""
     wanted = [registry.require(name).name for name in names]
-    for site in get_sites():
+    for site in sites or get_sites():
         sections = Section.objects.filter(site=configure(site, budget), active=True)
         if wanted:
             sections = sections.filter(provider__in=wanted)

@@ -147,7 +147,7 @@ class FindingAdmin(_Base):
     @admin.display(description=_("page"))
     def page(self, finding: Any) -> str:
         link = format_html(
-            '<a class="xmlsitemap-url" href="{}">{}</a>', finding.url, uri_to_iri(finding.url)
+            '<a class="xmlsitemap-url" href="{}">{}</a>', finding.url, _short(finding.url)
         )
         title = finding.row.title
         return format_html("<div><strong>{}</strong></div>{}", title, link) if title else link
@@ -159,7 +159,7 @@ class FindingAdmin(_Base):
             "badge": badge(finding.kind, Kind(finding.kind).label),
             "sentence": sentence(finding),
             "note": _note(finding.kind, finding.row.state),
-            "sources": [(url, uri_to_iri(url)) for url in finding.linked_from],
+            "sources": [(url, _short(url)) for url in finding.linked_from],
         }
         return render_to_string("xmlsitemap/admin/finding.html", context)
 
@@ -208,6 +208,12 @@ class FindingAdmin(_Base):
             count,
         )
         self.message_user(request, done % {"count": count, "name": name}, "success")
+
+
+def _short(url: str) -> str:
+    """Return a URL to read. With one site, its path is enough."""
+    sites = get_sites()
+    return uri_to_iri(url.removeprefix(next(iter(sites)).origin) if len(sites) == 1 else url)
 
 
 def _note(kind: str, state: str) -> object:

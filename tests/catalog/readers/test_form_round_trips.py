@@ -55,11 +55,12 @@ def test_a_hash_of_release_0_1_is_still_compared(provide, client, clock, pattern
     page = post("a", title="Tea", body="One\r\ntwo ")
     crawl(client)
     Entry.objects.update(content_hash=digest(serialise([page.title, page.body])))
-    before = history()
+    before, (file,) = history(), crawl(client).files
     clock.advance(hours=2)
     type(page).objects.update(body=body)
     sync()
     assert (history() == before, history()[2]) == (not changes, before[2] + changes)
+    assert (crawl(client).files[0].modified == file.modified) == (not changes)
     edit(page, body=body.replace("\r", "").strip())
     crawl(client)
     assert history()[2] == before[2] + changes

@@ -5,7 +5,7 @@ import django_xmlsitemap.models.base
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("xmlsitemap", "0007_held_removals"),
+        ("xmlsitemap", "0008_rule_kind_names"),
     ]
 
     operations = [

@@ -120,7 +120,7 @@ def final_404(view: Callable[..., HttpResponseBase]) -> Callable[..., Any]:
     def answer(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         response = view(request, **kwargs)
         if response.status_code == 404:
-            request.urlconf = "django_xmlsitemap.urls"  # type: ignore[attr-defined]
+            request.urlconf = "django_xmlsitemap.urls"
         return response
 
     return answer

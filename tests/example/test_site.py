@@ -165,7 +165,7 @@ def test_seeding_again_keeps_edits_and_prints_the_addresses(seeded, client):
     call_command("seed", stdout=output)
 
     assert (Page.objects.count(), Page.objects.get(path="about/").title) == (count, "Our story")
-    assert "/sitemap.xml" in output.getvalue()
+    assert "/sitemap.html" in output.getvalue()
     assert client.login(username="admin", password="admin")
 
 

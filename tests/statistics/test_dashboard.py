@@ -274,7 +274,9 @@ def test_an_empty_map_is_put_down_to_its_cause(built, editor):
     assert "Register a provider" not in command("status")
 
 
-def test_it_leads_to_the_html_pages(built, editor):
+@pytest.mark.parametrize("files_at", [SITE, "https://static.example/maps/"])
+def test_it_leads_to_the_html_pages(built, editor, configure, files_at):
+    configure(SITES=[{"URL": SITE, "SITEMAP_URL": files_at}])
     links = editor.open(URL).xpath("//a/@href")
     assert {f"{SITE}/sitemap.html", f"{SITE}/sitemap-posts-1.html"} <= set(links)
 

@@ -7,6 +7,7 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.db import OperationalError
 from django.http import QueryDict
+from django.urls import NoReverseMatch, reverse
 from django.utils.translation import gettext as _
 
 from django_xmlsitemap import health
@@ -42,6 +43,7 @@ def one_site(site: Site, query: QueryDict) -> dict[str, Any]:
     return {
         "report": report,
         "sitemap_url": site.sitemap_url,
+        "html_url": _html_url(site),
         "healthy": status.healthy,
         "staging": status.staging,
         "problems": sorted([*report["problems"], *status.problems], key=lambda p: not p.is_error),
@@ -49,7 +51,7 @@ def one_site(site: Site, query: QueryDict) -> dict[str, Any]:
         "periods": _PERIODS.values(),
         "left_out": total - urls[State.LISTED],
         "states": [
-            (state, urls[state], charts.percent(urls[state], total))
+            (state, _state_name(state), urls[state], charts.percent(urls[state], total))
             for state in State
             if urls[state] or state == State.LISTED
         ],
@@ -105,6 +107,19 @@ def _catch_up(sites: Iterable[Site]) -> None:
             ready_map(site, budget)
         if budget.spent:
             break
+
+
+def _html_url(site: Site) -> str:
+    """Return the directory of the HTML pages, if they are routed. An export has none of them."""
+    try:
+        reverse("xmlsitemap:html")
+    except NoReverseMatch:
+        return ""
+    return site.url
+
+
+def _state_name(state: State) -> str:
+    return _("Could not be read") if state == State.FAILED else str(state.label)
 
 
 def _answer(submission: dict[str, Any]) -> str:

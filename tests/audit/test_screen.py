@@ -15,9 +15,12 @@ def screen(client):
     return html.fromstring(client.get(REPORT).content.decode())
 
 
-def press(client, name, index=0):
-    value = screen(client).xpath(f"//button[@name='{name}']/@value")[index]
-    return client.post(REPORT, {name: value}, follow=True).content.decode()
+def press(client, name):
+    page = screen(client)
+    button = page.xpath(f"//button[@name='{name}']")[0]
+    (form,) = page.xpath("//*[@id=$id]", id=button.get("form", "")) or [button.getparent()]
+    data = {**dict(form.form_values()), name: button.get("value")}
+    return client.post(REPORT, data, follow=True).content.decode()
 
 
 def audit_problems():
@@ -189,3 +192,15 @@ def test_an_audit_is_queued_once_and_done_by_background_work(audit, web, listing
     command("run")
     command("run")
     assert (web.paths, rows(admin_client)) == (["/", "/dead/"], ["/dead/"])
+
+
+def test_a_first_audit_is_queued_for_the_site_shown(web, listing, configure, admin_client):
+    configure(SITES=[{"NAME": name, "URL": f"{web.origin}/{name}/"} for name in ("one", "two")])
+    listing("/one/a/", "/two/a/")
+    admin_client.post(f"{REPORT}?site=two", {"_audit": 1})
+    assert b"is waiting" not in admin_client.get(REPORT, {"site": "one"}).content
+    command("run")
+    assert web.paths == ["/two/a/"]
+    one, two = ([p.link for p in site.problems if p.link] for site in health.status().sites)
+    assert (one, two) == ([], [f"{REPORT}?site=two"])
+    assert b"/two/a/" in admin_client.get(two[0]).content

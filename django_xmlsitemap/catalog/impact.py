@@ -11,6 +11,7 @@ counts are the least that would happen, and `is_complete` is False.
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -177,8 +178,12 @@ class _Forecast:
             return
         reader = PlainReader(self.provider, context.site, in_request=True)
         reader.proposed = self.proposed
-        for batch in reader.batches(set(), context.budget):
-            yield [row for row in batch if row.key in wanted]
+        left = len(wanted)
+        with closing(reader.batches(set(), context.budget)) as batches:  # type: ignore[type-var]
+            for batch in batches:
+                yield (rows := [row for row in batch if row.key in wanted])
+                if (left := left - len(rows)) <= 0:
+                    return
 
     def _candidates(self) -> Iterator[QuerySet[Entry]]:
         """Yield selections that hold every entry that the rules cover, and perhaps others."""

@@ -102,12 +102,12 @@ def _page_warning(stored: StoredUrl) -> str:
     states = {state for path, state in pages.values_list("path", "state") if path == stored.path}
     if states - {State.GONE}:
         return gettext(
-            "%(url)s is the address of a page that the sitemap already knows. As an extra URL it "
-            "will be listed even after that page is unpublished. You probably want to delete it."
+            "The sitemap already knows the page at %(url)s. As an extra URL it will be listed "
+            "even after that page is unpublished, so you probably want to delete the extra URL."
         )
     if states:
         return gettext(
-            "%(url)s was the address of a page that is no longer public. As an extra URL it is "
+            "The page at %(url)s is no longer public. As an extra URL it is "
             "listed all the same, so check that it opens."
         )
     return ""
@@ -117,15 +117,15 @@ def _page_warning(stored: StoredUrl) -> str:
 class ExtraUrlAdmin(UniqueRowsAdmin):
     form = ExtraUrlForm
     list_display = ("url", "lastmod", "changefreq", "priority")
-    list_filter = ("set_name",)
     search_fields = ("path",)
     ordering = ("-pk",)
-    show_full_result_count = False
 
     def get_list_display(self, request: HttpRequest) -> Any:
+        return [*self.list_display, *self.get_list_filter(request)]
+
+    def get_list_filter(self, request: HttpRequest) -> Any:
         names = StoredUrl.objects.aggregate(first=Min("set_name"), last=Max("set_name"))
-        has_sets = {*names.values()} - {None, StoredUrl.EXTRA}
-        return [*self.list_display, *(["set_name"] if has_sets else [])]
+        return ["set_name"] if {*names.values()} - {None, StoredUrl.EXTRA} else []
 
     def has_change_permission(self, request: HttpRequest, obj: StoredUrl | None = None) -> bool:
         # The program that fills another set would overwrite an edit.

@@ -213,7 +213,8 @@ class FindingAdmin(_Base):
 def _short(url: str) -> str:
     """Return a URL to read. With one site, its path is enough."""
     sites = get_sites()
-    return uri_to_iri(url.removeprefix(next(iter(sites)).origin) if len(sites) == 1 else url)
+    path = url.removeprefix(next(iter(sites)).origin) if len(sites) == 1 else url
+    return uri_to_iri(url if path == "/" else path)
 
 
 def _note(kind: str, state: str) -> object:

@@ -8,7 +8,7 @@ from django_xmlsitemap import Url, health, set_rule, tasks
 from django_xmlsitemap.models import Finding
 from tests.audit.test_report import REPORT, rows
 from tests.helpers import SITE, blog, command, crawl, post, unhealthy_status
-from tests.testapp.providers import Posts
+from tests.testapp.providers import Pages, Posts
 
 
 def screen(client):
@@ -194,9 +194,9 @@ def test_an_audit_is_queued_once_and_done_by_background_work(audit, web, listing
     assert (web.paths, rows(admin_client)) == (["/", "/dead/"], ["/dead/"])
 
 
-def test_a_first_audit_is_queued_for_the_site_shown(web, listing, configure, admin_client):
+def test_a_first_audit_is_queued_for_the_site_shown(web, provide, configure, admin_client):
     configure(SITES=[{"NAME": name, "URL": f"{web.origin}/{name}/"} for name in ("one", "two")])
-    listing("/one/a/", "/two/a/")
+    provide(Pages, pages=["/one/a/", "/two/a/"], sites=["one", "two"])
     admin_client.post(f"{REPORT}?site=two", {"_audit": 1})
     assert b"is waiting" not in admin_client.get(REPORT, {"site": "one"}).content
     command("run")

@@ -20,7 +20,7 @@ from django_xmlsitemap.admin.mixin import badge
 from django_xmlsitemap.audit import queue
 from django_xmlsitemap.audit.wording import sentence
 from django_xmlsitemap.editors import inclusion
-from django_xmlsitemap.editors.form_section import why_url
+from django_xmlsitemap.editors.answers import why_url
 from django_xmlsitemap.editors.rule_changes import may_change_rules
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import Audit, Finding, QueuedAudit, State, StoredUrl

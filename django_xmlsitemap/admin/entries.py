@@ -1,26 +1,30 @@
 """The list of every URL, in the sitemap or out of it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from django.contrib import admin
-from django.core.exceptions import PermissionDenied
+from django.contrib.admin.options import IncorrectLookupParameters
+from django.core.exceptions import BadRequest, PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import path
 from django.utils.encoding import uri_to_iri
+from django.utils.formats import date_format
 from django.utils.html import format_html
+from django.utils.timezone import template_localtime  # type: ignore[attr-defined]
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import ngettext
 
-from django_xmlsitemap.admin import entry_list
+from django_xmlsitemap.admin import entry_actions, entry_export, entry_list
 from django_xmlsitemap.admin.mixin import badge
-from django_xmlsitemap.catalog.rules import Target, target_of
+from django_xmlsitemap.catalog.standing import Cause, cause_of, source_name
+from django_xmlsitemap.catalog.standing.rows import url_of
 from django_xmlsitemap.editors import inclusion
-from django_xmlsitemap.editors.form_section import hint_text, why_url
+from django_xmlsitemap.editors.answers import why_url
+from django_xmlsitemap.editors.automatic import hint_text
 from django_xmlsitemap.editors.permissions import changeable
 from django_xmlsitemap.editors.rule_changes import may_ask, may_change_rules
-from django_xmlsitemap.models import Entry, State
-from django_xmlsitemap.providers import registry
+from django_xmlsitemap.models import Entry
 from django_xmlsitemap.sites import get_sites
 
 if TYPE_CHECKING:
@@ -30,8 +34,8 @@ else:
 
 # For each state that a click can change: the button's name and its label.
 _BUTTONS: dict[str, tuple[str, Any]] = {
-    State.LISTED: ("_exclude", _("Exclude")),
-    State.EXCLUDED: ("_include", _("Include")),
+    Cause.LISTED: ("_exclude", _("Exclude")),
+    Cause.EXCLUDED: ("_include", _("Include")),
 }
 
 
@@ -40,9 +44,7 @@ def _url_column(request: HttpRequest) -> Callable[[Entry], str]:
 
     @admin.display(description=_("URL"))
     def url(entry: Entry) -> str:
-        site = sites.get(entry.section.site.name)
-        absolute = site is None or entry.state in (State.INVALID, State.ELSEWHERE)
-        full = site.origin + entry.path if site and entry.path and not absolute else entry.path
+        full = url_of(entry)
         text = uri_to_iri(full if len(sites) > 1 else entry.path) or entry.source_key
         link = why_url(request, full)
         return format_html('<a href="{}">{}</a>', link, text) if link else text
@@ -50,24 +52,20 @@ def _url_column(request: HttpRequest) -> Callable[[Entry], str]:
     return url
 
 
-def _targets(entries: Iterable[Entry]) -> dict[Entry, Target]:
-    return {entry: target_of(entry) for entry in entries if registry.get(entry.section.provider)}
-
-
 @admin.register(Entry)
 class EntryAdmin(_Base):
     """Entries follow from providers and rules, so a click here changes a rule."""
 
     change_list_template = "xmlsitemap/admin/entries.html"
-    list_display = ("status", "provider", "hints", "change_count", "changed_at")
+    list_display = ("status", "provider", "hints", "change_count", "changed")
     list_display_links = None
     list_filter = entry_list.FILTERS
     search_fields = ("path",)
     search_help_text = _("Paste a URL, or type part of a path.")
     show_facets = admin.ShowFacets.NEVER
     sortable_by = ()
-    actions = ("include_selected", "exclude_selected")
-    fields = ("path", "state", "problem", "changefreq", "priority", "change_count", "changed_at")
+    actions = ("include_selected", "reset_selected", "exclude_selected")
+    fields = ("path", "status", "changefreq", "priority", "change_count", "changed_at")
 
     class Media:
         css = {"all": ("xmlsitemap/admin.css",)}
@@ -92,7 +90,7 @@ class EntryAdmin(_Base):
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         changelist = super().get_changelist_instance(request)
-        targets = _targets(changelist.result_list)
+        targets = entry_actions.pages_of(changelist.result_list)
         allowed = changeable(self.admin_site, request, targets.values())
         for entry in changelist.result_list:
             entry.may_toggle = targets.get(entry) in allowed
@@ -107,6 +105,20 @@ class EntryAdmin(_Base):
     ) -> tuple[QuerySet[Entry], bool]:
         return entry_list.search(queryset, search_term) if search_term.strip() else queryset, False
 
+    def get_urls(self) -> list[Any]:
+        view = self.admin_site.admin_view(self.export_view)
+        return [path("export/", view, name="xmlsitemap_entry_export"), *super().get_urls()]
+
+    def export_view(self, request: HttpRequest) -> Any:
+        """Send the entries that the list's search and filters select, as CSV."""
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        try:
+            changelist = super().get_changelist_instance(request)
+        except IncorrectLookupParameters as error:
+            raise BadRequest from error
+        return entry_export.response(request, changelist.queryset)
+
     def changelist_view(
         self, request: HttpRequest, extra_context: dict[str, Any] | None = None
     ) -> HttpResponse:
@@ -117,32 +129,40 @@ class EntryAdmin(_Base):
                 raise PermissionDenied
             entry = self.get_object(request, key)
             chosen = Entry.objects.filter(pk__in=[entry.pk] if entry else [])
-            self._set_inclusion(request, chosen, wanted="_include" in request.POST)
-            return HttpResponseRedirect(request.get_full_path())
+            page = entry_actions.choose(self, request, chosen, "_include" in request.POST)
+            return page or HttpResponseRedirect(request.get_full_path())
         inclusion.refresh()
         context = {"title": _("Sitemap entries"), "may_ask_why": may_ask(request)}
         return super().changelist_view(request, context | (extra_context or {}))
 
     @admin.display(description=_("state"))
     def status(self, entry: Entry) -> str:
-        state = badge(entry.state, State(entry.state).label)
-        note = entry.problem or entry.audit_reason
+        cause = cause_of(entry)
+        state = badge(cause, cause.label)
+        if entry.problem:
+            fold = "{}<details><summary>{}</summary>{}</details>"
+            return format_html(fold, state, _("Technical details"), entry.problem)
+        note = entry.audit_reason
         return format_html('{}<div class="quiet">{}</div>', state, note) if note else state
 
-    @admin.display(description=_("provider"))
+    @admin.display(description=_("kind of page"))
     def provider(self, entry: Entry) -> str:
-        return entry.section.provider
+        return source_name(entry.section.provider)
 
-    @admin.display(description=_("hints"))
+    @admin.display(description=_("frequency, priority"))
     def hints(self, entry: Entry) -> str:
         values = (hint_text(name, getattr(entry, name)) for name in ("changefreq", "priority"))
         return ", ".join(filter(None, values))
 
+    @admin.display(description=_("last change"))
+    def changed(self, entry: Entry) -> str:
+        return date_format(template_localtime(entry.changed_at), "SHORT_DATETIME_FORMAT")
+
     @admin.display(description=_("action"))
     def toggle(self, entry: Any) -> str:
-        if entry.state not in _BUTTONS or not entry.may_toggle:
+        if cause_of(entry) not in _BUTTONS or not entry.may_toggle:
             return ""
-        name, label = _BUTTONS[entry.state]
+        name, label = _BUTTONS[cause_of(entry)]
         return format_html(
             '<button class="button" name="{0}" value="{1}" aria-label="{2} {3}">{2}</button>',
             name,
@@ -152,26 +172,16 @@ class EntryAdmin(_Base):
         )
 
     @admin.action(description=_("Include selected pages in the sitemap"), permissions=["toggle"])
-    def include_selected(self, request: HttpRequest, queryset: QuerySet[Entry]) -> None:
-        self._set_inclusion(request, queryset, wanted=True)
+    def include_selected(self, request: HttpRequest, queryset: QuerySet[Entry]) -> Any:
+        return entry_actions.choose(self, request, queryset, True)
+
+    @admin.action(
+        description=_("Back to automatic: let wider rules decide on selected pages"),
+        permissions=["toggle"],
+    )
+    def reset_selected(self, request: HttpRequest, queryset: QuerySet[Entry]) -> Any:
+        return entry_actions.choose(self, request, queryset, None)
 
     @admin.action(description=_("Exclude selected pages from the sitemap"), permissions=["toggle"])
-    def exclude_selected(self, request: HttpRequest, queryset: QuerySet[Entry]) -> None:
-        self._set_inclusion(request, queryset, wanted=False)
-
-    def _set_inclusion(self, request: HttpRequest, rows: QuerySet[Entry], *, wanted: bool) -> None:
-        ids = list(rows.values_list("pk", flat=True)[: inclusion.MOST_AT_ONCE + 1])
-        if inclusion.refuse_too_many(request, ids):
-            return
-        targets = {*_targets(Entry.objects.filter(pk__in=ids).select_related("section")).values()}
-        if allowed := changeable(self.admin_site, request, targets):
-            inclusion.act(request, allowed, wanted=wanted)
-        if refused := len(targets - allowed):
-            message = ngettext(
-                "%(count)d page was left as it is, because you may not change it.",
-                "%(count)d pages were left as they are, because you may not change them.",
-                refused,
-            )
-            self.message_user(request, message % {"count": refused}, "warning")
-        elif not targets:
-            self.message_user(request, _("Nothing was changed: the page is gone."), "warning")
+    def exclude_selected(self, request: HttpRequest, queryset: QuerySet[Entry]) -> Any:
+        return entry_actions.choose(self, request, queryset, False)

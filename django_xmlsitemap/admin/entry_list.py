@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
+from django_xmlsitemap.catalog.standing import Cause, source_name
 from django_xmlsitemap.editors.inclusion import MOST_AT_ONCE
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import Entry, Section, State
@@ -41,8 +42,11 @@ class _SectionFilter(_Filter):
 
 
 class ProviderFilter(_SectionFilter):
-    title = _("provider")
+    title = _("kind of page")
     parameter_name = column = "provider"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(name, source_name(name)) for name, _label in super().lookups(request, model_admin)]
 
 
 class SiteFilter(_SectionFilter):
@@ -59,7 +63,9 @@ class StateFilter(_Filter):
         return [("yes", _("Listed")), ("no", _("Not listed"))]
 
     def condition(self, value: str) -> Q:
-        return Q(state=State.LISTED) if value == "yes" else ~Q(state=State.LISTED)
+        served = Section.objects.filter(active=True, is_built=True, site__ready=True)
+        listed = Q(state=State.LISTED, section__in=list(served.values_list("pk", flat=True)))
+        return listed if value == "yes" else ~listed
 
 
 class ReasonFilter(_Filter):
@@ -67,10 +73,12 @@ class ReasonFilter(_Filter):
     parameter_name = "reason"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
-        return [choice for choice in State.choices if choice[0] != State.LISTED]
+        return [(value, Cause(value).label) for value in [*State.values[1:], Cause.RETIRED.value]]
 
     def condition(self, value: str) -> Q:
-        return Q(state=value)
+        inactive = Section.objects.filter(active=False).values_list("pk", flat=True)
+        retired = Q(section__in=list(inactive))
+        return retired if value == Cause.RETIRED else Q(state=value) & ~retired
 
 
 FILTERS = (StateFilter, ReasonFilter, ProviderFilter, SiteFilter)

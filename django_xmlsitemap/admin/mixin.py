@@ -6,17 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import Model, Q, QuerySet
-from django.http import HttpRequest
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from django_xmlsitemap.editors import inclusion
-from django_xmlsitemap.editors.form_section import FIELDS, SitemapSection
+from django_xmlsitemap.editors import answers, inclusion, questions
+from django_xmlsitemap.editors.form_section import AUTOMATIC, FIELDS, SitemapSection
 from django_xmlsitemap.editors.rule_changes import may_change_rules
 from django_xmlsitemap.editors.subjects import Subjects
 from django_xmlsitemap.models import State
-from django_xmlsitemap.providers import keys
 
 if TYPE_CHECKING:
     _Base = admin.ModelAdmin[Any]
@@ -49,18 +48,15 @@ class SitemapFilter(admin.SimpleListFilter):
         value, subjects = self.value(), self.subjects
         if value not in dict(self.lookup_choices):
             return queryset
-        if subjects.are_terms:
-            condition = Q(pk__in=keys.to_values(subjects.model, subjects.excluded_terms()))
-        else:
-            state = State.EXCLUDED if value == State.EXCLUDED else State.LISTED
-            condition = subjects.in_state(queryset, state)
+        is_about_listing = value in (State.LISTED, _UNLISTED)
+        condition = subjects.listed(queryset) if is_about_listing else subjects.excluded(queryset)
         return queryset.filter(~condition if value in (_UNLISTED, _INCLUDED) else condition)
 
 
 def _column(subjects: Subjects, changelist: Any) -> Callable[[Model], str]:
     """Return a column for one page of a list. Its first cell loads the states of all rows."""
     terms = cache(lambda: set(subjects.excluded_terms()))
-    entries = cache(lambda: subjects.entries(map(subjects.target, changelist.result_list)))
+    standings = cache(lambda: subjects.standings(changelist.result_list))
 
     @admin.display(description=_("sitemap"))
     def sitemap_state(obj: Model) -> str:
@@ -68,15 +64,13 @@ def _column(subjects: Subjects, changelist: Any) -> Callable[[Model], str]:
         if subjects.are_terms:
             state = State.EXCLUDED if target.target in terms() else _INCLUDED
             return badge(state, _TERM_STATES[state])
-        if found := entries().get(target):
-            return badge(found[0].state, State(found[0].state).label)
-        return badge(_UNLISTED, _PAGE_STATES[_UNLISTED])
+        return badge(*answers.label(standings().get(target, [])))
 
     return sitemap_state
 
 
 class SitemapAdminMixin(_Base):
-    """Adds a "Sitemap" section, a column, a filter and two actions. Put it before `ModelAdmin`.
+    """Adds a "Sitemap" section, a column, a filter and three actions. Put it before `ModelAdmin`.
 
     The section and the column join the finished form and list, so they do not depend on how the
     admin chooses its own fields and columns.
@@ -85,7 +79,7 @@ class SitemapAdminMixin(_Base):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if self.actions is not None:
-            ours = ["include_in_sitemap", "exclude_from_sitemap"]
+            ours = ["include_in_sitemap", "reset_in_sitemap", "exclude_from_sitemap"]
             self.actions = list(dict.fromkeys([*self.actions, *ours]))
 
     @property
@@ -109,7 +103,7 @@ class SitemapAdminMixin(_Base):
         allowed = self.has_sitemap_permission(request, obj) if obj else may_change_rules(request)
         # The admin passes `fields=None` when it only wants to learn the model's own.
         if allowed and kwargs.get("fields", ()) is not None:
-            form.sitemap_section = SitemapSection(self.model, obj)
+            form.sitemap_section = SitemapSection(request, self.model, obj, self.admin_site)
             fields = form.sitemap_section.fields()
             form.base_fields = {**form.base_fields, **fields}
             form.declared_fields = {**form.declared_fields, **fields}
@@ -121,13 +115,17 @@ class SitemapAdminMixin(_Base):
         shown = context["adminform"]
         editable = all(name in shown.form.fields for name in FIELDS)
         section = getattr(shown.form, "sitemap_section", None) or SitemapSection(
-            self.model, context.get("original")
+            request, self.model, context.get("original"), self.admin_site
         )
         if editable or section.target:
             options = {
-                "fields": FIELDS if editable else (),
+                "fields": [
+                    n
+                    for n in (FIELDS[0], AUTOMATIC, *FIELDS[1:])
+                    if editable and n in shown.form.fields
+                ],
                 "classes": ["xmlsitemap-section"],
-                "description": section.summary(request, read_only=not editable),
+                "description": section.summary(read_only=not editable),
             }
             shown.fieldsets = [*shown.fieldsets, (_("Sitemap"), options)]
         return super().render_change_form(request, context, *args, **kwargs)
@@ -136,7 +134,7 @@ class SitemapAdminMixin(_Base):
         super().save_related(request, form, formsets, change)
         # The rows of `list_editable` come here too, without a section.
         if section := getattr(form, "sitemap_section", None):
-            section.save(request, form, form.instance)
+            section.save(form, form.instance)
 
     def get_list_filter(self, request: HttpRequest) -> Any:
         return [*super().get_list_filter(request), SitemapFilter]
@@ -153,21 +151,44 @@ class SitemapAdminMixin(_Base):
         description=_("Include selected %(verbose_name_plural)s in the sitemap"),
         permissions=["sitemap"],
     )
-    def include_in_sitemap(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
-        self._set_inclusion(request, queryset, wanted=True)
+    def include_in_sitemap(
+        self, request: HttpRequest, queryset: QuerySet[Any]
+    ) -> HttpResponse | None:
+        return self._choose_in_sitemap(request, queryset, wanted=True)
+
+    @admin.action(
+        description=_(
+            "Back to automatic: let wider sitemap rules decide on selected %(verbose_name_plural)s"
+        ),
+        permissions=["sitemap"],
+    )
+    def reset_in_sitemap(
+        self, request: HttpRequest, queryset: QuerySet[Any]
+    ) -> HttpResponse | None:
+        return self._choose_in_sitemap(request, queryset, wanted=None)
 
     @admin.action(
         description=_("Exclude selected %(verbose_name_plural)s from the sitemap"),
         permissions=["sitemap"],
     )
-    def exclude_from_sitemap(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
-        self._set_inclusion(request, queryset, wanted=False)
+    def exclude_from_sitemap(
+        self, request: HttpRequest, queryset: QuerySet[Any]
+    ) -> HttpResponse | None:
+        return self._choose_in_sitemap(request, queryset, wanted=False)
 
-    def _set_inclusion(self, request: HttpRequest, rows: QuerySet[Any], *, wanted: bool) -> None:
+    def _choose_in_sitemap(
+        self, request: HttpRequest, rows: QuerySet[Any], *, wanted: bool | None
+    ) -> HttpResponse | None:
         chosen = list(rows[: inclusion.MOST_AT_ONCE + 1])
-        if not inclusion.refuse_too_many(request, chosen):
-            subjects = Subjects(self.model)
-            targets = {
-                subjects.target(o) for o in chosen if self.has_sitemap_permission(request, o)
-            }
-            inclusion.act(request, targets, wanted=wanted)
+        if inclusion.refuse_too_many(request, chosen):
+            return None
+        subjects = Subjects(self.model)
+        targets = {subjects.target(o): o for o in chosen if self.has_sitemap_permission(request, o)}
+        request.current_app = self.admin_site.name
+        context = {**self.admin_site.each_context(request), "opts": self.opts}
+        if page := questions.question(request, targets, wanted, context):
+            return page
+        wanted = questions.answered(request, wanted)
+        for target in inclusion.act(request, targets, wanted=wanted):
+            self.log_change(request, targets[target], inclusion.history_text(wanted))
+        return None

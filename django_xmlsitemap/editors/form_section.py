@@ -1,42 +1,29 @@
 """The "Sitemap" section of any editing form: its fields, what it says, and its saving."""
 
-from contextlib import suppress
 from functools import cached_property
 from typing import Any
-from urllib.parse import urlencode
 
 from django import forms
+from django.contrib import admin
+from django.contrib.admin import AdminSite
 from django.db.models import Model
 from django.http import HttpRequest
 from django.template.loader import render_to_string
-from django.urls import NoReverseMatch, reverse
-from django.utils.html import escape
 from django.utils.translation import gettext as _
 
-from django_xmlsitemap.catalog.entries.hints import HintCalculator
 from django_xmlsitemap.catalog.entries.rulebook import rule_decisions
-from django_xmlsitemap.catalog.explanations import describe
-from django_xmlsitemap.editors import inclusion
-from django_xmlsitemap.editors.rule_changes import change_rule, may_ask
+from django_xmlsitemap.catalog.standing import Forecast, Standing, forecast
+from django_xmlsitemap.editors import answers, inclusion
+from django_xmlsitemap.editors.automatic import automatic_text, hint_text
+from django_xmlsitemap.editors.rule_changes import change_rule
+from django_xmlsitemap.editors.rule_names import name_rules
 from django_xmlsitemap.editors.subjects import Subjects
-from django_xmlsitemap.exceptions import ProviderError
-from django_xmlsitemap.models import Entry, Rule, State
-from django_xmlsitemap.models.base import now
+from django_xmlsitemap.models import Rule
 from django_xmlsitemap.models.rules import CHANGEFREQ_CHOICES
-from django_xmlsitemap.protocol.fields import format_priority
-from django_xmlsitemap.sites import get_sites
 
 FIELDS = INCLUDE, CHANGEFREQ, PRIORITY = "sitemap_include", "sitemap_changefreq", "sitemap_priority"
-_MOST_SHOWN = 5
-
-
-def why_url(request: HttpRequest, url: str) -> str:
-    """Return the link to "Why is this URL in or out?", if the user can follow it."""
-    if url and may_ask(request):
-        # A project's own admin site may not have the page.
-        with suppress(NoReverseMatch):
-            return f"{reverse('admin:xmlsitemap_why')}?{urlencode({'url': url})}"
-    return ""
+# Only where there is a rule that includes the row.
+AUTOMATIC = "sitemap_automatic"
 
 
 class SitemapSection:
@@ -45,9 +32,15 @@ class SitemapSection:
     Add `fields()` to a form, show `summary()` beside them, and call `save()` after the row's save.
     """
 
-    def __init__(self, model: type[Model], obj: Model | None = None) -> None:
+    def __init__(
+        self,
+        request: HttpRequest,
+        model: type[Model],
+        obj: Model | None = None,
+        site: AdminSite = admin.site,
+    ) -> None:
+        self.request, self.site, self.obj = request, site, obj
         self.subjects = Subjects(model)
-        self.obj = obj
         self.target = None if obj is None or obj._state.adding else self.subjects.target(obj)
 
     @cached_property
@@ -56,20 +49,34 @@ class SitemapSection:
         return (self.target and self.target.rule()) or Rule()
 
     @cached_property
-    def entries(self) -> list[Entry]:
-        """The row's entries, listed ones first. Former URLs count only when there is no other."""
-        found = self.subjects.entries([self.target]).get(self.target, []) if self.target else []
-        return [entry for entry in found if entry.state != State.GONE] or found[:1]
+    def standings(self) -> list[Standing]:
+        """Where the row's URLs stand, listed ones first."""
+        return self.subjects.standings([self.obj])[self.target] if self.obj and self.target else []
 
     @property
     def included(self) -> bool:
-        """Whether the rules let the row in, public or not."""
-        if self.entries and self.entries[0].state == State.EXCLUDED:
-            return False
-        return self.rule.include is not False
+        """Whether the rules let the row in, public or not. A term's box is about its pages."""
+        if self.target and self.subjects.are_terms:
+            return self.target.target not in self.subjects.excluded_terms()
+        is_out = self.standings and all(standing.excluded for standing in self.standings)
+        return not is_out and self.rule.include is not False
+
+    @cached_property
+    def _beneath(self) -> tuple[Forecast | None, dict[str, Rule]]:
+        """The row's first URL as it would be without its own rule, and the rules that decide."""
+        if not self.standings:
+            return None, {}
+        first = self.standings[0]
+        urls = forecast(self.subjects.scope, [first.key], without=[self.rule.pk]).get(first.key, [])
+        if (url := max(urls, key=lambda url: url.url == first.url, default=None)) is None:
+            return None, {}
+        ids = {name: pk for name, (pk, _value) in rule_decisions(url.applied_rules).items()}
+        rules = Rule.objects.in_bulk(ids.values())
+        name_rules(self.site, self.request, rules.values())
+        return url, {name: rules[pk] for name, pk in ids.items() if pk in rules}
 
     def fields(self) -> dict[str, forms.Field]:
-        """Return the three fields, with their initial values."""
+        """Return the fields, with their initial values."""
         # A value is saved only if it differs from the one that was on the editor's screen. So an
         # old tab undoes nobody's rule, and a POST without the section does not untick the box.
         common: dict[str, Any] = {"required": False, "show_hidden_initial": True}
@@ -77,7 +84,7 @@ class SitemapSection:
             reach = _("Covers its own page and every page that is filed under it.")
         else:
             reach = _("Untick to leave this page out. A page that is not public is never listed.")
-        return {
+        fields: dict[str, forms.Field] = {
             INCLUDE: forms.BooleanField(
                 label=_("Include in the sitemap"), initial=self.included, help_text=reach, **common
             ),
@@ -98,50 +105,35 @@ class SitemapSection:
                 **common,
             ),
         }
+        if self.target and self.rule.include:
+            fields[AUTOMATIC] = forms.BooleanField(
+                label=_("Back to automatic"),
+                required=False,
+                help_text=_("Removes the rule that includes it, so that wider rules decide."),
+            )
+        return fields
 
     def _automatic(self, name: str) -> str:
-        """Return, as HTML, the value that an empty field stands for and the reason for it."""
-        if not self.entries or self.entries[0].state not in (State.LISTED, State.EXCLUDED):
-            return ""
-        entry = self.entries[0]
-        rule_id, value = rule_decisions(entry.applied_rules).get(name, (None, None))
-        context: dict[str, Any] = {"entry": entry, "name": name, "now": now()}
-        if rule_id not in (None, self.rule.pk):
-            context["rule"] = Rule.objects.filter(pk=rule_id).first()
-        elif (value := getattr(entry, f"own_{name}")) not in (None, ""):
-            context["provider"] = entry.section.provider
-        else:
-            try:
-                value = getattr(
-                    HintCalculator(entry.section, context["now"]).automatic(entry), name
-                )
-            except ProviderError as error:
-                return escape(_("The automatic value is unknown. %s") % error)
-            context["latest"] = entry.source_number in entry.section.latest
-        context["value"] = hint_text(name, value)
-        return render_to_string("xmlsitemap/admin/automatic.html", context).strip()
+        url, rules = self._beneath
+        return automatic_text(name, self.standings[0], url, rules.get(name)) if url else ""
 
-    def summary(self, request: HttpRequest, *, read_only: bool = False) -> str:
-        """Return HTML that says whether the row is listed, and why; the values too if read-only."""
-        urls = []
-        for entry in self.entries[:_MOST_SHOWN]:
-            if site := get_sites().get(entry.section.site.name):
-                answer = describe(entry, site, entry.section.site)
-                urls.append((answer, why_url(request, answer.url)))
+    def summary(self, *, read_only: bool = False, admin_links: bool = True) -> str:
+        """Return HTML that says where the row stands, and why; the values too if read-only."""
+        wider = self._beneath[1].get("include")
+        is_overruled = wider and wider.include is False and wider.kind != Rule.Kind.PAGE
         context = {
             "section": self,
-            "urls": urls,
-            "own_link": "" if urls else why_url(request, self._address()),
-            "more": len(self.entries[_MOST_SHOWN:]),
+            "answer": answers.render(
+                self.request,
+                self.standings,
+                site=self.site,
+                rule_links=admin_links,
+                why_links=admin_links,
+            ),
+            "wider": wider if is_overruled and not self.subjects.are_terms else None,
             "values": read_only and self._values(),
         }
         return render_to_string("xmlsitemap/admin/summary.html", context)
-
-    def _address(self) -> str:
-        # A term or a draft may have no page, and its model may say so by raising.
-        with suppress(Exception):
-            return str(self.obj.get_absolute_url()) if self.target else ""  # type: ignore[union-attr]
-        return ""
 
     def _values(self) -> list[tuple[str, str]]:
         values = [(_("Include in the sitemap"), _("Yes") if self.included else _("No"))]
@@ -150,7 +142,7 @@ class SitemapSection:
             values.append((label, own or self._automatic(name) or _("Automatic")))
         return values
 
-    def save(self, request: HttpRequest, form: forms.BaseForm, obj: Model) -> None:
+    def save(self, form: forms.BaseForm, obj: Model) -> None:
         """Store what the editor changed in a valid form. An untouched section stores nothing."""
         changed = set(form.changed_data)
         if self.target is None and form.add_initial_prefix(INCLUDE) in form.data:
@@ -162,13 +154,6 @@ class SitemapSection:
         if wanted is False:
             hints["include"] = False
         if hints:
-            change_rule(request, target, **hints)
-        if wanted and self.target:
-            inclusion.include(request, [target])
-
-
-def hint_text(name: str, value: Any) -> str:
-    """Return a `changefreq` or a `priority` as editors read it."""
-    if value in (None, ""):
-        return ""
-    return format_priority(value) if name == "priority" else str(dict(CHANGEFREQ_CHOICES)[value])
+            change_rule(self.request, target, **hints)
+        if self.target and wanted is not False and (wanted or AUTOMATIC in changed):
+            inclusion.choose(self.request, [target], wanted)

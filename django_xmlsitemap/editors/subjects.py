@@ -1,18 +1,24 @@
-"""What a project's rows are to the sitemap, pages or terms, and which entries are theirs."""
+"""What a project's rows are to the sitemap, pages or terms, and where they stand."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from django.db.models import Exists, Model, OuterRef, Q, QuerySet, TextField, Value
 from django.db.models.functions import Cast, Replace
 
 from django_xmlsitemap.catalog.rules import Target, target_for
-from django_xmlsitemap.models import Entry, Rule, Section, State
+from django_xmlsitemap.catalog.standing import Standing, forecast, of_rows
+from django_xmlsitemap.catalog.standing.rows import active_sections
+from django_xmlsitemap.exceptions import ConfigurationError
+from django_xmlsitemap.models import Entry, Rule, State
 from django_xmlsitemap.providers import keys, registry, relations
 from django_xmlsitemap.providers.base import ModelProvider
 
 # Integer keys from zero up to this are their own `Entry.source_number`.
 _OWN_NUMBERS = 10**18
+# A filter works out the wider rules for so many of the newest drafts.
+_MOST_DRAFTS = 1_000
 
 
 class Subjects:
@@ -24,6 +30,7 @@ class Subjects:
 
     def __init__(self, model: type[Model]) -> None:
         self.model = keys.root_of(model)
+        self.scope = self.model._meta.label_lower
         has_model = [p for p in registry.providers() if issubclass(p, ModelProvider)]
         self.providers = [p.name for p in has_model if keys.root_of(p.model) is self.model]
         self.are_terms = not self.providers or any(
@@ -38,29 +45,40 @@ class Subjects:
         """Return the target of a row's own rule."""
         return target_for(Rule.Kind.TERM if self.are_terms else Rule.Kind.PAGE, obj)
 
-    def _entries(self) -> QuerySet[Entry]:
-        sections = Section.objects.filter(provider__in=self.providers, active=True)
-        return Entry.objects.filter(section__in=list(sections.values_list("pk", flat=True)))
-
-    def entries(self, targets: Iterable[Target]) -> dict[Target, list[Entry]]:
-        """Return the entries of those rows that have some, listed ones first."""
-        by_key = {target.target: target for target in targets}
-        entries = self._entries().filter(source_number__in=map(keys.to_number, by_key))
-        found: dict[Target, list[Entry]] = {}
-        for entry in sorted(entries, key=lambda e: (State.values.index(e.state), e.pk)):
-            if entry.source_key in by_key:
-                found.setdefault(by_key[entry.source_key], []).append(entry)
-        return found
+    def standings(self, objects: Iterable[Model]) -> dict[Target, list[Standing]]:
+        """Return where each row's URLs stand, listed ones first. A term may have none."""
+        by_key = {(target := self.target(obj)).target: target for obj in objects}
+        found: dict[str, list[Standing]] = {}
+        with suppress(ConfigurationError):
+            found = of_rows(self.scope, by_key) if self.providers else {}
+        return {target: found.get(key, []) for key, target in by_key.items()}
 
     def excluded_terms(self) -> list[str]:
         """Return the keys of the rows that a rule excludes as terms."""
-        label = self.model._meta.label_lower
-        rules = Rule.objects.filter(kind=Rule.Kind.TERM, scope=label, include=False)
+        rules = Rule.objects.filter(kind=Rule.Kind.TERM, scope=self.scope, include=False)
         return list(rules.values_list("target", flat=True))
 
-    def in_state(self, rows: QuerySet[Any], state: str) -> Q:
-        """Return the condition that a row has an entry in this state."""
-        entries = self._entries().filter(state=state)
+    def listed(self, rows: QuerySet[Any]) -> Q:
+        """Return the condition that a row has a listed URL."""
+        return self._has_entry(rows, Q(state=State.LISTED, section__is_built=True))
+
+    def excluded(self, rows: QuerySet[Any]) -> Q:
+        """Return the condition that a rule keeps a row out, be it public or a draft."""
+        if self.are_terms:
+            return Q(pk__in=keys.to_values(self.model, self.excluded_terms()))
+        exclusions = Rule.objects.filter(include=False)
+        own = exclusions.filter(kind=Rule.Kind.PAGE, scope=self.scope, site="")
+        found = set(own.values_list("target", flat=True))
+        if exclusions.exclude(kind=Rule.Kind.PAGE, site="").exists():
+            unread = rows.filter(~self._has_entry(rows, ~Q(state=State.GONE))).order_by("-pk")
+            drafts = {*map(keys.to_text, unread.values_list("pk", flat=True)[:_MOST_DRAFTS])}
+            foreseen = forecast(self.scope, drafts - found)
+            found.update(key for key, urls in foreseen.items() if any(u.excluded_by for u in urls))
+        stored = self._has_entry(rows, Q(state=State.EXCLUDED))
+        return stored | Q(pk__in=keys.to_values(self.model, found))
+
+    def _has_entry(self, rows: QuerySet[Any], condition: Q) -> Q:
+        entries = Entry.objects.filter(condition, section__in=active_sections(self.scope))
         field: Any = self.model._meta.pk
         while field.is_relation:
             field = field.target_field

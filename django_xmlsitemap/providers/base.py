@@ -99,7 +99,8 @@ class ModelProvider(Provider):
         """
         return ""
 
-    def edit_url(self, obj: Any, user: Any) -> str:
+    @classmethod
+    def edit_url(cls, obj: Any, user: Any) -> str:
         """Return the address of a row's form outside Django's admin, if the user may open it."""
         return ""
 

@@ -42,11 +42,17 @@ def respond(
     if request.method == "HEAD":
         body = iter(())
     return StreamingHttpResponse(
-        # Django reads the other kind of iterator to its end before it sends anything.
-        _asynchronous(body) if isinstance(request, ASGIRequest) else body,
+        for_server(request, body),
         content_type=responses.TEXT,
         headers=headers,
     )
+
+
+def for_server(
+    request: HttpRequest, chunks: Iterator[bytes]
+) -> Iterator[bytes] | AsyncIterator[bytes]:
+    """Return the kind of iterator that the server streams. Django reads the other to its end."""
+    return _asynchronous(chunks) if isinstance(request, ASGIRequest) else chunks
 
 
 def _guarded(head: bytes, chunks: Iterator[bytes]) -> Iterator[bytes]:

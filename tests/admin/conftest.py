@@ -29,6 +29,15 @@ class Editor:
     def column(self, url, name, **query):
         return [cell.text_content() for cell in self.open(url, **query).find_class(f"field-{name}")]
 
+    def answer(self, response, button):
+        """Press a button of a page that asks first."""
+        (form,) = self.parse(response).xpath("//div[@id='content']//form[@method='post']")
+        (pressed,) = form.xpath(".//button[.=$b] | .//input[@value=$b]", b=button)
+        data = {pressed.get("name"): [pressed.get("value")]} if pressed.get("name") else {}
+        for name, value in form.form_values():
+            data.setdefault(name, []).append(value)
+        return self.client.post(response.wsgi_request.get_full_path(), data, follow=True)
+
     def act(self, url, action, rows, **extra):
         keys = [str(row.pk) for row in rows]
         return self.submit(url, action=action, index=0, _selected_action=keys, **extra)

@@ -74,14 +74,15 @@ def test_a_click_toggles_a_page_and_the_list_shows_it(editor, client, path):
     click(editor, path)
     assert crawl(client).paths == before
     assert not Rule.objects.exists()
-    assert LogEntry.objects.count() == 2
+    assert LogEntry.objects.filter(content_type__model="rule").count() == 2
 
 
 def test_actions_beat_a_wider_rule(editor, client):
     editor.act(URL, "exclude_selected", Entry.objects.filter(section__provider="pages"))
     assert crawl(client).paths == blog("a")
     set_rule(path="*", include=False)
-    editor.act(URL, "include_selected", Entry.objects.filter(path__in=["/", "/blog/a/"]))
+    asked = editor.act(URL, "include_selected", Entry.objects.filter(path__in=["/", "/blog/a/"]))
+    editor.answer(asked, "Include anyway")
     assert crawl(client).paths == {"/", "/blog/a/"}
 
 

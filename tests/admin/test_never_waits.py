@@ -59,7 +59,7 @@ def test_lists_open_while_the_lock_is_held(client, editor, provide, atomic_reque
         assert editor.column("/admin/xmlsitemap/entry/", "status") == ["Listed"]
         editor.open("/admin/xmlsitemap/rule/")
         why = editor.open("/admin/xmlsitemap/rule/why/?url=/blog/a/")
-        assert "lists it" in why.text_content()
+        assert "In the sitemap" in why.text_content()
 
 
 @pytest.mark.skipif(connection.vendor == "sqlite", reason="SQLite has one writer.")
@@ -72,7 +72,7 @@ def test_include_beats_a_wider_exclusion_while_the_lock_is_held(
     crawl(client)
     with lock_held_elsewhere():
         editor.submit(f"{POSTS}{first.pk}/change/", sitemap_include="on")
-        editor.act(POSTS, "include_in_sitemap", [second])
+        editor.answer(editor.act(POSTS, "include_in_sitemap", [second]), "Include anyway")
     assert crawl(client).paths == blog("a", "b")
 
 

@@ -31,7 +31,10 @@ def test_a_broken_policy_is_named_in_the_form(provide, configure, client, editor
 
 def test_the_entries_link_to_the_page_that_explains(staff):
     page = staff("view_entry").open("/admin/xmlsitemap/entry/")
-    assert page.xpath("//ul[@class='object-tools']//a/@href") == [WHY]
+    assert page.xpath("//ul[@class='object-tools']//a/@href") == [
+        WHY,
+        "/admin/xmlsitemap/entry/export/?",
+    ]
 
 
 def test_a_page_is_no_term_for_sharing_a_parent_with_one(provide, editor):
@@ -39,7 +42,7 @@ def test_a_page_is_no_term_for_sharing_a_parent_with_one(provide, editor):
     provide(ModelProvider, name="n", model=Novel, terms=["part_of"], get_queryset=lambda _: rows)
     Novel.objects.create(slug="out")
     Novel.objects.create(slug="draft", published=False)
-    assert set(editor.column("/admin/testapp/novel/", "sitemap_state")) == {"Listed", "Not listed"}
+    assert set(editor.column("/admin/testapp/novel/", "sitemap_state")) == {"Listed", "Not public"}
 
 
 def test_a_subclass_can_be_chosen_as_a_page_type(provide, editor, client):

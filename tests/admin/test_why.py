@@ -23,9 +23,9 @@ def test_a_listed_url_links_to_its_file_and_its_admin_page(admin_client):
     text, links = ask(admin_client, "site.example/a.pdf")
     assert "In the sitemap" in text
     assert links == [
+        f"/admin/xmlsitemap/storedurl/{stored.pk}/change/",
         f"{SITE}/a.pdf",
         crawl(admin_client).file_of("/a.pdf").loc,
-        f"/admin/xmlsitemap/storedurl/{stored.pk}/change/",
     ]
 
 
@@ -34,7 +34,7 @@ def test_an_excluded_url_names_its_rule_and_links_to_it(admin_client, provide):
     set_rule(page=post("a"), include=False)
     text, links = ask(admin_client, "/blog/a/")
     assert "Not in the sitemap" in text
-    assert "The rule “Post: a” excludes it." in text
+    assert "A rule on this page excludes it." in text
     assert f"/admin/xmlsitemap/rule/{Rule.objects.get().pk}/change/" in links
 
 
@@ -56,7 +56,7 @@ def test_links_go_only_where_the_user_may(client, django_user_model):
     user = django_user_model.objects.create(username="staff", is_staff=True)
     user.user_permissions.add(Permission.objects.get(codename="view_entry"))
     client.force_login(user)
-    assert ask(client, "/a.pdf")[1] == [f"{SITE}/a.pdf"]
+    assert ask(client, "/a.pdf")[1] == []
 
 
 @pytest.mark.parametrize("model", ["rule", "storedurl"])

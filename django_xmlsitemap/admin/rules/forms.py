@@ -15,8 +15,8 @@ from django.utils.translation import gettext_lazy as _
 
 from django_xmlsitemap.admin import typed_urls
 from django_xmlsitemap.admin.rules.choices import page_types, providers, term
-from django_xmlsitemap.admin.why import ask
 from django_xmlsitemap.catalog.rules import Target, target_for, target_of
+from django_xmlsitemap.editors.answers import ask
 from django_xmlsitemap.editors.rule_names import row_name
 from django_xmlsitemap.exceptions import InvalidValueError, NotReadyError, RegistrationError
 from django_xmlsitemap.models import Rule
@@ -164,9 +164,9 @@ class RuleForm(_Form):
             raise InvalidValueError(str(self.fields[kind].error_messages["required"]))
         if kind == Kind.PAGE:
             answer = ask(typed_urls.completed(value))
-            if answer._entry is None:
+            if answer.entry is None:
                 raise InvalidValueError(
                     gettext("%s A rule on a path needs no known page.") % answer.reason
                 )
-            return replace(target_of(answer._entry), site=site)
+            return replace(target_of(answer.entry), site=site)
         return target_for(kind, typed_urls.completed(value) if kind == Kind.PATH else value, site)

@@ -6,7 +6,7 @@ sets it. The result is stored in `Entry.applied_rules` as JSON, with the id of t
 """
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -82,10 +82,13 @@ class Rulebook:
     """The rules that can bear on one batch of rows. To write entries, make it under the lock.
 
     It loads only the rules whose anchors the rows have (see `rule_anchor`), so a site's other
-    rules cost it nothing.
+    rules cost it nothing. It passes over the ids in `without`, to show what lies beneath them.
     """
 
-    def __init__(self, provider_name: str, site: Site, rows: Sequence[Row]) -> None:
+    def __init__(
+        self, provider_name: str, site: Site, rows: Sequence[Row], *, without: Collection[int] = ()
+    ) -> None:
+        self._without = without
         self.rules: dict[int, Rule] = {}
         self._by_target: dict[tuple[str, str, str], list[Rule]] = {}
         # By the anchor's length, then by its number.
@@ -128,7 +131,7 @@ class Rulebook:
 
     def _add(self, rules: Iterable[Rule]) -> None:
         for rule in rules:
-            if rule.site not in self._sites or rule.pk in self.rules:
+            if rule.site not in self._sites or rule.pk in self.rules or rule.pk in self._without:
                 continue
             self.rules[rule.pk] = rule
             if rule.kind == Kind.PATH and "*" in rule.target:

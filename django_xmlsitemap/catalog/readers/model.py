@@ -228,13 +228,15 @@ class ModelReader(Reader):
         return self.provider.prepare(objects) if objects else objects
 
     def _rows(self, found: list[tuple[str, Versions]], budget: Budget) -> list[Row]:
+        return self.classified(self._unclassified(found, budget))
+
+    def _unclassified(self, found: list[tuple[str, Versions]], budget: Budget) -> list[Row]:
         try:
-            rows = self._rows_guarded(found, budget, guarded=False)
+            return self._rows_guarded(found, budget, guarded=False)
         except ProviderError:
             # A failed query may work next time, but has spoilt any transaction. Go again, with a
             # savepoint for each row.
-            rows = self._rows_guarded(found, budget, guarded=True)
-        return self.classified(rows)
+            return self._rows_guarded(found, budget, guarded=True)
 
     def _rows_guarded(
         self, found: list[tuple[str, Versions]], budget: Budget, *, guarded: bool

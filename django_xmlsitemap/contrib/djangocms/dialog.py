@@ -27,17 +27,17 @@ def page_settings(request: HttpRequest, pk: int) -> HttpResponse:
         raise PermissionDenied
     if not posted:
         inclusion.refresh()
-    section = SitemapSection(Page, page)
+    section = SitemapSection(request, Page, page)
     form = forms.Form(request.POST if posted else None)
     form.fields.update(section.fields() if editable else {})
     if form.is_valid():
         with transaction.atomic(router.db_for_write(Rule)):
-            section.save(request, form, page)
+            section.save(form, page)
         return TemplateResponse(request, "admin/cms/page/close_frame.html")
     options: Any = {
         "fields": list(form.fields),
         "classes": ["xmlsitemap-section"],
-        "description": section.summary(request, read_only=not editable),
+        "description": section.summary(read_only=not editable),
     }
     context = {
         **admin.site.each_context(request),

@@ -5,7 +5,7 @@ from typing import Any
 
 import django_filters
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet, prefetch_related_objects
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.http import urlencode
@@ -16,13 +16,13 @@ from wagtail.admin.views.reports import ReportView
 from wagtail.models import get_page_content_types
 from wagtail.permissions import page_permission_policy
 
+from django_xmlsitemap.catalog.standing import Standing
 from django_xmlsitemap.contrib.wagtail import tree
-from django_xmlsitemap.editors import inclusion
-from django_xmlsitemap.editors.form_section import hint_text
+from django_xmlsitemap.editors import answers, inclusion
+from django_xmlsitemap.editors.automatic import hint_text
 from django_xmlsitemap.editors.rule_changes import may_change_rules
 from django_xmlsitemap.editors.subjects import Subjects
-from django_xmlsitemap.models import Entry, State
-from django_xmlsitemap.sites import get_sites
+from django_xmlsitemap.models import State
 
 _UNLISTED = "unlisted"
 
@@ -55,8 +55,10 @@ class Filters(WagtailFilterSet):
     def in_state(self, rows: QuerySet[Any], name: str, value: str) -> QuerySet[Any]:
         subjects = Subjects(tree.Page)
         if value == _UNLISTED:
-            return rows.exclude(subjects.in_state(rows, State.LISTED))
-        return rows.filter(subjects.in_state(rows, value))
+            return rows.exclude(subjects.listed(rows))
+        return rows.filter(
+            subjects.listed(rows) if value == State.LISTED else subjects.excluded(rows)
+        )
 
 
 class SitemapReportView(ReportView):
@@ -103,26 +105,23 @@ class SitemapReportView(ReportView):
     def get_table(self, object_list: Any) -> Any:
         pages = list(object_list)
         subjects = Subjects(tree.Page)
-        entries = subjects.entries(map(subjects.target, pages))
-        prefetch_related_objects([e for each in entries.values() for e in each], "section__site")
+        standings = subjects.standings(pages)
         shown = tree.pages().filter(tree.private(), pk__in=[page.pk for page in pages])
         private = set(shown.values_list("pk", flat=True))
         for page in pages:
-            found = [e for e in entries.get(subjects.target(page), ()) if e.state != State.GONE]
+            found = [s for s in standings[subjects.target(page)] if s.excluded or not s.is_draft]
             page.sitemap = _cells(found) if found else _absent(page, page.pk in private)
         return super().get_table(pages)
 
 
-def _cells(entries: list[Entry]) -> dict[str, Any]:
-    entry = entries[0]
-    site = get_sites().get(entry.section.site.name)
-    url = site.origin + entry.path if site and entry.path.startswith("/") else entry.path
-    state = State(entry.state).label
+def _cells(standings: list[Standing]) -> dict[str, Any]:
+    first, state = standings[0], answers.label(standings)[1]
+    entry = first.entry if first.listed else None
     return {
-        "state": f"{state}: {entry.problem}" if entry.problem else state,
-        "url": f"{url} (+{len(entries) - 1})" if entries[1:] else url,
-        "changefreq": hint_text("changefreq", entry.changefreq) if entry.included else "",
-        "priority": hint_text("priority", entry.priority) if entry.included else "",
+        "state": f"{state}: {first.problem}" if first.problem else state,
+        "url": f"{first.url} (+{len(standings) - 1})" if standings[1:] else first.url,
+        "changefreq": hint_text("changefreq", entry.changefreq) if entry else "",
+        "priority": hint_text("priority", entry.priority) if entry else "",
     }
 
 

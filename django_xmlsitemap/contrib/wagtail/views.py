@@ -80,7 +80,7 @@ class PageSettingsView(SettingsView):
         if not (may_open(request.user, self.page) and (self.editable or reading)):
             raise PermissionDenied
         inclusion.refresh()
-        self.section = SitemapSection(tree.Page, self.page)
+        self.section = SitemapSection(request, tree.Page, self.page)
         return super().dispatch(request, *args, **kwargs)
 
     def get_page_subtitle(self) -> str:
@@ -99,11 +99,11 @@ class PageSettingsView(SettingsView):
             label = self.page._meta.label_lower
             kwargs["type_url"] = reverse("xmlsitemap_wagtail:type", args=[label])
             kwargs["type_name"] = self.page.get_verbose_name()
-        summary = self.section.summary(self.request, read_only=not self.editable)
+        summary = self.section.summary(read_only=not self.editable)
         return super().get_context_data(summary=summary, **kwargs)
 
     def save(self, form: forms.Form) -> None:
-        self.section.save(self.request, form, self.page)
+        self.section.save(form, self.page)
         log(self.page, LOG_ACTION, user=self.request.user)
 
 
@@ -118,7 +118,7 @@ class TypeSettingsView(SettingsView):
             raise Http404
         self.model = models[kwargs["label"]]
         self.target = target_for(Rule.Kind.MODEL, self.model)
-        self.section = SitemapSection(tree.Page)
+        self.section = SitemapSection(request, tree.Page)
         self.section.rule = self.target.rule() or Rule()
         return super().dispatch(request, *args, **kwargs)
 

@@ -1,0 +1,62 @@
+"""Streams any number of entries as CSV."""
+
+import csv
+from collections.abc import Iterator
+from io import StringIO
+from itertools import islice
+
+from django.db.models import QuerySet
+from django.http import HttpRequest, StreamingHttpResponse
+from django.utils.translation import gettext as _
+
+from django_xmlsitemap.catalog.standing import cause_of, source_name
+from django_xmlsitemap.db import bulk
+from django_xmlsitemap.models import Entry, Section, State
+from django_xmlsitemap.publishing.streams import for_server
+from django_xmlsitemap.sites import get_sites
+
+_VALUES = ("changefreq", "priority", "change_count", "lastmod", "problem", "audit_reason")
+# A spreadsheet runs a cell that starts with one of these as a formula.
+_FORMULA = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+def response(request: HttpRequest, entries: QuerySet[Entry]) -> StreamingHttpResponse:
+    """Return the download. Its words are chosen now, while the editor's language is active."""
+    header = [_("URL"), _("State"), _("Kind of page"), _("Frequency"), _("Priority")]
+    header += [_("Changes"), _("Last modified"), _("Problem"), _("Audit finding")]
+    # For each section and state: what goes before the path, and the two cells after it.
+    words = {}
+    for section in Section.objects.select_related("site").defer("site__body"):
+        site = get_sites().get(section.site.name)
+        for state in State.values:
+            is_path = state not in (State.INVALID, State.ELSEWHERE)
+            label = str(cause_of(Entry(section=section, state=state)).label)
+            origin = site.origin if site and is_path else ""
+            words[section.pk, state] = (origin, label, source_name(section.provider))
+
+    def lines() -> Iterator[list[object]]:
+        yield [*header]
+        for pk, state, path, *values in bulk.stream(
+            entries, "section", "state", "path", *_VALUES, by="id"
+        ):
+            origin, *cells = words.get((pk, state), ("", state, ""))
+            yield [path and origin + path, *cells, *values]
+
+    headers = {"Content-Disposition": 'attachment; filename="sitemap-entries.csv"'}
+    return StreamingHttpResponse(
+        for_server(request, _chunks(lines())),
+        content_type="text/csv; charset=utf-8",
+        headers=headers,
+    )
+
+
+def _chunks(lines: Iterator[list[object]]) -> Iterator[bytes]:
+    yield "\ufeff".encode()  # Excel reads UTF-8 only after this mark.
+    while batch := list(islice(lines, bulk.BATCH)):
+        csv.writer(text := StringIO()).writerows(map(_as_text, line) for line in batch)
+        yield text.getvalue().encode()
+
+
+def _as_text(cell: object) -> object:
+    is_formula = isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA)
+    return f"'{cell}" if is_formula else cell

@@ -1,0 +1,175 @@
+"""Where a URL stands, given as someone typed it."""
+
+from contextlib import suppress
+from dataclasses import replace
+from string import ascii_lowercase, digits
+from urllib.parse import unquote, urljoin, urlsplit
+
+from django.apps import apps
+from django.utils.encoding import uri_to_iri
+
+from django_xmlsitemap.catalog.context import SectionContext
+from django_xmlsitemap.catalog.entries.files import files_without_bodies
+from django_xmlsitemap.catalog.jobs import verification
+from django_xmlsitemap.catalog.jobs.scheduler import catch_up, recording_failures
+from django_xmlsitemap.catalog.standing import rows
+from django_xmlsitemap.catalog.standing.answer import Cause, Standing, cause_of
+from django_xmlsitemap.catalog.standing.forecasts import MOST_SITES, DraftReader, forecast_on
+from django_xmlsitemap.db import bulk
+from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.exceptions import InvalidValueError, ProviderError
+from django_xmlsitemap.models import Entry, Section, State
+from django_xmlsitemap.protocol import limits, locations, xml
+from django_xmlsitemap.providers import keys, registry
+from django_xmlsitemap.providers.base import ModelProvider
+from django_xmlsitemap.sites import Site, Sites, get_sites
+
+# A draft has no entry to be found by, so this many likely rows of each provider are read.
+_LIKELY_ROWS = 200
+# A typo is looked for in so many characters at the end of a path.
+_TYPO_REACH = 80
+
+
+def of_url(url: str, budget: Budget) -> Standing:
+    """Say where a path or URL stands, after applying the changes that are waiting."""
+    if not len(sites := get_sites()):
+        return Standing(cause=Cause.OUTSIDE, problem="No site is configured.")
+    places = []
+    for site, typed in _candidates(str(url).strip(), sites):
+        catch_up(site, budget)
+        standing, path = _stored(site, typed, sites, budget)
+        if standing.listed:
+            return standing
+        places.append((standing, site, path))
+    # Only now, since a look for drafts and typos costs more than one for entries.
+    places.sort(key=lambda place: place[0].entry is None)
+    if (first := places[0][0]).entry:
+        return _since_gone(first, first.entry, places[0][1]) if first.is_draft else first
+    inside = [place for place in places if place[0].cause == Cause.UNKNOWN]
+    for standing, site, path in inside:
+        if found := _moved(standing, site, path) or _unread(site, path, budget):
+            return found
+    for standing, site, path in inside:
+        if near := _nearest(site, path):
+            return _unknown(replace(standing, other_url=near), site)
+    return _unknown(*inside[0][:2]) if inside else first
+
+
+def _candidates(text: str, sites: Sites) -> list[tuple[Site, str]]:
+    """Return the sites that some typed text may mean. It may lack its scheme."""
+    first = next(iter(sites))
+    for spelling in (text, f"https://{text}", f"http://{text}"):
+        with suppress(ValueError):
+            if urlsplit(spelling).netloc and (
+                site := sites.containing(locations.resolve(spelling, first.url))
+            ):
+                return [(site, spelling)]
+    if "//" in text[: len("https://")]:
+        return [(first, text)]
+    return [(site, text) for site in list(sites)[:MOST_SITES]]
+
+
+def _stored(site: Site, url: str, sites: Sites, budget: Budget) -> tuple[Standing, str]:
+    """Return what the entries say about a URL, and its path as they would spell it."""
+    try:
+        url = locations.resolve(url, site.url)
+        problem = "" if sites.containing(url) == site else f"{url} is outside the site."
+    except InvalidValueError as error:
+        problem = str(error)
+    path = xml.legal(url)[: limits.MAX_LOCATION] if problem else url[len(site.origin) :]
+    files = files_without_bodies()
+    entry = rows.entry_at(site, path)
+    if entry and entry.section.active and (file := files.filter(pk=entry.file_id).first()):
+        with recording_failures(context := SectionContext(site, entry.section, budget), set()):
+            verification.verify_file(context, file)
+        entry = rows.entry_at(site, path)
+    if entry is None:
+        cause = Cause.OUTSIDE if problem else Cause.UNKNOWN
+        return Standing(cause=cause, url=url, problem=problem), path
+    (standing,) = rows.from_entries([entry])
+    if standing.listed and (file := files.filter(pk=entry.file_id).first()):
+        standing.file = f"{site.sitemap_url}{file}"
+    return standing, path
+
+
+def _since_gone(standing: Standing, entry: Entry, site: Site) -> Standing:
+    """Find out what became of the page whose entry has gone."""
+    provider = registry.get(standing.provider)
+    if moved := _moved(standing, site, entry.path):
+        return moved
+    if not (provider and issubclass(provider, ModelProvider)):
+        return replace(standing, key="")
+    if not (foreseen := forecast_on(site, provider, [entry.source_key])):
+        return replace(standing, cause=Cause.DELETED)
+    if same := [f for f in foreseen if f.page.path in (entry.path, "")]:
+        return replace(rows.from_forecasts(same[:1], [entry])[0], url=standing.url, entry=entry)
+    for each in foreseen:
+        if (each.page.language, each.page.url_key) == (entry.language, entry.url_key):
+            return replace(standing, cause=Cause.MOVED, other_url=each.url)
+    # The row has other URLs, but no longer this one.
+    return replace(standing, key="")
+
+
+def _moved(standing: Standing, site: Site, path: str) -> Standing | None:
+    """Entries follow their pages to new addresses, so only a redirect remembers the old one."""
+    if not apps.is_installed("django.contrib.redirects"):
+        return None
+    redirects = apps.get_model("redirects", "Redirect").objects.exclude(new_path="")
+    found = redirects.filter(old_path=path, site__domain=urlsplit(site.url).netloc).first()
+    if found is None:
+        return None
+    return replace(standing, cause=Cause.MOVED, other_url=urljoin(standing.url, found.new_path))
+
+
+def _unread(site: Site, path: str, budget: Budget) -> Standing | None:
+    """Look for a row that has this URL but no entry for it: a draft, or one not yet read."""
+    for provider in registry.providers(site):
+        if budget.spent or not issubclass(provider, ModelProvider):
+            continue
+        with suppress(ProviderError):
+            reader = DraftReader(provider, site, in_request=True)
+            likely = reader.likely_at(xml.legal(unquote(path)), _LIKELY_ROWS)
+            read = Entry.objects.filter(
+                bulk.among("source_number", keys.to_numbers(likely)),
+                section__in=Section.objects.filter(site__name=site.name, provider=provider.name),
+            ).exclude(state=State.GONE)
+            wanted = {*likely} - {*read.values_list("source_key", flat=True)}
+            for each in forecast_on(site, provider, wanted) if wanted else ():
+                if each.page.path == path:
+                    return rows.from_forecasts([each])[0]
+    return None
+
+
+def _nearest(site: Site, path: str) -> str:
+    """Return a listed URL that is one slip away. It is one look-up, on a site of any size."""
+    text = uri_to_iri(path)
+    bare = text.partition("?")[0].lower()
+    guesses = [bare, bare.rstrip("/"), bare.rstrip("/") + "/", f"{text}/"]
+    letters = sorted({*ascii_lowercase, *digits, *"-_./", *text[-_TYPO_REACH:]})
+    for n in range(len(text), max(len(text) - _TYPO_REACH, 0), -1):
+        head, tail = text[:n], text[n:]
+        guesses += [head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]]
+        guesses += [head + letter + rest for letter in letters for rest in (tail, tail[1:])]
+    paths = [guess if guess.isascii() else locations.encode(guess) for guess in guesses]
+    rank = {each: n for n, each in reversed(list(enumerate(paths)))}
+    found = rows.entries().filter(bulk.among("url_hash", [*map(site.hash, rank)]))
+    listed = [e.path for e in found if e.path in rank and cause_of(e) == Cause.LISTED]
+    return site.origin + min(listed, key=rank.__getitem__) if listed else ""
+
+
+def _unknown(standing: Standing, site: Site) -> Standing:
+    """Add the faults that may hide a URL."""
+    sections = Section.objects.filter(site__name=site.name, active=True)
+    notes = [
+        f"The provider {s.provider} "
+        + (f"failed: {s.error}" if s.error else "is still being read.")
+        for s in sections
+        if s.error or not s.is_built
+    ]
+    failed = rows.entries().filter(url_hash=site.hash(""), state=State.FAILED)
+    notes += [
+        f"It may be row {e.source_key} of {e.section.provider}, whose URL is unknown. {e.problem}"
+        for e in failed[:3]
+    ]
+    problem = " ".join(["No provider gives this URL.", *notes])
+    return replace(standing, is_incomplete=bool(notes), problem=problem)

@@ -11,7 +11,7 @@ class Editor:
         self.client = Client(enforce_csrf_checks=True)
         self.client.force_login(user)
 
-    def open(self, url, **query):
+    def open(self, url, /, **query):
         return self.parse(self.client.get(url, query or None))
 
     def parse(self, response):

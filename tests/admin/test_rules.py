@@ -71,7 +71,7 @@ def test_a_rule_is_applied_named_counted_and_logged(admin_client, tag, kind, val
     ("kind", "value", "message"),
     [
         ("page", "", "required"),
-        ("page", "/blog/a", f"{SITE}/blog/a/ is listed"),
+        ("page", "/blog/a", f"Did you mean {SITE}/blog/a/"),
         ("page", "https://other.example/", "outside the site"),
         ("path", "other.example/blog/*", "outside the site"),
         ("path", "/a/../b", "dot segment"),

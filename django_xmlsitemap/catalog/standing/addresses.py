@@ -6,6 +6,7 @@ from string import ascii_lowercase, digits
 from urllib.parse import unquote, urljoin, urlsplit
 
 from django.apps import apps
+from django.db import OperationalError
 from django.utils.encoding import uri_to_iri
 
 from django_xmlsitemap.catalog.context import SectionContext
@@ -18,7 +19,7 @@ from django_xmlsitemap.catalog.standing.forecasts import MOST_SITES, DraftReader
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import InvalidValueError, ProviderError
-from django_xmlsitemap.models import Entry, Section, State
+from django_xmlsitemap.models import Entry, Section, SiteMap, State
 from django_xmlsitemap.protocol import limits, locations, xml
 from django_xmlsitemap.providers import keys, registry
 from django_xmlsitemap.providers.base import ModelProvider
@@ -36,7 +37,7 @@ def of_url(url: str, budget: Budget) -> Standing:
         return Standing(cause=Cause.OUTSIDE, problem="No site is configured.")
     places = []
     for site, typed in _candidates(str(url).strip(), sites):
-        catch_up(site, budget)
+        _catch_up(site, budget)
         standing, path = _stored(site, typed, sites, budget)
         if standing.listed:
             return standing
@@ -53,6 +54,15 @@ def of_url(url: str, budget: Budget) -> Standing:
         if near := _nearest(site, path):
             return _unknown(replace(standing, other_url=near), site)
     return _unknown(*inside[0][:2]) if inside else first
+
+
+def _catch_up(site: Site, budget: Budget) -> None:
+    try:
+        catch_up(site, budget)
+    except OperationalError:
+        # SQLite has another writer. A screen makes do with the stored map, if there is one.
+        if budget.waits or not SiteMap.objects.filter(name=site.name, ready=True).exists():
+            raise
 
 
 def _candidates(text: str, sites: Sites) -> list[tuple[Site, str]]:

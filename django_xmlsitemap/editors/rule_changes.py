@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.contrib import admin
 from django.contrib.admin.models import ADDITION, CHANGE, DELETION, LogEntry
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
@@ -27,6 +28,13 @@ def may_change_any_rule(request: HttpRequest) -> bool:
     return may_change_rules(request) and request.user.has_perm("xmlsitemap.add_rule")
 
 
+def _name(request: HttpRequest, rule: Rule) -> None:
+    # Names depend on permissions, which depend on this module.
+    from django_xmlsitemap.editors.rule_names import name_rules
+
+    name_rules(admin.site, request, [rule])
+
+
 def change_rule(request: HttpRequest, target: Target, **values: Any) -> Rule | None:
     """Store some of a rule's values, as `set_rule` does, and log what that altered."""
     if not may_change_rules(request):
@@ -36,6 +44,7 @@ def change_rule(request: HttpRequest, target: Target, **values: Any) -> Rule | N
     altered = [name for name in values if getattr(before, name, None) != getattr(after, name, None)]
     if (rule := after or before) and altered:
         labels = [str(capfirst(getattr(Rule, name).field.verbose_name)) for name in altered]
+        _name(request, rule)
         LogEntry.objects.log_actions(
             request.user.pk or 0,
             [rule],

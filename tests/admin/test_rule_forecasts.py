@@ -1,4 +1,5 @@
 import pytest
+from django.contrib.admin.models import LogEntry
 from lxml import html
 
 from django_xmlsitemap import set_rule
@@ -80,3 +81,8 @@ def test_a_search_finds_what_the_list_shows(editor, typed, found):
     set_rule(page=post("frost"), include=False)
     set_rule(path="/café/*", include=False)
     assert editor.column(RULES, "applies_to", q=typed) == [found]
+
+
+def test_recent_actions_name_the_page_of_a_rule_made_from_a_list(editor):
+    editor.act("/admin/testapp/post/", "exclude_from_sitemap", [post("frost")])
+    assert LogEntry.objects.get(content_type__model="rule").object_repr == "Post: frost"

@@ -14,6 +14,7 @@ from django.utils.formats import date_format
 from django.utils.html import format_html
 from django.utils.timezone import template_localtime  # type: ignore[attr-defined]
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
 
 from django_xmlsitemap.admin import entry_actions, entry_export, entry_list
 from django_xmlsitemap.admin.mixin import badge
@@ -57,7 +58,7 @@ class EntryAdmin(_Base):
     """Entries follow from providers and rules, so a click here changes a rule."""
 
     change_list_template = "xmlsitemap/admin/entries.html"
-    list_display = ("status", "provider", "hints", "change_count", "changed")
+    list_display = ("status", "provider", "hints", "changed")
     list_display_links = None
     list_filter = entry_list.FILTERS
     search_fields = ("path",)
@@ -156,7 +157,14 @@ class EntryAdmin(_Base):
 
     @admin.display(description=_("last change"))
     def changed(self, entry: Entry) -> str:
-        return date_format(template_localtime(entry.changed_at), "SHORT_DATETIME_FORMAT")
+        at, count = template_localtime(entry.changed_at), entry.change_count
+        changes = ngettext("%(count)d change", "%(count)d changes", count) % {"count": count}
+        return format_html(
+            '<span title="{}">{}</span><div class="quiet">{}</div>',
+            date_format(at, "DATETIME_FORMAT"),
+            date_format(at, "SHORT_DATE_FORMAT"),
+            changes,
+        )
 
     @admin.display(description=_("action"))
     def toggle(self, entry: Any) -> str:
@@ -176,7 +184,7 @@ class EntryAdmin(_Base):
         return entry_actions.choose(self, request, queryset, True)
 
     @admin.action(
-        description=_("Back to automatic: let wider rules decide on selected pages"),
+        description=_("Back to automatic for selected pages"),
         permissions=["toggle"],
     )
     def reset_selected(self, request: HttpRequest, queryset: QuerySet[Entry]) -> Any:

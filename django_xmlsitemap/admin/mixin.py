@@ -157,9 +157,7 @@ class SitemapAdminMixin(_Base):
         return self._choose_in_sitemap(request, queryset, wanted=True)
 
     @admin.action(
-        description=_(
-            "Back to automatic: let wider sitemap rules decide on selected %(verbose_name_plural)s"
-        ),
+        description=_("Back to automatic in the sitemap for selected %(verbose_name_plural)s"),
         permissions=["sitemap"],
     )
     def reset_in_sitemap(

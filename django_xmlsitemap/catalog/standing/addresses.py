@@ -89,7 +89,7 @@ def _stored(site: Site, url: str, sites: Sites, budget: Budget) -> tuple[Standin
     path = xml.legal(url)[: limits.MAX_LOCATION] if problem else url[len(site.origin) :]
     files = files_without_bodies()
     entry = rows.entry_at(site, path)
-    if entry and entry.section.active and (file := files.filter(pk=entry.file_id).first()):
+    if entry and entry.section.active and (file := files.filter(entries=entry).first()):
         with recording_failures(context := SectionContext(site, entry.section, budget), set()):
             verification.verify_file(context, file)
         entry = rows.entry_at(site, path)
@@ -97,7 +97,7 @@ def _stored(site: Site, url: str, sites: Sites, budget: Budget) -> tuple[Standin
         cause = Cause.OUTSIDE if problem else Cause.UNKNOWN
         return Standing(cause=cause, url=url, problem=problem), path
     (standing,) = rows.from_entries([entry])
-    if standing.listed and (file := files.filter(pk=entry.file_id).first()):
+    if standing.listed and (file := files.filter(entries=entry).first()):
         standing.file = f"{site.sitemap_url}{file}"
     return standing, path
 
@@ -124,7 +124,9 @@ def _moved(standing: Standing, site: Site, path: str) -> Standing | None:
     """Entries follow their pages to new addresses, so only a redirect remembers the old one."""
     if not apps.is_installed("django.contrib.redirects"):
         return None
-    redirects = apps.get_model("redirects", "Redirect").objects.exclude(new_path="")
+    from django.contrib.redirects.models import Redirect
+
+    redirects = Redirect.objects.exclude(new_path="")
     found = redirects.filter(old_path=path, site__domain=urlsplit(site.url).netloc).first()
     if found is None:
         return None

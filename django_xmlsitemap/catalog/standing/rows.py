@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice
 
 from django.db.models import QuerySet
 
@@ -10,7 +10,12 @@ from django_xmlsitemap.catalog.entries.duplicates import OWNING
 from django_xmlsitemap.catalog.entries.rulebook import rule_decisions
 from django_xmlsitemap.catalog.readers.model import ModelReader
 from django_xmlsitemap.catalog.standing.answer import Cause, Standing, cause_of
-from django_xmlsitemap.catalog.standing.forecasts import Forecast, forecast, providers_of
+from django_xmlsitemap.catalog.standing.forecasts import (
+    MOST_SITES,
+    Forecast,
+    forecast,
+    providers_of,
+)
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.exceptions import ProviderError
 from django_xmlsitemap.models import Entry, Rule, Section, State
@@ -63,7 +68,7 @@ def _still_public(stored: list[Entry]) -> list[Entry]:
     for entry in stored:
         by_section.setdefault(entry.section, []).append(entry)
     gone: set[int] = set()
-    for section, group in by_section.items():
+    for section, group in islice(by_section.items(), MOST_SITES):
         provider, site = registry.get(section.provider), get_sites().get(section.site.name)
         if site and provider and issubclass(provider, ModelProvider):
             with suppress(ProviderError):

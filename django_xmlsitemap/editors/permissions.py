@@ -1,4 +1,4 @@
-"""Which of a project's rows a user may see or change, as the project's own admin decides it."""
+"""Which of a project's rows a user may see or change, as its admin or their provider decides it."""
 
 from collections.abc import Collection
 from typing import Any
@@ -11,7 +11,8 @@ from django.http import HttpRequest
 from django_xmlsitemap.catalog.rules import Target
 from django_xmlsitemap.editors.rule_changes import may_change_any_rule, may_change_rules
 from django_xmlsitemap.models import Rule
-from django_xmlsitemap.providers import keys
+from django_xmlsitemap.providers import keys, registry
+from django_xmlsitemap.providers.base import ModelProvider
 
 
 def model_named(label: str) -> type[Model] | None:
@@ -40,8 +41,12 @@ def permitted(
     """Return, by key, those of some rows that the user may view, or may change.
 
     `scope` labels the topmost model, but the admin that shows a row may be a subclass's or a
-    proxy's. Any one of them is enough.
+    proxy's. Any one of them is enough. A provider that has `permitted_rows()` is asked instead.
     """
+    if provider := _guard_of(scope):
+        asked = provider.model._base_manager.filter(pk__in=keys.to_values(provider.model, wanted))
+        granted = provider.permitted_rows(asked, request.user, change=change)
+        return {keys.to_text(row.pk): row for row in granted}
     found: dict[str, Model] = {}
     for model in _administered(site, scope):
         owner = admin_of(site, model)
@@ -50,6 +55,18 @@ def permitted(
             rows = _nameable(viewable(site, request, model).filter(pk__in=left))
             found.update((keys.to_text(row.pk), row) for row in rows if allows(request, row))
     return found
+
+
+def _guard_of(scope: str) -> type[ModelProvider] | None:
+    """Return the provider that decides who may see and change a model's rows, if one does."""
+    for provider in registry.providers():
+        if (
+            issubclass(provider, ModelProvider)
+            and keys.root_of(provider.model)._meta.label_lower == scope
+            and any("permitted_rows" in vars(c) for c in provider.__mro__ if c is not ModelProvider)
+        ):
+            return provider
+    return None
 
 
 def _administered(site: AdminSite, scope: str) -> list[type[Model]]:
@@ -67,16 +84,34 @@ def _nameable(rows: QuerySet[Any]) -> QuerySet[Any]:
     return rows.select_related(*parents) if parents and not rows.query.deferred_loading[0] else rows
 
 
+def _by_scope(targets: Collection[Target]) -> dict[str, list[Target]]:
+    scopes: dict[str, list[Target]] = {}
+    for target in targets:
+        if target.kind in (Rule.Kind.PAGE, Rule.Kind.TERM):
+            scopes.setdefault(target.scope, []).append(target)
+    return scopes
+
+
+def refused(request: HttpRequest, targets: Collection[Target]) -> set[Target]:
+    """Return the targets that their provider closes to the user. A deleted row is open."""
+    closed: set[Target] = set()
+    for scope, group in _by_scope(targets).items():
+        if provider := _guard_of(scope):
+            wanted = keys.to_values(provider.model, [target.target for target in group])
+            rows = provider.model._base_manager.filter(pk__in=wanted)
+            left = {*map(keys.to_text, rows.values_list("pk", flat=True))}
+            granted = provider.permitted_rows(rows, request.user, change=True)
+            left -= {keys.to_text(row.pk) for row in granted}
+            closed.update(target for target in group if target.target in left)
+    return closed
+
+
 def changeable(site: AdminSite, request: HttpRequest, targets: Collection[Target]) -> set[Target]:
     """Return the targets whose rules the user may change."""
     if may_change_any_rule(request):
-        return set(targets)
-    scopes: dict[str, list[Target]] = {}
-    for target in targets if may_change_rules(request) else ():
-        if target.kind in (Rule.Kind.PAGE, Rule.Kind.TERM):
-            scopes.setdefault(target.scope, []).append(target)
+        return set(targets) - refused(request, targets)
     allowed: set[Target] = set()
-    for scope, group in scopes.items():
+    for scope, group in _by_scope(targets if may_change_rules(request) else ()).items():
         rows = permitted(site, request, scope, [target.target for target in group], change=True)
         allowed.update(target for target in group if target.target in rows)
     return allowed

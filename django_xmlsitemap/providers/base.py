@@ -104,6 +104,15 @@ class ModelProvider(Provider):
         """Return the address of a row's form outside Django's admin, if the user may open it."""
         return ""
 
+    @classmethod
+    def permitted_rows(cls, rows: QuerySet[Any], user: Any, *, change: bool) -> Iterable[Any]:
+        """Return those of `rows` that a user may see, or whose rules they may change.
+
+        Override it for pages that have permissions of their own. It is then asked in place of
+        Django's admin, and even of a user who may add any rule.
+        """
+        return rows
+
     def rows_in(self, scope: str) -> QuerySet[Any]:
         """Return the rows, visible or not, that `invalidate(provider, scope=...)` stands for."""
         return self.model._base_manager.all()

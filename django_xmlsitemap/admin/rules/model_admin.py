@@ -28,7 +28,7 @@ from django_xmlsitemap.catalog.rules import Target
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.editors import inclusion
 from django_xmlsitemap.editors.confirmation import ask_first
-from django_xmlsitemap.editors.permissions import changeable
+from django_xmlsitemap.editors.permissions import changeable, refused
 from django_xmlsitemap.editors.rule_names import affected, name_rules
 from django_xmlsitemap.models import PendingChange, Rule, Section
 from django_xmlsitemap.sites import get_sites
@@ -91,6 +91,10 @@ class RuleAdmin(UniqueRowsAdmin):
         if obj is None:
             return super().has_change_permission(request)
         return bool(changeable(self.admin_site, request, [Target(*obj.natural_key())]))
+
+    def has_delete_permission(self, request: HttpRequest, obj: Rule | None = None) -> bool:
+        is_closed = obj is not None and refused(request, [Target(*obj.natural_key())])
+        return not is_closed and super().has_delete_permission(request, obj)
 
     def choices(self, request: HttpRequest, kind: str) -> HttpResponse:
         """Answer the form's searches for a page or a term."""

@@ -140,11 +140,10 @@ class EntryAdmin(_Base):
     def status(self, entry: Entry) -> str:
         cause = cause_of(entry)
         state = badge(cause, cause.label)
-        if entry.problem:
+        if details := entry.problem or entry.audit_reason:
             fold = "{}<details><summary>{}</summary>{}</details>"
-            return format_html(fold, state, _("Technical details"), entry.problem)
-        note = entry.audit_reason
-        return format_html('{}<div class="quiet">{}</div>', state, note) if note else state
+            return format_html(fold, state, _("Technical details"), details)
+        return state
 
     @admin.display(description=_("kind of page"))
     def provider(self, entry: Entry) -> str:

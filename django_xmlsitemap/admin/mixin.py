@@ -12,6 +12,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from django_xmlsitemap.editors import answers, inclusion, questions
+from django_xmlsitemap.editors.availability import is_available
 from django_xmlsitemap.editors.form_section import AUTOMATIC, FIELDS, SitemapSection
 from django_xmlsitemap.editors.rule_changes import may_change_rules
 from django_xmlsitemap.editors.subjects import Subjects
@@ -88,11 +89,16 @@ class SitemapAdminMixin(_Base):
 
     def has_sitemap_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
         """Say whether the user may change the rules of a row, or of rows in general."""
-        return may_change_rules(request) and self.has_change_permission(request, obj)
+        allowed = may_change_rules(request) and self.has_change_permission(request, obj)
+        return allowed and is_available(request)
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         # Here, because the form itself is made inside a transaction.
-        if request.method == "GET" and self.has_view_or_change_permission(request):
+        if (
+            request.method == "GET"
+            and self.has_view_or_change_permission(request)
+            and is_available(request)
+        ):
             inclusion.refresh()
         return super().changeform_view(request, *args, **kwargs)
 
@@ -102,7 +108,7 @@ class SitemapAdminMixin(_Base):
         form: Any = super().get_form(request, obj, change=change, **kwargs)
         allowed = self.has_sitemap_permission(request, obj) if obj else may_change_rules(request)
         # The admin passes `fields=None` when it only wants to learn the model's own.
-        if allowed and kwargs.get("fields", ()) is not None:
+        if allowed and kwargs.get("fields", ()) is not None and is_available(request):
             form.sitemap_section = SitemapSection(request, self.model, obj, self.admin_site)
             fields = form.sitemap_section.fields()
             form.base_fields = {**form.base_fields, **fields}
@@ -117,7 +123,7 @@ class SitemapAdminMixin(_Base):
         section = getattr(shown.form, "sitemap_section", None) or SitemapSection(
             request, self.model, context.get("original"), self.admin_site
         )
-        if editable or section.target:
+        if (editable or section.target) and is_available(request):
             options = {
                 "fields": [
                     n
@@ -137,9 +143,12 @@ class SitemapAdminMixin(_Base):
             section.save(form, form.instance)
 
     def get_list_filter(self, request: HttpRequest) -> Any:
-        return [*super().get_list_filter(request), SitemapFilter]
+        own = super().get_list_filter(request)
+        return [*own, SitemapFilter] if is_available(request) else own
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
+        if not is_available(request):
+            return super().get_changelist_instance(request)
         if request.method == "GET":
             inclusion.refresh()
         changelist: Any = super().get_changelist_instance(request)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.db import OperationalError, transaction
+from django.db import OperationalError, ProgrammingError, transaction
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -41,7 +41,9 @@ def refresh() -> None:
         transaction.on_commit(refresh, using=connection().alias)
         return
     budget = Budget.for_request(_REFRESH_SECONDS, waits=False)
-    with suppress(ConfigurationError, NotReadyError, OperationalError), short_busy_timeout():
+    # Before `migrate` has run, a table or a column may be missing.
+    obstacles = (ConfigurationError, NotReadyError, OperationalError, ProgrammingError)
+    with suppress(*obstacles), short_busy_timeout():
         for site in busy_sites(get_sites(), JobKind.CHANGES):
             if not catch_up(site, budget, JobKind.CHANGES).ready:
                 catch_up(site, budget)

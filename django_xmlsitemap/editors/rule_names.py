@@ -13,6 +13,7 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from django_xmlsitemap.catalog.entries.rulebook import rule_decisions
+from django_xmlsitemap.catalog.standing import source_name
 from django_xmlsitemap.editors.permissions import model_named, permitted
 from django_xmlsitemap.models import Entry, Rule, State
 from django_xmlsitemap.providers import keys, registry
@@ -58,7 +59,7 @@ def _names(
         if not registry.get(provider):
             return {}
         if kind == Kind.PROVIDER:
-            return {"": provider_name(provider)}
+            return {"": source_name(provider)}
         numbers = [keys.to_number(target) for target in targets]
         entries = Entry.objects.filter(section__provider=provider, source_number__in=numbers)
         return {key: uri_to_iri(path) for key, path in entries.values_list("source_key", "path")}
@@ -74,12 +75,6 @@ def _names(
         key = keys.to_text(pk)
         names[key] = f"{capfirst(model._meta.verbose_name)} {key}"
     return names
-
-
-def provider_name(name: str) -> str:
-    """Name a provider for editors."""
-    provider = registry.get(name)
-    return str(provider.verbose_name) if provider else name
 
 
 def affected() -> Counter[int]:

@@ -15,7 +15,7 @@ class State(models.TextChoices):
     HELD = "held", _("Withdrawn by the audit")
     DUPLICATE = "duplicate", _("Duplicate")
     INVALID = "invalid", _("Invalid URL")
-    FAILED = "failed", _("Error in the provider")
+    FAILED = "failed", _("Could not be read")
     ELSEWHERE = "elsewhere", _("Belongs to another site")
     GONE = "gone", _("No longer public")
 

@@ -1,10 +1,13 @@
 """The admin with inherited models, and when something else is broken."""
 
+import time
+
 import pytest
 from django.db import OperationalError, connection
 
 from django_xmlsitemap import ModelProvider
-from tests.helpers import crawl, post
+from django_xmlsitemap.catalog.standing import rows as standing_rows
+from tests.helpers import bulk_posts, crawl, post
 from tests.testapp.models import Novel, Series, Work
 from tests.testapp.providers import Posts
 
@@ -69,3 +72,46 @@ def test_a_busy_catalog_is_reported_in_words(provide, editor):
         saved = editor.client.post(ADD, {**data, "csrfmiddlewaretoken": token})
     for response in (asked, saved):
         assert "cannot be consulted just now" in editor.parse(response).text_content()
+
+
+def edit_without_the_sitemap(editor, page):
+    url = f"/admin/testapp/post/{page.pk}/change/"
+    assert editor.column("/admin/testapp/post/", "slug") == ["a"]
+    assert not editor.open(url).find_class("xmlsitemap-section")
+    editor.submit(url, title="Saved")
+    page.refresh_from_db()
+    assert page.title == "Saved"
+
+
+@pytest.mark.parametrize(
+    ("name", "missing"),
+    [("xmlsitemap_rule", "xmlsitemap_none"), ("anchor_length", "none"), ("job_warnings", "none")],
+)
+def test_the_projects_admin_works_before_migrate(provide, editor, name, missing):
+    provide(Posts)
+    page = post("a")
+    with connection.execute_wrapper(lambda run, sql, *args: run(sql.replace(name, missing), *args)):
+        edit_without_the_sitemap(editor, page)
+
+
+def test_the_projects_admin_works_when_the_sites_cannot_be_listed(provide, configure, editor):
+    provide(Posts)
+    page = post("a")
+    configure(SITES=lambda: 1 / 0)
+    edit_without_the_sitemap(editor, page)
+
+
+def test_a_list_does_not_wait_for_all_its_slow_drafts(provide, editor, monkeypatch):
+    asked = []
+
+    def location(self, obj):
+        asked.append(obj.pk)
+        time.sleep(0.02)
+        return f"/blog/{obj.slug}/"
+
+    monkeypatch.setattr(standing_rows, "_DRAFT_SECONDS", 0.1)
+    provide(Posts, location=location)
+    bulk_posts(60, published=False)
+    states = editor.column("/admin/testapp/post/", "sitemap_state")
+    assert set(states) == {"Not public", "Not listed"}
+    assert len(asked) < 30

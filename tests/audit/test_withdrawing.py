@@ -22,7 +22,8 @@ def test_a_withdrawn_url_is_gone_at_once_and_crawlers_are_told(audit, broken, cl
     assert finding["action"] == "withdrawn"
     assert fetch(client, before) == blog("fine")
     assert crawl(client).files[0].modified > before.modified
-    assert "The audit withdrew it: It answers 404" in explain("/blog/broken/").reason
+    for words in ("The audit withdrew it", "The finding was “Not found”.", "It answers 404"):
+        assert words in explain("/blog/broken/").reason
 
 
 def test_it_stays_out_through_a_sync_a_save_and_a_rule(audit, broken, client):

@@ -76,3 +76,20 @@ def test_a_large_site_is_counted_in_part(client, provide, monkeypatch, limit):
     impact = impact_of({path("/*"): False})
     assert (impact.leaving, impact.is_complete, impact.is_many) == (3, False, True)
     assert impact.leaving_examples[0].startswith(f"{SITE}/blog/p")
+
+
+@pytest.mark.parametrize(("site", "leaving"), [("", 4), ("de", 2)])
+def test_each_site_is_counted(client, provide, configure, site, leaving):
+    german = "https://de.example"
+    configure(SITES=[SITE, {"NAME": "de", "URL": german}])
+    provide(Posts, sites="__all__")
+    bulk_posts(2)
+
+    def served():
+        return crawl(client, HTTP_HOST="site.example").locs | crawl(client, HTTP_HOST="de.example").locs
+
+    before, target = served(), target_for("path", "/blog/*", site=site)
+    impact = impact_of({target: False})
+    store(target, include=False)
+    assert impact.leaving == leaving
+    assert set(impact.leaving_examples) == before - served()

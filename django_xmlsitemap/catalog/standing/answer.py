@@ -53,7 +53,7 @@ class Standing:
     entry: Entry | None = None
     # The rule that decides each of "include", "changefreq" and "priority", or will once public.
     rules: dict[str, Rule] = field(default_factory=dict)
-    # The provider's sentence on why the page is not public. It may be lazy.
+    # The provider's sentence on why the page is not public, or the audit's. It may be lazy.
     note: Any = ""
     # Where it moved to, or the nearest listed address to an unknown one.
     other_url: str = ""
@@ -129,9 +129,7 @@ class Standing:
         sentences = {
             Cause.LISTED: _("It is public, and no rule excludes it."),
             Cause.EXCLUDED: _("A rule excluded it, and that rule has just been changed."),
-            Cause.HELD: _(
-                "The audit withdrew it: %(finding)s It returns when it changes or passes the audit."
-            ),
+            Cause.HELD: _("The audit withdrew it, until it changes or passes the audit."),
             Cause.DUPLICATE: _("It is a duplicate: another page of the site has this URL."),
             Cause.INVALID: _("Its address cannot go into a sitemap. A developer can correct it."),
             Cause.FAILED: _("An error keeps this page from being read. A developer can fix it."),
@@ -145,8 +143,7 @@ class Standing:
             Cause.OUTSIDE: _("This address is outside the site, or is not a valid one."),
             Cause.UNKNOWN: _("The sitemap knows no page at this address."),
         }
-        finding = self.entry.audit_reason if self.entry else ""
-        return sentences[self.cause] % {"url": other, "finding": finding}
+        return sentences[self.cause] % {"url": other}
 
     def _prospect(self) -> str:
         if self.is_incomplete:

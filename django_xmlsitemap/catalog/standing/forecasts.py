@@ -55,16 +55,21 @@ def providers_of(scope: str) -> list[type[Provider]]:
 
 
 def forecast(
-    scope: str, wanted: Collection[str], *, without: Collection[int] = ()
+    scope: str,
+    wanted: Collection[str],
+    *,
+    without: Collection[int] = (),
+    budget: Budget | None = None,
 ) -> dict[str, list[Forecast]]:
     """Return, by key, the URLs of some rows under today's rules, less the rules `without`.
 
     A deleted row has none. A row that is public on one site is no draft of the others.
+    Rows that the `budget` leaves no time for are missing.
     """
     found: dict[str, list[Forecast]] = {}
     for provider in providers_of(scope) if wanted else ():
         for site in _sites(provider, wanted):
-            for each in forecast_on(site, provider, wanted, without):
+            for each in forecast_on(site, provider, wanted, without, budget):
                 found.setdefault(each.key, []).append(each)
     return {
         key: [f for f in group if f.is_public] or [f for f in group if f.url] or group
@@ -87,13 +92,19 @@ def _sites(provider: type[Provider], wanted: Collection[str]) -> list[Site]:
 
 
 def forecast_on(
-    site: Site, provider: type[Provider], wanted: Collection[str], without: Collection[int] = ()
+    site: Site,
+    provider: type[Provider],
+    wanted: Collection[str],
+    without: Collection[int] = (),
+    budget: Budget | None = None,
 ) -> list[Forecast]:
     """Do what `forecast` does, for one provider on one site."""
     notes: dict[str, Any] = {}
     try:
         if issubclass(provider, ModelProvider):
-            rows, notes = DraftReader(provider, site, in_request=True).read_all(wanted)
+            rows, notes = DraftReader(provider, site, in_request=True).read_all(
+                wanted, budget or Budget()
+            )
         else:
             reader = PlainReader(provider, site, in_request=True)
             batches = reader.batches(set(), Budget.for_request())
@@ -125,9 +136,9 @@ class DraftReader(ModelReader):
     """Also reads rows that are not in `get_queryset()`, for which a provider may well raise."""
 
     @isolated
-    def read_all(self, wanted: Collection[str]) -> tuple[list[Row], dict[str, Any]]:
+    def read_all(self, wanted: Collection[str], budget: Budget) -> tuple[list[Row], dict[str, Any]]:
         """Return the rows that exist, and for each that is not public, the provider's reason."""
-        rows = [row for row in self.read(wanted, Budget()) if row.key in wanted]
+        rows = [row for row in self.read(wanted, budget) if row.key in wanted]
         public = [row for row in rows if row.model]
         if not (hidden := [row.key for row in rows if not row.model]):
             return public, {}
@@ -138,12 +149,12 @@ class DraftReader(ModelReader):
             objects = self._load(stored)
         by_key = {keys.to_text(obj.pk): obj for obj in objects}
         versions = [(key, dict.fromkeys(self.languages, obj)) for key, obj in by_key.items()]
-        drafts = self._unclassified(versions, Budget())
+        drafts = self._unclassified(versions, budget)
         for row in drafts:
             if all(page.state == State.FAILED for page in row.pages):
                 row.pages, row.error = self._locations(by_key[row.key]), ""
         self.classified(drafts)
-        return public + drafts, {key: self._note(obj) for key, obj in by_key.items()}
+        return public + drafts, {row.key: self._note(by_key[row.key]) for row in drafts}
 
     def _locations(self, obj: Any) -> list[Page]:
         """`urls_for()` may need what `get_queryset()` annotates. `location()` seldom does."""

@@ -5,6 +5,7 @@ from contextlib import suppress
 from itertools import chain, islice
 
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
 from django_xmlsitemap.catalog.entries.duplicates import OWNING
 from django_xmlsitemap.catalog.entries.rulebook import rule_decisions
@@ -17,11 +18,15 @@ from django_xmlsitemap.catalog.standing.forecasts import (
     providers_of,
 )
 from django_xmlsitemap.db import bulk
+from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import ProviderError
-from django_xmlsitemap.models import Entry, Rule, Section, State
+from django_xmlsitemap.models import Entry, Finding, Rule, Section, State
 from django_xmlsitemap.providers import keys, registry
 from django_xmlsitemap.providers.base import ModelProvider
 from django_xmlsitemap.sites import Site, get_sites
+
+# A list of the project's own waits so long for provider code to read its drafts, in seconds.
+_DRAFT_SECONDS = 1
 
 
 def entries() -> QuerySet[Entry]:
@@ -50,11 +55,13 @@ def of_rows(scope: str, wanted: Collection[str]) -> dict[str, list[Standing]]:
     """Return the URLs of some rows by key, listed ones first. A deleted row has none.
 
     `scope` is that of a rule on one of the rows. The number of queries does not depend on theirs.
+    If many of them have no entry and are slow to read, some of those are left out.
     """
     wanted = set(wanted)
     stored = stored_entries(scope, wanted)
     live = _still_public([entry for entry in stored if entry.state != State.GONE])
-    foreseen = forecast(scope, wanted - {entry.source_key for entry in live})
+    unread = wanted - {entry.source_key for entry in live}
+    foreseen = forecast(scope, unread, budget=Budget(_DRAFT_SECONDS) if len(wanted) > 1 else None)
     standings = [*from_entries(live), *from_forecasts([*chain(*foreseen.values())], stored)]
     found: dict[str, list[Standing]] = {}
     for standing in standings:
@@ -73,7 +80,7 @@ def _still_public(stored: list[Entry]) -> list[Entry]:
         if site and provider and issubclass(provider, ModelProvider):
             with suppress(ProviderError):
                 reader = ModelReader(provider, site, in_request=True)
-                visible = {key for key, _ in reader.visible({e.source_key for e in group})}
+                visible = {key for key, _language in reader.visible({e.source_key for e in group})}
                 gone.update(entry.pk for entry in group if entry.source_key not in visible)
     return [entry for entry in stored if entry.pk not in gone]
 
@@ -89,6 +96,7 @@ def from_entries(stored: list[Entry]) -> list[Standing]:
     """Return the standing of each entry, as it is stored."""
     rules = _rules(entry.applied_rules for entry in stored)
     owners = _owners([entry.url_hash for entry in stored if entry.state == State.DUPLICATE])
+    findings = _findings([url_of(entry) for entry in stored if entry.state == State.HELD])
     return [
         Standing(
             cause=cause_of(entry),
@@ -98,7 +106,8 @@ def from_entries(stored: list[Entry]) -> list[Standing]:
             entry=entry,
             rules=rules[entry.applied_rules],
             rival=owners.get((entry.url_hash, entry.path)) if entry.state not in OWNING else None,
-            problem=entry.problem,
+            note=findings.get(url_of(entry), "") if entry.state == State.HELD else "",
+            problem=entry.problem or entry.audit_reason,
         )
         for entry in stored
     ]
@@ -146,6 +155,12 @@ def entry_at(site: Site, path: str) -> Entry | None:
     return min(found, key=lambda e: (not e.section.active, order(e.state), -e.pk), default=None)
 
 
+def _findings(urls: list[str]) -> dict[str, str]:
+    found = Finding.objects.filter(url__in=urls, kind__in=Finding.FAILURES).order_by("action")
+    sentence = _("The finding was “%(finding)s”.")
+    return {each.url: sentence % {"finding": each.get_kind_display()} for each in found}
+
+
 def _owners(hashes: list[int]) -> dict[tuple[int, str], Entry]:
     if not hashes:
         return {}
@@ -156,7 +171,9 @@ def _owners(hashes: list[int]) -> dict[tuple[int, str], Entry]:
 def _rules(applied: Iterable[str]) -> dict[str, dict[str, Rule]]:
     """Turn each value of `Entry.applied_rules` into `Standing.rules`."""
     decisions = {text: rule_decisions(text) for text in applied}
-    rules = Rule.objects.in_bulk({pk for each in decisions.values() for pk, _ in each.values()})
+    rules = Rule.objects.in_bulk(
+        {pk for each in decisions.values() for pk, _value in each.values()}
+    )
     return {
         text: {
             name: rules[pk]

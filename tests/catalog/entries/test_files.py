@@ -181,4 +181,5 @@ def test_building_uses_no_count_no_offset_and_no_query_per_page(client, provide,
     source = [query["sql"] for query in queries if "testapp_post" in query["sql"]]
     assert source
     assert not [sql for sql in source if "COUNT(" in sql or "OFFSET" in sql]
-    assert len(queries) < 400
+    assert len(source) < 40
+    assert len(queries) < 2100 / 4

@@ -13,10 +13,11 @@ from django.urls import reverse
 from django_xmlsitemap.catalog.entries.duplicates import OWNING
 from django_xmlsitemap.catalog.rules import Target, target_for, target_of
 from django_xmlsitemap.db.bulk import among
-from django_xmlsitemap.editors.permissions import changeable, permitted
+from django_xmlsitemap.editors.permissions import changeable, permitted, refused
 from django_xmlsitemap.editors.rule_names import row_name
 from django_xmlsitemap.models import Entry, Finding, Rule, State
 from django_xmlsitemap.providers import registry
+from django_xmlsitemap.providers.base import ModelProvider
 from django_xmlsitemap.sites import get_sites
 
 _UNRULED = (State.LISTED, State.HELD)
@@ -48,6 +49,8 @@ def rows_for(
             found = permitted(site, request, scope, keys, change=False)
             objects.update(((scope, key), obj) for key, obj in found.items())
     targets = _targets({url: e for url, e in entries.items() if e.state in _UNRULED})
+    closed = refused(request, [pages[url] for url, t in targets.items() if t != pages[url]])
+    targets = {url: target for url, target in targets.items() if pages[url] not in closed}
     allowed = changeable(site, request, targets.values())
     rows = {pk: FindingRow() for pk in urls}
     for pk, url in urls.items():
@@ -56,7 +59,8 @@ def rows_for(
             row.state = entry.state
             row.target = targets[url] if targets.get(url) in allowed else None
             if obj := objects.get((pages[url].scope, pages[url].target)):
-                row.title, row.edit_url = row_name(obj), _form_url(site, obj)
+                row.title = row_name(obj)
+                row.edit_url = _own_form_url(request, entry, obj) or _form_url(site, obj)
     return rows
 
 
@@ -88,6 +92,13 @@ def _targets(entries: dict[str, Entry]) -> dict[str, Target]:
         elif "*" not in url:
             targets[url] = target_for(Rule.Kind.PATH, url)
     return targets
+
+
+def _own_form_url(request: HttpRequest, entry: Entry, obj: Model) -> str:
+    provider = registry.get(entry.section.provider)
+    if provider and issubclass(provider, ModelProvider) and isinstance(obj, provider.model):
+        return provider.edit_url(obj, request.user)
+    return ""
 
 
 def _form_url(site: AdminSite, obj: Model) -> str:

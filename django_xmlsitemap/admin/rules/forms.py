@@ -17,6 +17,7 @@ from django_xmlsitemap.admin import typed_urls
 from django_xmlsitemap.admin.rules.choices import page_types, providers, term
 from django_xmlsitemap.catalog.rules import Target, target_for, target_of
 from django_xmlsitemap.editors.answers import ask
+from django_xmlsitemap.editors.permissions import refused
 from django_xmlsitemap.editors.rule_names import row_name
 from django_xmlsitemap.exceptions import InvalidValueError, NotReadyError, RegistrationError
 from django_xmlsitemap.models import Rule
@@ -138,6 +139,10 @@ class RuleForm(_Form):
             raise forms.ValidationError({kind: busy}) from error
         except (InvalidValueError, RegistrationError) as error:
             raise forms.ValidationError({kind: str(error)}) from error
+        if refused(self.request, [target]):
+            raise forms.ValidationError(
+                _("You may not change this page, so you may not set a rule on it.")
+            )
         if (other := target.rule()) and other.pk != self.instance.pk:
             raise forms.ValidationError(
                 format_html(

@@ -2,17 +2,21 @@
 
 import os
 import shutil
+from datetime import timedelta
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from django.contrib.auth.models import Group, Permission, User
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 from lxml import html
 from playwright.sync_api import expect, sync_playwright
 from press.models import Article, Event
-from wagtail.models import GroupPagePermission, PageLogEntry
+from wagtail.models import GroupPagePermission, Page, PageLogEntry, Site
 
 from django_xmlsitemap import set_rule
+from django_xmlsitemap.models import Entry, Rule
 
 REPORT = "/cms/xmlsitemap/"
 ARTICLES = f"{REPORT}types/press.article/"
@@ -44,11 +48,14 @@ def rows(client, **query):
 def editor(press, client):
     """`editor("change_rule")` signs in someone who may edit the news section."""
 
-    def sign_in(*codenames):
+    def sign_in(*codenames, publishes="news"):
         group = Group.objects.create(name="News")
         group.permissions.set(Permission.objects.filter(codename__in=["access_admin", *codenames]))
         GroupPagePermission.objects.create(group=group, page=press.news, permission_type="change")
-        user = User.objects.create_user("editor")
+        if publishes:
+            top = getattr(press, publishes)
+            GroupPagePermission.objects.create(group=group, page=top, permission_type="publish")
+        user = User.objects.create_user("editor", is_staff=True)
         user.groups.add(group)
         client.force_login(user)
         return client
@@ -84,10 +91,14 @@ def test_a_page_can_be_an_exception_to_its_type(press, admin_client):
 
 
 def test_an_editor_sets_a_type(press, editor):
-    client = editor("add_rule", "change_rule")
+    client = editor("add_rule", "change_rule", publishes="home")
     press.add(press.home, "gig", Event)
     assert ARTICLES in client.get(settings_of(press.news)).text
-    submit(client, ARTICLES, include=None, priority="0.2")
+    asked = submit(client, ARTICLES, include=None, priority="0.2")
+    assert "5 URLs will leave the sitemap." in asked.text
+    assert "/en/about/" in press.crawl().paths
+    (form,) = html.fromstring(asked.content).xpath("//main//form")
+    client.post(ARTICLES, dict(form.form_values()))
     assert press.crawl().paths == {"/en/gig/", "/en/gig/tickets/"}
     submit(client, ARTICLES, include="on")
     listed = press.crawl()
@@ -141,16 +152,16 @@ def test_the_report(press, admin_client):
     set_rule(page=press.news, changefreq="never", priority=0.4)
     press.crawl()
     found = rows(admin_client)
-    assert {title: cells[1] for title, cells in found.items()} == {
+    assert {title: cells[2] for title, cells in found.items()} == {
         "Home": "Listed",
         "News": "Listed",
-        "Story": "Private",
-        "Photo": "Private",
-        "About": "Excluded by a rule",
+        "Story": "Not public It is private: visitors need a password or an account.",
+        "Photo": "Not public A page above it is private.",
+        "About": "Excluded by a rule A rule on this page excludes it.",
         "<b>Gig</b>": "Listed",
-        "Draft": "Not live",
+        "Draft": "Not public It is a draft.",
     }
-    assert found["News"][2:5] == ["https://site.example/en/news/", "never", "0.4"]
+    assert found["News"][3:6] == ["https://site.example/en/news/", "never", "0.4"]
     assert list(rows(admin_client, state="excluded")) == ["About"]
     assert list(rows(admin_client, state="unlisted")) == ["Story", "Photo", "About", "Draft"]
     assert list(rows(admin_client, q="photo")) == ["Photo"]
@@ -172,6 +183,119 @@ def test_the_report_makes_no_query_for_each_row(press, admin_client):
             rows(admin_client)
         counts.append(len(queries))
     assert counts[0] == counts[1]
+
+
+@pytest.mark.parametrize("several", [False, True])
+def test_the_reasons(press, admin_client, settings, several):
+    if several:
+        shop = press.add(press.root, "shop")
+        Site.objects.create(hostname="shop.example", port=443, root_page=shop)
+        sites = ["https://shop.example", "https://site.example"]
+        settings.XMLSITEMAP = {**settings.XMLSITEMAP, "SITES": sites}
+    soon, old = press.add(press.home, "soon", live=False), press.add(press.home, "old")
+    press.publish(soon, go_live_at=timezone.now() + timedelta(days=1))
+    old.unpublish(set_expired=True)
+    french = press.translate(press.home, press.fr, "accueil")
+    child = press.translate(press.about, press.fr, "propos")
+    french.unpublish()
+    press.restrict(press.story)
+    expected = {
+        soon: "It is scheduled",
+        old: "It has expired.",
+        french: "It has been unpublished.",
+        child: "The home page of its language is not published.",
+        press.photo: "A page above it is private.",
+        press.story.create_alias(update_slug="twin"): "an alias of a private page",
+        press.add(press.root, "stray"): "not under the home page of any site",
+    }
+    press.crawl()
+    for page, sentence in expected.items():
+        shown = admin_client.get(settings_of(page)).text
+        assert shown.count(sentence) == 1, sentence
+        assert "/admin/xmlsitemap/" not in shown
+    submit(admin_client, soon, include=None)
+    assert "a rule on this page will exclude it" in admin_client.get(settings_of(soon)).text
+
+
+def test_a_draft_under_an_excluded_path_can_be_included(press, admin_client):
+    set_rule(path="/en/news/*", include=False)
+    set_rule(model=Article, changefreq="yearly")
+    draft = press.add(press.news, "draft", live=False)
+    press.crawl()
+    shown = admin_client.get(settings_of(draft)).text
+    assert "the rule “/en/news/*” will exclude it" in shown
+    assert "Automatic: yearly" in shown
+    submit(admin_client, draft, include="on")
+    press.publish(draft)
+    assert "/en/news/draft/" in press.crawl().paths
+
+
+def test_a_type_under_a_wider_rule(press, admin_client):
+    set_rule(provider="wagtail", include=False, priority=0.3)
+    press.crawl()
+    shown = admin_client.get(ARTICLES).text
+    assert "unless you include them here" in shown
+    assert "Automatic: 0.3" in shown
+    submit(admin_client, ARTICLES, include="on")
+    assert "/en/about/" in press.crawl().paths
+    history = admin_client.get("/cms/reports/site-history/").text
+    assert "All pages of the type Article" in history
+    set_rule(model=Page, include=False)
+    assert "Lift that rule" in admin_client.get(ARTICLES).text
+    assert not press.crawl().paths
+
+
+def test_listed_relatives_of_an_excluded_page_are_named(press, admin_client):
+    press.translate(press.home, press.fr, "accueil")
+    set_rule(page=press.about, include=False)
+    relatives = {
+        "A translation": press.translate(press.about, press.fr, "propos"),
+        "An alias": press.about.create_alias(update_slug="twin"),
+        "A copy": press.about.copy(update_attrs={"slug": "copy"}),
+    }
+    press.crawl()
+    shown = admin_client.get(settings_of(press.about)).text
+    for kind, page in relatives.items():
+        assert f"{kind} of this page is still listed" in shown
+        assert "That does not exclude" in admin_client.get(settings_of(page)).text
+
+
+def test_the_report_finds_addresses_and_keeps_its_filter(press, admin_client):
+    press.add(press.home, "café")
+    press.add(press.home, "draft", live=False)
+    press.translate(press.home, press.fr, "accueil")
+    press.crawl()
+    for typed in ("https://site.example/en/caf%C3%A9/", "site.example/en/café", "/en/café/"):
+        assert list(rows(admin_client, q=typed)) == ["Café"]
+    assert list(rows(admin_client, q="https://site.example/en/draft/")) == ["Draft"]
+    assert [cells[0] for cells in rows(admin_client, locale=press.fr.pk).values()] == ["French"]
+    results = html.fromstring(admin_client.get(f"{REPORT}results/?state=unlisted").content)
+    (link,) = results.xpath("//td//a/@href")
+    assert parse_qs(urlsplit(link).query) == {"next": [f"{REPORT}?state=unlisted"]}
+
+
+@pytest.mark.parametrize("obstacle", ["may publish", "is locked"])
+def test_wagtails_permissions_hold_on_every_route(press, editor, admin_user, obstacle):
+    names = ("add_rule", "change_rule", "delete_rule", "view_entry")
+    client = editor(*names, publishes="news" if obstacle == "is locked" else None)
+    if obstacle == "is locked":
+        Page.objects.update(locked=True, locked_by=admin_user)
+    set_rule(page=press.photo, include=False)
+    before, rule = press.crawl().paths, Rule.objects.get()
+    assert obstacle in client.get(settings_of(press.story)).text
+    for url in (settings_of(press.story), ARTICLES):
+        assert client.post(url, {"initial-sitemap_include": "True"}).url == "/cms/"
+    rules = "/admin/xmlsitemap/rule/"
+    added = {"kind": "page", "page": "/en/news/story/", "include": "False"}
+    assert "You may not change this page" in client.post(f"{rules}add/", added).text
+    assert client.post(f"{rules}{rule.pk}/change/", {"include": "True"}).status_code == 403
+    assert client.post(f"{rules}{rule.pk}/delete/", {"post": "yes"}).status_code == 403
+    entries = "/admin/xmlsitemap/entry/"
+    actions = html.fromstring(client.get(entries).content).xpath("//option/@value")
+    (exclude,) = [name for name in actions if name.startswith("exclude")]
+    selected = {"action": exclude, "_selected_action": Entry.objects.get(path="/en/news/").pk}
+    assert "you may not change it" in client.post(entries, selected, follow=True).text
+    assert press.crawl().paths == before
 
 
 def test_actions_in_the_admin(press, admin_client):
@@ -197,6 +321,9 @@ def test_actions_in_the_admin(press, admin_client):
 )
 def test_in_a_browser(live_server, press, admin_client, tmp_path):
     press.restrict(press.story)
+    press.add(press.home, "очень-длинный-адрес-страницы-" * 4, live=True)
+    press.publish(Article.objects.latest("pk"), title="A long address")
+    Article.objects.get(pk=press.news.pk).create_alias(update_slug="latest")
     press.crawl()
     session = {"name": "sessionid", "value": admin_client.cookies["sessionid"].value}
     errors = []
@@ -217,11 +344,11 @@ def test_in_a_browser(live_server, press, admin_client, tmp_path):
         expect(page.get_by_text("are saved")).to_be_visible()
         page.emulate_media(color_scheme="dark")
         page.goto(live_server.url + REPORT)
-        page.get_by_role("link", name="News").click()
+        page.get_by_role("link", name="News").first.click()
         page.get_by_label("Include in the sitemap").uncheck()
         page.screenshot(path=tmp_path / "dark.png")
         page.get_by_role("button", name="Save").click()
-        expect(page.get_by_role("row", name="News")).to_contain_text("Excluded by a rule")
+        expect(page.get_by_role("row", name="News").first).to_contain_text("Excluded by a rule")
         page.screenshot(path=tmp_path / "report.png")
         page.get_by_role("link", name="About").click()
         page.get_by_role("link", name="all pages of the type Article").click()
@@ -232,8 +359,12 @@ def test_in_a_browser(live_server, press, admin_client, tmp_path):
         page.emulate_media(color_scheme="light")
         page.goto(live_server.url + REPORT)
         page.screenshot(path=tmp_path / "light.png")
+        assert page.locator("td.xmlsitemap-title").first.bounding_box()["width"] > 150
+        page.get_by_role("link", name="News").first.click()
+        expect(page.get_by_text("An alias of this page is still listed")).to_be_visible()
+        page.screenshot(path=tmp_path / "alias.png")
         browser.close()
     assert errors == []
     listed = press.crawl()
-    assert listed.paths == {"/en/", "/en/about/"}
+    assert {"/en/news/", "/en/latest/"} & listed.paths == {"/en/latest/"}
     assert (listed["/en/about/"].priority, listed["/en/about/"].changefreq) == ("0.9", "yearly")

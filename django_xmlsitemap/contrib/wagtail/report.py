@@ -1,30 +1,44 @@
 """The report that says, for each page, whether it is in the sitemap and why."""
 
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import django_filters
+from django import forms
+from django.conf import settings
+from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
+from django.utils.encoding import iri_to_uri, uri_to_iri
+from django.utils.html import format_html
 from django.utils.http import urlencode
 from django.utils.translation import gettext_lazy as _
 from wagtail.admin.filters import ContentTypeFilter, WagtailFilterSet
-from wagtail.admin.ui.tables import Column, DateColumn, TitleColumn
+from wagtail.admin.ui.tables import Column, DateColumn, LocaleColumn, TitleColumn
 from wagtail.admin.views.reports import ReportView
-from wagtail.models import get_page_content_types
+from wagtail.models import Locale, get_page_content_types
 from wagtail.permissions import page_permission_policy
 
 from django_xmlsitemap.catalog.standing import Standing
+from django_xmlsitemap.catalog.standing.rows import active_sections
 from django_xmlsitemap.contrib.wagtail import tree
 from django_xmlsitemap.editors import answers, inclusion
 from django_xmlsitemap.editors.automatic import hint_text
 from django_xmlsitemap.editors.rule_changes import may_change_rules
+from django_xmlsitemap.editors.rule_names import name_rules
 from django_xmlsitemap.editors.subjects import Subjects
-from django_xmlsitemap.models import State
+from django_xmlsitemap.exceptions import NotReadyError
+from django_xmlsitemap.models import Entry, State
 
 _UNLISTED = "unlisted"
+_MOST_FOUND = 900
+
+
+def _has_locales() -> bool:
+    return bool(getattr(settings, "WAGTAIL_I18N_ENABLED", False))
 
 
 def may_see_report(request: HttpRequest) -> bool:
@@ -47,10 +61,18 @@ class Filters(WagtailFilterSet):
         label=_("Type"),
         queryset=lambda request: get_page_content_types(include_base_page_type=False),
     )
+    locale = django_filters.ModelChoiceFilter(
+        label=_("Locale"), empty_label=_("All"), queryset=lambda request: Locale.objects.all()
+    )
 
     class Meta:
         model = tree.Page
-        fields = ["state", "content_type"]
+        fields = ["state", "content_type", "locale"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not _has_locales():
+            del self.filters["locale"]
 
     def in_state(self, rows: QuerySet[Any], name: str, value: str) -> QuerySet[Any]:
         subjects = Subjects(tree.Page)
@@ -85,10 +107,16 @@ class SitemapReportView(ReportView):
     @cached_property
     def columns(self) -> list[Any]:
         return [
-            TitleColumn("draft_title", label=_("Title"), get_url=self._settings_url),
+            TitleColumn(
+                "draft_title",
+                label=_("Title"),
+                get_url=self._settings_url,
+                classname="xmlsitemap-title",
+            ),
+            *([LocaleColumn(classname="")] if _has_locales() else []),
             Column("page_type_display_name", label=_("Type")),
-            Column("sitemap.state", label=_("Sitemap")),
-            Column("sitemap.url", label=_("URL"), classname="w-break-all"),
+            Column("sitemap.state", label=_("Sitemap"), classname="xmlsitemap-standing"),
+            Column("sitemap.url", label=_("URL"), classname="xmlsitemap-address"),
             Column("sitemap.changefreq", label=_("Frequency")),
             Column("sitemap.priority", label=_("Priority")),
             DateColumn("last_published_at", label=_("Published"), sort_key="last_published_at"),
@@ -96,7 +124,21 @@ class SitemapReportView(ReportView):
 
     def _settings_url(self, page: Any) -> str:
         url = reverse("xmlsitemap_wagtail:settings", args=[page.pk])
-        return f"{url}?{urlencode({'next': self.index_url})}"
+        query = self.request.GET.copy()
+        query.pop("_w_filter_fragment", None)
+        back = f"{self.index_url}?{query.urlencode()}" if query else self.index_url
+        return f"{url}?{urlencode({'next': back})}"
+
+    def get_context_data(self, *args: Any, **kwargs: Any) -> Any:
+        context = super().get_context_data(*args, **kwargs)
+        context["media"] += forms.Media(css={"all": ["xmlsitemap/wagtail.css"]})
+        return context
+
+    def search_queryset(self, queryset: Any) -> Any:
+        found = super().search_queryset(queryset)
+        if not self.is_searching:
+            return found
+        return found | queryset.filter(pk__in=_at_address(self.search_query))
 
     def get_base_queryset(self) -> Any:
         editable = page_permission_policy.instances_user_has_permission_for
@@ -106,25 +148,43 @@ class SitemapReportView(ReportView):
         pages = list(object_list)
         subjects = Subjects(tree.Page)
         standings = subjects.standings(pages)
-        shown = tree.pages().filter(tree.private(), pk__in=[page.pk for page in pages])
-        private = set(shown.values_list("pk", flat=True))
+        rules = [s.rules.get("include") for group in standings.values() for s in group]
+        name_rules(admin.site, self.request, filter(None, rules))
         for page in pages:
-            found = [s for s in standings[subjects.target(page)] if s.excluded or not s.is_draft]
-            page.sitemap = _cells(found) if found else _absent(page, page.pk in private)
+            page.sitemap = _cells(standings[subjects.target(page)])
         return super().get_table(pages)
 
 
+def _at_address(text: str) -> list[Any]:
+    """Return the ids of the pages whose path contains the text, or whose URL it is."""
+    subjects, text = Subjects(tree.Page), text.strip().partition("#")[0]
+    if not text:
+        return []
+    entries = Entry.objects.filter(
+        section__in=active_sections(subjects.scope), path__icontains=iri_to_uri(text)
+    ).exclude(state=State.GONE)
+    found: list[Any] = list(entries.values_list("source_key", flat=True)[:_MOST_FOUND])
+    with suppress(NotReadyError):
+        if "/" in text:
+            standing = answers.ask(text)
+            if standing.other_url:
+                standing = answers.ask(standing.other_url)
+            if standing.key and standing.provider in subjects.providers:
+                found.append(standing.key)
+    return found
+
+
 def _cells(standings: list[Standing]) -> dict[str, Any]:
-    first, state = standings[0], answers.label(standings)[1]
-    entry = first.entry if first.listed else None
-    return {
-        "state": f"{state}: {first.problem}" if first.problem else state,
-        "url": f"{first.url} (+{len(standings) - 1})" if standings[1:] else first.url,
-        "changefreq": hint_text("changefreq", entry.changefreq) if entry else "",
-        "priority": hint_text("priority", entry.priority) if entry else "",
-    }
-
-
-def _absent(page: Any, private: bool) -> dict[str, Any]:
-    state = _("Not live") if not page.live else _("Private") if private else _("Not listed")
-    return {"state": state, "url": "", "changefreq": "", "priority": ""}
+    cells = {"state": answers.label(standings)[1], "url": "", "changefreq": "", "priority": ""}
+    if not standings:
+        return cells
+    first = standings[0]
+    cells["url"] = uri_to_iri(first.url)
+    if first.url and standings[1:]:
+        cells["url"] += f" (+{len(standings) - 1})"
+    if first.listed and first.entry:
+        cells |= {n: hint_text(n, getattr(first.entry, n)) for n in ("changefreq", "priority")}
+    else:
+        why = first.reason if first.excluded else first.note or first.reason
+        cells["state"] = format_html("{} <small>{}</small>", cells["state"], why)
+    return cells

@@ -11,9 +11,11 @@ from django.utils.translation import gettext_lazy as _
 from wagtail import hooks
 from wagtail.admin.menu import MenuItem
 from wagtail.admin.ui.menus.pages import PageMenuItem
+from wagtail.log_actions import LogFormatter
 
-from django_xmlsitemap.contrib.wagtail import views
+from django_xmlsitemap.contrib.wagtail import permissions, views
 from django_xmlsitemap.contrib.wagtail.report import SitemapReportView, may_see_report
+from django_xmlsitemap.editors.inclusion import history_text
 
 
 class SettingsItem(PageMenuItem):
@@ -23,7 +25,7 @@ class SettingsItem(PageMenuItem):
     priority = 55
 
     def is_shown(self, user: Any) -> bool:
-        return views.may_open(user, self.page)
+        return permissions.may_open(user, self.page)
 
 
 class ReportItem(MenuItem):
@@ -55,10 +57,16 @@ def _permissions() -> QuerySet[Permission]:
     return ours.filter(codename__in=["add_rule", "change_rule", "view_entry"])
 
 
+class SettingsChanged(LogFormatter):
+    label = _("Sitemap settings")
+    message = _("Changed the sitemap settings")
+
+    def format_comment(self, log_entry: Any) -> str:
+        return history_text(log_entry.data["include"]) if "include" in log_entry.data else ""
+
+
 def _log_actions(actions: Any) -> None:
-    actions.register_action(
-        views.LOG_ACTION, _("Sitemap settings"), _("Changed the sitemap settings")
-    )
+    actions.register_action(views.LOG_ACTION)(SettingsChanged)
 
 
 def register() -> None:

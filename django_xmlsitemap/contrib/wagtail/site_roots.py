@@ -60,7 +60,8 @@ class Routes:
         self.roots = sorted(
             self._roots(origins), key=lambda root: (root.site != self.site, -root.page.depth)
         )
-        self.private = tree.private()
+        self.private_paths = tree.private_paths()
+        self.private = tree.under(self.private_paths)
 
     def _roots(self, origins: dict[Any, str]) -> Iterator[Root]:
         homes = {site.root_page_id: site.root_page for site in origins}
@@ -90,6 +91,12 @@ class Routes:
     def root_of(self, page: Any) -> Root | None:
         """Return the tree that a page is served from."""
         return next((root for root in self.roots if page.path.startswith(root.page.path)), None)
+
+    @cached_property
+    def translated_homes(self) -> list[Any]:
+        """The sites' home pages in every locale, served or not."""
+        keys = {root.page.translation_key for root in self.roots} if self.i18n else ()
+        return list(tree.pages().filter(translation_key__in=keys))
 
     @cached_property
     def request(self) -> HttpRequest:

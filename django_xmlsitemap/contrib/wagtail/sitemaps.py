@@ -6,10 +6,11 @@ from typing import Any
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db.models import QuerySet
+from django.urls import NoReverseMatch, reverse
 from django.utils import translation
 
 from django_xmlsitemap import ModelProvider, Url, register
-from django_xmlsitemap.contrib.wagtail import tree
+from django_xmlsitemap.contrib.wagtail import permissions, reasons, tree
 from django_xmlsitemap.contrib.wagtail.site_roots import Routes
 from django_xmlsitemap.providers import locales
 from django_xmlsitemap.providers.errors import raise_if_passing
@@ -31,10 +32,29 @@ class WagtailPages(ModelProvider):
         self._routes = Routes(self.site)
         return self._routes.public()
 
+    def why_not_public(self, obj: Any) -> Any:
+        return reasons.why_not_public(obj, self._routes)
+
+    @classmethod
+    def edit_url(cls, obj: Any, user: Any) -> str:
+        if not (user.has_perm("wagtailadmin.access_admin") and permissions.may_open(user, obj)):
+            return ""
+        try:
+            return reverse("wagtailadmin_pages:edit", args=[obj.pk])
+        except NoReverseMatch:
+            return ""
+
+    @classmethod
+    def permitted_rows(cls, rows: QuerySet[Any], user: Any, *, change: bool) -> list[Any]:
+        pages = tree.pages().filter(pk__in=list(rows.values_list("pk", flat=True)))
+        pages = pages.annotate_approved_schedule().prefetch_workflow_states()
+        allows = permissions.may_change if change else permissions.may_open
+        return [page for page in pages.defer_streamfields().specific() if allows(user, page)]
+
     def rows_in(self, scope: str) -> QuerySet[Any]:
         """A scope is some pages' ids, with commas. It covers their aliases and all descendants."""
         tops = tree.pages().filter(pk__in=scope.split(","))
-        return tree.pages().filter(tree.with_aliases(tops))
+        return tree.pages().filter(tree.under(tree.with_aliases(tops)))
 
     def prepare(self, objects: list[Any]) -> list[Any]:
         """Load the pages as their own types, and their public translations with them."""

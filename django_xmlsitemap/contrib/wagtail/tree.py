@@ -39,17 +39,17 @@ def under(paths: Iterable[str]) -> Q:
     return condition
 
 
-def with_aliases(rows: QuerySet[Any]) -> Q:
-    """Select the subtrees of these pages, of their aliases, and of the aliases of those."""
+def with_aliases(rows: QuerySet[Any]) -> set[str]:
+    """Return the tree paths of these pages, of their aliases, and of the aliases of those."""
     paths: set[str] = set()
     while new := set(rows.values_list("path", flat=True)) - paths:
         paths |= new
         rows = pages().filter(alias_of__in=rows.values("pk"))
-    return under(paths)
+    return paths
 
 
-def private() -> Q:
-    """Select what `Page.get_view_restrictions()` closes to an anonymous visitor.
+def private_paths() -> set[str]:
+    """Return the tops of what `Page.get_view_restrictions()` closes to an anonymous visitor.
 
     An alias has the restrictions of its source in place of its own. `public()` overlooks that.
     """

@@ -3,11 +3,13 @@
 from typing import Any
 
 from django import forms
+from django.contrib.contenttypes.models import ContentType
 from django.core.exceptions import PermissionDenied
 from django.db import router, transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
+from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.generic import FormView
@@ -17,10 +19,12 @@ from wagtail.admin.views.generic.base import WagtailAdminTemplateMixin
 from wagtail.log_actions import log
 from wagtail.models import get_page_models
 
-from django_xmlsitemap.catalog.rules import target_for
-from django_xmlsitemap.contrib.wagtail import tree
+from django_xmlsitemap.catalog.impact import impact_of
+from django_xmlsitemap.contrib.wagtail import permissions, relatives, tree
+from django_xmlsitemap.contrib.wagtail.type_section import TypeSection
 from django_xmlsitemap.editors import inclusion
-from django_xmlsitemap.editors.form_section import INCLUDE, SitemapSection
+from django_xmlsitemap.editors.confirmation import ask_first
+from django_xmlsitemap.editors.form_section import AUTOMATIC, INCLUDE, SitemapSection
 from django_xmlsitemap.editors.rule_changes import (
     change_rule,
     may_change_any_rule,
@@ -31,9 +35,8 @@ from django_xmlsitemap.models import Rule
 LOG_ACTION = "xmlsitemap.change"
 
 
-def may_open(user: Any, page: Any) -> bool:
-    """Say whether a user may see a page's settings. Changing them takes `change_rule` too."""
-    return not page.is_root() and bool(page.permissions_for_user(user).can_edit())
+def _may_set_type(request: HttpRequest, model: Any) -> bool:
+    return may_change_any_rule(request) and permissions.may_publish_type(request.user, model)
 
 
 class SettingsView(WagtailAdminTemplateMixin, FormView):  # type: ignore[type-arg]
@@ -44,7 +47,7 @@ class SettingsView(WagtailAdminTemplateMixin, FormView):  # type: ignore[type-ar
     header_icon = "site"
     form_class = forms.Form
     editable = True
-    section: SitemapSection
+    section: Any
 
     def get_form(self, form_class: Any = None) -> Any:
         form = super().get_form(form_class)
@@ -61,6 +64,13 @@ class SettingsView(WagtailAdminTemplateMixin, FormView):  # type: ignore[type-ar
         """Store what the editor changed."""
         raise NotImplementedError
 
+    def log(self, form: forms.Form, instance: Any) -> None:
+        """Put a change into Wagtail's history."""
+        data = {"include": form.cleaned_data[INCLUDE]} if INCLUDE in form.changed_data else {}
+        if not data and AUTOMATIC in form.changed_data:
+            data = {"include": None}
+        log(instance, LOG_ACTION, user=self.request.user, title=self.get_page_subtitle(), data=data)
+
     def form_valid(self, form: forms.Form) -> HttpResponse:
         if form.has_changed():
             with transaction.atomic(using=router.db_for_write(Rule)):
@@ -75,12 +85,16 @@ class PageSettingsView(SettingsView):
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         self.page = get_object_or_404(tree.pages(), pk=kwargs["page_id"]).specific_deferred
-        self.editable = may_change_rules(request)
+        self.editable = may_change_rules(request) and permissions.may_change(
+            request.user, self.page
+        )
         reading = request.method in ("GET", "HEAD")
-        if not (may_open(request.user, self.page) and (self.editable or reading)):
+        if not (permissions.may_open(request.user, self.page) and (self.editable or reading)):
             raise PermissionDenied
         inclusion.refresh()
         self.section = SitemapSection(request, tree.Page, self.page)
+        if not any(standing.url for standing in self.section.standings):
+            del self.section.standings[1:]  # Each site has said the same of a page without a URL.
         return super().dispatch(request, *args, **kwargs)
 
     def get_page_subtitle(self) -> str:
@@ -95,16 +109,29 @@ class PageSettingsView(SettingsView):
         ]
 
     def get_context_data(self, **kwargs: Any) -> Any:
-        if may_change_any_rule(self.request):
-            label = self.page._meta.label_lower
-            kwargs["type_url"] = reverse("xmlsitemap_wagtail:type", args=[label])
+        user, model = self.request.user, self.page.specific_class or tree.Page
+        if _may_set_type(self.request, model):
+            url = reverse("xmlsitemap_wagtail:type", args=[model._meta.label_lower])
+            back = get_valid_next_url_from_request(self.request)
+            kwargs["type_url"] = f"{url}?{urlencode({'next': back})}" if back else url
             kwargs["type_name"] = self.page.get_verbose_name()
-        summary = self.section.summary(read_only=not self.editable)
-        return super().get_context_data(summary=summary, **kwargs)
+        return super().get_context_data(
+            summary=self.section.summary(read_only=not self.editable, admin_links=False),
+            relatives=relatives.notes(user, self.page, self.section.standings),
+            warning="" if self.editable else self._why_read_only(),
+            **kwargs,
+        )
+
+    def _why_read_only(self) -> str:
+        if not may_change_rules(self.request):
+            return _("You do not have permission to change sitemap settings.")
+        if permissions.is_locked(self.request.user, self.page):
+            return _("The page is locked, so you cannot change these settings.")
+        return _("Only someone who may publish this page can change these settings.")
 
     def save(self, form: forms.Form) -> None:
         self.section.save(form, self.page)
-        log(self.page, LOG_ACTION, user=self.request.user)
+        self.log(form, self.page)
 
 
 class TypeSettingsView(SettingsView):
@@ -117,9 +144,10 @@ class TypeSettingsView(SettingsView):
         if kwargs["label"] not in models:
             raise Http404
         self.model = models[kwargs["label"]]
-        self.target = target_for(Rule.Kind.MODEL, self.model)
-        self.section = SitemapSection(request, tree.Page)
-        self.section.rule = self.target.rule() or Rule()
+        if not _may_set_type(request, self.model):
+            raise PermissionDenied
+        inclusion.refresh()
+        self.section = TypeSection(request, self.model)
         return super().dispatch(request, *args, **kwargs)
 
     def get_page_subtitle(self) -> str:
@@ -132,14 +160,17 @@ class TypeSettingsView(SettingsView):
             {"url": "", "label": self.page_title},
         ]
 
-    def get_form(self, form_class: Any = None) -> Any:
-        form = super().get_form(form_class)
-        reach = _("Untick to leave these pages out. A page's own settings come before its type's.")
-        form.fields[INCLUDE].help_text = reach
-        return form
+    def get_context_data(self, **kwargs: Any) -> Any:
+        return super().get_context_data(warning=self.section.warning(), **kwargs)
+
+    def form_valid(self, form: forms.Form) -> HttpResponse:
+        if "include" in (values := self.section.changes(form)):
+            impact = impact_of({self.section.target: values["include"]})
+            template = "xmlsitemap/wagtail/confirm.html"
+            if question := ask_first(self.request, impact, self.get_context_data(), template):
+                return question
+        return super().form_valid(form)
 
     def save(self, form: forms.Form) -> None:
-        values = {n.removeprefix("sitemap_"): form.cleaned_data[n] for n in form.changed_data}
-        if values.get("include"):
-            values["include"] = None
-        change_rule(self.request, self.target, **values)
+        change_rule(self.request, self.section.target, **self.section.changes(form))
+        self.log(form, ContentType.objects.get_for_model(self.model, for_concrete_model=False))

@@ -10,7 +10,7 @@ from typing import Any
 
 from django.apps import apps
 from django.db import transaction
-from django.db.models import Model
+from django.db.models import Model, Q
 from django.db.models.signals import post_save, pre_delete, pre_save
 from django.utils.translation import gettext as _
 
@@ -19,7 +19,7 @@ from django_xmlsitemap.changes.outbox import Change
 from django_xmlsitemap.changes.reporting import report
 from django_xmlsitemap.db.connections import connection
 from django_xmlsitemap.exceptions import InvalidValueError
-from django_xmlsitemap.models import Entry, PendingChange, Rule
+from django_xmlsitemap.models import Entry, PendingChange, Rule, Section
 from django_xmlsitemap.models.rules import rule_anchor, rule_identity
 from django_xmlsitemap.protocol import fields, locations
 from django_xmlsitemap.providers import keys, registry
@@ -154,6 +154,14 @@ def store(target: Target, **values: Any) -> Rule | None:
 
 
 def _changes_for(rule: Rule) -> list[Change]:
+    """During a deploy, another version may have providers that this process knows only by name."""
+    stored = Section.objects.filter(Q(active=True) | Q(deactivated_at__isnull=False))
+    others = stored.exclude(provider__in=[p.name for p in registry.providers()])
+    names = others.values_list("provider", flat=True).distinct()
+    return [*_own_changes(rule), *(Change(name, site=rule.site) for name in names)]
+
+
+def _own_changes(rule: Rule) -> list[Change]:
     providers = registry.providers()
     if rule.scope.startswith(Rule.PROVIDER_SCOPE):
         return [Change(rule.scope.removeprefix(Rule.PROVIDER_SCOPE), site=rule.site)]

@@ -86,7 +86,10 @@ def test_each_site_is_counted(client, provide, configure, site, leaving):
     bulk_posts(2)
 
     def served():
-        return crawl(client, HTTP_HOST="site.example").locs | crawl(client, HTTP_HOST="de.example").locs
+        return (
+            crawl(client, HTTP_HOST="site.example").locs
+            | crawl(client, HTTP_HOST="de.example").locs
+        )
 
     before, target = served(), target_for("path", "/blog/*", site=site)
     impact = impact_of({target: False})

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import islice
 from typing import Any
 
 from django.contrib import admin, messages
@@ -152,8 +151,9 @@ class RuleAdmin(UniqueRowsAdmin):
         if not words:
             return queryset, False
         found = []
-        rules = queryset.iterator()
-        while batch := list(islice(rules, bulk.BATCH)):
+        rules, last = queryset.order_by("pk"), 0
+        while batch := list(rules.filter(pk__gt=last)[: bulk.BATCH]):
+            last = batch[-1].pk
             name_rules(self.admin_site, request, batch)
             for rule in batch:
                 shown = f"{rule} {rule.get_kind_display()} {rule.scope}".casefold()

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from django_xmlsitemap import Url
+from django_xmlsitemap import Url, set_rule
 from django_xmlsitemap.models import Entry, State, UrlChange
 from tests.helpers import SITE, blog, bulk_posts, command, crawl, edit, fetch, post
 from tests.notifiers import engines
@@ -191,3 +191,16 @@ def test_no_version_names_an_alternate_that_it_does_not_list(client, version):
             assert b"/de/" in crawl(client).file_of("/en/").content
         with version(English):
             assert b"/de/" not in crawl(client).file_of("/en/").content
+
+
+@pytest.mark.parametrize("kind", ["path", "page"])
+def test_a_rule_holds_for_a_provider_that_its_version_lacks(client, version, kind):
+    out, _ = post("out"), post("kept")
+    with version(About, Posts):
+        (file,) = [f for f in crawl(client).files if b"/blog/" in f.content]
+    with version(About):
+        crawl(client)
+        set_rule(**{kind: out if kind == "page" else "/blog/out/"}, include=False)
+    with version(About, Posts):
+        assert b"/blog/out/" not in client.get(file.path).getvalue()
+        assert crawl(client).paths == {"/about/", *blog("kept")}

@@ -15,7 +15,7 @@ from django.urls import NoReverseMatch, reverse
 from django.utils.translation import get_language
 
 from django_xmlsitemap import ModelProvider, Url
-from django_xmlsitemap.contrib.djangocms import visibility
+from django_xmlsitemap.contrib.djangocms import drafts, visibility
 from django_xmlsitemap.sites import get_sites
 
 _PLUGIN = "placeholders__cmsplugin__"
@@ -68,6 +68,29 @@ class Pages(ModelProvider):
 
     def fingerprint(self, obj: Any) -> object:
         return [(_last_change(c), getattr(c, "sitemap_layout", None)) for c in obj.sitemap_contents]
+
+    def location(self, obj: Any) -> str:
+        """Foresee the address of a page that is not public. `urls_for()` gives a public one's."""
+        site_id, languages = self._cms_site
+        written = {code.lower(): code for code in drafts.latest_contents(obj)}
+        # A language that is not public gives the address only if the page has no other.
+        usable = {key: code for key, code in written.items() if key in languages} or written
+        language = usable.get((get_language() or settings.LANGUAGE_CODE).lower())
+        if language and obj.site_id == site_id:
+            if location := _location(drafts.future_path(obj, language)):
+                return location
+        message = "The page has no address on this site in this language."
+        raise LookupError(message)
+
+    def why_not_public(self, obj: Any) -> Any:
+        return drafts.why_hidden(obj)
+
+    @classmethod
+    def edit_url(cls, obj: Any, user: Any) -> str:
+        content = obj.get_admin_content(get_language(), fallback="force")
+        if content and obj.has_change_permission(user):
+            return reverse("admin:cms_pagecontent_change", args=[content.pk])
+        return ""
 
     def rows_in(self, scope: str) -> QuerySet[Any]:
         """Return the page with this id and its descendants, wherever it is by now."""

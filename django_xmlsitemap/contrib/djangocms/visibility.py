@@ -57,7 +57,7 @@ def pages(site_id: int, language: str) -> QuerySet[Any]:
     )
     if get_cms_setting("PUBLIC_FOR") != "all":
         return rows.none()
-    return rows.exclude(_restricted()) if get_cms_setting("PERMISSION") else rows
+    return rows.exclude(restricted()) if get_cms_setting("PERMISSION") else rows
 
 
 def _has(parts: QuerySet[Any]) -> IsNull:
@@ -68,7 +68,7 @@ def _has(parts: QuerySet[Any]) -> IsNull:
     return IsNull(Subquery(parts.filter(page=OuterRef("pk")).order_by().values("pk")[:1]), False)
 
 
-def _restricted() -> Q:
+def restricted() -> Q:
     """The condition that a view restriction covers a page: its own, its parent's or one above."""
     # Not a join, for which an unanalysed database reads all pages for each page.
     path = Subquery(cms.Page.objects.filter(pk=OuterRef("page")).order_by().values("path"))

@@ -64,6 +64,7 @@ def test_an_editor_leaves_a_page_out_and_puts_it_back(tab, editor, visitor):
     expect(dialog.locator("form")).to_contain_text("https://site.example/en/about/")
     dialog.locator("[name=sitemap_include]").uncheck()
     save(tab)
+    expect(tab.locator(".cms-messages")).to_contain_text("sitemap settings were saved")
     assert visitor.crawl().paths == {"/en/other/"}
 
     tab.emulate_media(color_scheme="dark")

@@ -12,7 +12,7 @@ from tests.cms_site.test_toolbar import DIALOG, submit
 
 
 def dialog(editor, page):
-    return html.fromstring(editor.client.get(admin_url(DIALOG, page.pk)).content)
+    return html.fromstring(editor.client.get(admin_url(DIALOG, page.pk)).text)
 
 
 def said(editor, page):

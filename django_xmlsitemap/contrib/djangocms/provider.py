@@ -1,6 +1,6 @@
 """The provider: a row for each page, so that its rule outlives its versions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
@@ -91,6 +91,17 @@ class Pages(ModelProvider):
         if content and obj.has_change_permission(user):
             return reverse("admin:cms_pagecontent_change", args=[content.pk])
         return ""
+
+    @classmethod
+    def permitted_rows(cls, rows: QuerySet[Any], user: Any, *, change: bool) -> Iterable[Any]:
+        """A rule applies at once, so where pages are published it takes that right as well."""
+        publishes = change and visibility.is_versioned()
+        return [
+            page
+            for page in rows.select_related("site")
+            if page.has_change_permission(user)
+            and (not publishes or page.has_publish_permission(user))
+        ]
 
     def rows_in(self, scope: str) -> QuerySet[Any]:
         """Return the page with this id and its descendants, wherever it is by now."""

@@ -37,7 +37,7 @@ def page_settings(request: HttpRequest, pk: int) -> HttpResponse:
         with transaction.atomic(router.db_for_write(Rule)):
             section.save(form, page)
         # The toolbar shows this after its reload, as HTML. So it must not name the page.
-        messages.success(request, _("The page’s sitemap settings were saved."))
+        messages.success(request, _("The sitemap settings were saved."))
         return TemplateResponse(request, "admin/cms/page/close_frame.html")
     options: Any = {
         "fields": list(form.fields),

@@ -76,9 +76,9 @@ class Pages(ModelProvider):
         # A language that is not public gives the address only if the page has no other.
         usable = {key: code for key, code in written.items() if key in languages} or written
         language = usable.get((get_language() or settings.LANGUAGE_CODE).lower())
-        if language and obj.site_id == site_id:
-            if location := _location(drafts.future_path(obj, language)):
-                return location
+        path = drafts.future_path(obj, language) if language and obj.site_id == site_id else None
+        if location := _location(path):
+            return location
         message = "The page has no address on this site in this language."
         raise LookupError(message)
 

@@ -16,7 +16,7 @@ from press.models import Article, Event
 from wagtail.models import GroupPagePermission, Page, PageLogEntry, Site
 
 from django_xmlsitemap import set_rule
-from django_xmlsitemap.models import Entry, Rule
+from django_xmlsitemap.models import Audit, Entry, Rule, SiteMap
 
 REPORT = "/cms/xmlsitemap/"
 ARTICLES = f"{REPORT}types/press.article/"
@@ -276,7 +276,7 @@ def test_the_report_finds_addresses_and_keeps_its_filter(press, admin_client):
 
 @pytest.mark.parametrize("obstacle", ["may publish", "is locked"])
 def test_wagtails_permissions_hold_on_every_route(press, editor, admin_user, obstacle):
-    names = ("add_rule", "change_rule", "delete_rule", "view_entry")
+    names = ("add_rule", "change_rule", "delete_rule", "view_entry", "view_finding")
     client = editor(*names, publishes="news" if obstacle == "is locked" else None)
     if obstacle == "is locked":
         Page.objects.update(locked=True, locked_by=admin_user)
@@ -295,6 +295,15 @@ def test_wagtails_permissions_hold_on_every_route(press, editor, admin_user, obs
     (exclude,) = [name for name in actions if name.startswith("exclude")]
     selected = {"action": exclude, "_selected_action": Entry.objects.get(path="/en/news/").pk}
     assert "you may not change it" in client.post(entries, selected, follow=True).text
+    doomed = {"action": "delete_selected", "_selected_action": rule.pk, "post": "yes"}
+    assert client.post(rules, doomed).status_code == 403
+    audit = Audit.objects.create(site=SiteMap.objects.get(), finished_at=timezone.now())
+    audit.findings.create(kind="noindex", url="https://site.example/en/news/", status=200)
+    (row,) = html.fromstring(client.get("/admin/xmlsitemap/finding/").content).xpath(
+        "//table[@id='result_list']/tbody/tr"
+    )
+    assert f"/cms/pages/{press.news.pk}/edit/" in row.xpath(".//a/@href")
+    assert "Exclude" not in row.text_content()
     assert press.crawl().paths == before
 
 
@@ -321,8 +330,9 @@ def test_actions_in_the_admin(press, admin_client):
 )
 def test_in_a_browser(live_server, press, admin_client, tmp_path):
     press.restrict(press.story)
-    press.add(press.home, "очень-длинный-адрес-страницы-" * 4, live=True)
+    press.add(press.home, "очень-длинный-адрес-страницы-" * 4)
     press.publish(Article.objects.latest("pk"), title="A long address")
+    press.add(press.home, "contact")
     Article.objects.get(pk=press.news.pk).create_alias(update_slug="latest")
     press.crawl()
     session = {"name": "sessionid", "value": admin_client.cookies["sessionid"].value}
@@ -363,6 +373,13 @@ def test_in_a_browser(live_server, press, admin_client, tmp_path):
         page.get_by_role("link", name="News").first.click()
         expect(page.get_by_text("An alias of this page is still listed")).to_be_visible()
         page.screenshot(path=tmp_path / "alias.png")
+        page.get_by_role("link", name="all pages of the type Article").click()
+        page.get_by_label("Include in the sitemap").uncheck()
+        page.get_by_role("button", name="Save").click()
+        expect(page.get_by_text("URLs will leave the sitemap")).to_be_visible()
+        page.screenshot(path=tmp_path / "question.png")
+        page.get_by_role("link", name="No, go back").click()
+        expect(page.get_by_label("Include in the sitemap")).to_be_checked()
         browser.close()
     assert errors == []
     listed = press.crawl()

@@ -46,7 +46,7 @@ class WagtailPages(ModelProvider):
 
     @classmethod
     def permitted_rows(cls, rows: QuerySet[Any], user: Any, *, change: bool) -> list[Any]:
-        pages = tree.pages().filter(pk__in=list(rows.values_list("pk", flat=True)))
+        pages: Any = tree.pages().filter(pk__in=list(rows.values_list("pk", flat=True)))
         pages = pages.annotate_approved_schedule().prefetch_workflow_states()
         allows = permissions.may_change if change else permissions.may_open
         return [page for page in pages.defer_streamfields().specific() if allows(user, page)]

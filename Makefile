@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 TOX = .venv/bin/tox
 
-.PHONY: test demo lint docs benchmark
+.PHONY: test demo lint docs benchmark messages
 
 test: $(TOX)
 	$(TOX) run -e py
@@ -15,6 +15,10 @@ lint docs: $(TOX)
 
 benchmark: $(TOX)
 	$(TOX) run -e $@ -- $(ARGS)
+
+messages: $(TOX)
+	$(TOX) run -e py --notest
+	.ci/messages
 
 $(TOX):
 	$(PYTHON) -m venv .venv

@@ -21,7 +21,7 @@ from django_xmlsitemap.audit import queue
 from django_xmlsitemap.audit.wording import sentence
 from django_xmlsitemap.editors import inclusion
 from django_xmlsitemap.editors.answers import why_url
-from django_xmlsitemap.editors.rule_changes import may_change_rules
+from django_xmlsitemap.editors.permissions import may_change_rules
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import Audit, Finding, QueuedAudit, State, StoredUrl
 from django_xmlsitemap.protocol import locations
@@ -38,6 +38,7 @@ _SITES_SHOWN = 10
 
 
 class SetForm(ActionForm):
+    # Translators: a noun, a named group of stored URLs.
     set_name = forms.CharField(label=_("Set:"), required=False, initial=StoredUrl.EXTRA)
 
 
@@ -193,8 +194,8 @@ class FindingAdmin(_Base):
         name = request.POST.get("set_name", "").strip() or StoredUrl.EXTRA
         missing = queryset.filter(kind=Kind.MISSING)
         if not missing.exists():
-            text = _("Nothing was added. Select findings of the kind “%s”.")
-            self.message_user(request, text % Kind.MISSING.label, "warning")
+            text = _("Nothing was added. Select findings of the kind “%(kind)s”.")
+            self.message_user(request, text % {"kind": Kind.MISSING.label}, "warning")
             return
         try:
             count = add_urls(name, list(missing.values_list("url", flat=True)))

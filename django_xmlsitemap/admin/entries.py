@@ -18,14 +18,14 @@ from django.utils.translation import ngettext
 
 from django_xmlsitemap.admin import entry_actions, entry_export, entry_list
 from django_xmlsitemap.admin.mixin import badge
-from django_xmlsitemap.catalog.standing import Cause, cause_of, source_name
+from django_xmlsitemap.catalog.standing import Cause, cause_of
 from django_xmlsitemap.catalog.standing.rows import url_of
 from django_xmlsitemap.editors import inclusion
 from django_xmlsitemap.editors.answers import why_url
 from django_xmlsitemap.editors.automatic import hint_text
-from django_xmlsitemap.editors.permissions import changeable
-from django_xmlsitemap.editors.rule_changes import may_ask, may_change_rules
+from django_xmlsitemap.editors.permissions import changeable, may_ask, may_change_rules
 from django_xmlsitemap.models import Entry
+from django_xmlsitemap.providers.labels import provider_name
 from django_xmlsitemap.sites import get_sites
 
 if TYPE_CHECKING:
@@ -147,7 +147,7 @@ class EntryAdmin(_Base):
 
     @admin.display(description=_("kind of page"))
     def provider(self, entry: Entry) -> str:
-        return source_name(entry.section.provider)
+        return str(provider_name(entry.section.provider))
 
     @admin.display(description=_("frequency, priority"))
     def hints(self, entry: Entry) -> str:

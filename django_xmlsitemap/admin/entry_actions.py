@@ -19,8 +19,7 @@ from django.utils.translation import ngettext
 from django_xmlsitemap.catalog.rules import Target, target_of
 from django_xmlsitemap.catalog.standing import forecast, rows
 from django_xmlsitemap.editors import inclusion, questions
-from django_xmlsitemap.editors.permissions import changeable, permitted
-from django_xmlsitemap.editors.rule_changes import may_change_any_rule
+from django_xmlsitemap.editors.permissions import changeable, may_change_any_rule, permitted
 from django_xmlsitemap.models import Entry, Rule, State
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.sites import get_sites

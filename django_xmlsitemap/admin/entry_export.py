@@ -9,9 +9,10 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, StreamingHttpResponse
 from django.utils.translation import gettext as _
 
-from django_xmlsitemap.catalog.standing import cause_of, source_name
+from django_xmlsitemap.catalog.standing import cause_of
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.models import Entry, Section, State
+from django_xmlsitemap.providers.labels import provider_name
 from django_xmlsitemap.publishing.streams import for_server
 from django_xmlsitemap.sites import get_sites
 
@@ -32,7 +33,7 @@ def response(request: HttpRequest, entries: QuerySet[Entry]) -> StreamingHttpRes
             is_path = state not in (State.INVALID, State.ELSEWHERE)
             label = str(cause_of(Entry(section=section, state=state)).label)
             origin = site.origin if site and is_path else ""
-            words[section.pk, state] = (origin, label, source_name(section.provider))
+            words[section.pk, state] = (origin, label, str(provider_name(section.provider)))
 
     def lines() -> Iterator[list[object]]:
         yield [*header]

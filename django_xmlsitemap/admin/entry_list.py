@@ -9,12 +9,14 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from django_xmlsitemap.catalog.standing import Cause, source_name
+from django_xmlsitemap.catalog.standing import Cause
 from django_xmlsitemap.editors.inclusion import MOST_AT_ONCE
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import Entry, Section, State
 from django_xmlsitemap.models.entries import superseded
 from django_xmlsitemap.protocol import limits, locations
+from django_xmlsitemap.providers.labels import provider_name
+from django_xmlsitemap.publishing.labels import site_name
 from django_xmlsitemap.sites import get_sites
 
 
@@ -46,13 +48,22 @@ class ProviderFilter(_SectionFilter):
     parameter_name = column = "provider"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [(name, source_name(name)) for name, _label in super().lookups(request, model_admin)]
+        return [
+            (name, str(provider_name(name)))
+            for name, _label in super().lookups(request, model_admin)
+        ]
 
 
 class SiteFilter(_SectionFilter):
     title = _("site")
     parameter_name = "site"
     column = "site__name"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        hosts = {site.name: site_name(site) for site in get_sites()}
+        return [
+            (name, hosts.get(name, name)) for name, _label in super().lookups(request, model_admin)
+        ]
 
 
 class StateFilter(_Filter):

@@ -68,7 +68,9 @@ class ExtraUrlForm(_Form):
         path = url.removeprefix(site.origin)
         same = StoredUrl.objects.filter(identity=url_identity(StoredUrl.EXTRA, site.name, path))
         if same.exclude(pk=self.instance.pk).exists():
-            raise forms.ValidationError({"path": _("%s is already an extra URL.") % url})
+            raise forms.ValidationError(
+                {"path": _("%(url)s is already an extra URL.") % {"url": url}}
+            )
         self.instance.site = site.name
         return data | {"site": site.name, "path": path}
 

@@ -14,7 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from django_xmlsitemap.editors import answers, inclusion, questions
 from django_xmlsitemap.editors.availability import is_available
 from django_xmlsitemap.editors.form_section import AUTOMATIC, FIELDS, SitemapSection
-from django_xmlsitemap.editors.rule_changes import may_change_rules
+from django_xmlsitemap.editors.permissions import may_change_rules
 from django_xmlsitemap.editors.subjects import Subjects
 from django_xmlsitemap.models import State
 

@@ -24,7 +24,8 @@ def completed(text: str) -> str:
                 return f"{scheme}://{bare}"
     if bare != text or _HOST.match(text):
         raise InvalidValueError(
-            _("%s is outside the site. If it is a path, start it with one slash.") % text[:200]
+            _("%(url)s is outside the site. If it is a path, start it with one slash.")
+            % {"url": text[:200]}
         )
     return f"/{text}"
 
@@ -53,5 +54,5 @@ def site_choices(current: str) -> list[tuple[str, str]]:
     """Return the configured sites, and a stored name that is no longer among them."""
     choices = {site.name: site.url for site in get_sites()}
     if current:
-        choices.setdefault(current, _("%s (no longer exists)") % current)
+        choices.setdefault(current, _("%(name)s (no longer exists)") % {"name": current})
     return list(choices.items())

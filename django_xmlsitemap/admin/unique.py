@@ -16,7 +16,7 @@ from django_xmlsitemap.catalog.impact import impact_of
 from django_xmlsitemap.catalog.rules import Target
 from django_xmlsitemap.editors import inclusion
 from django_xmlsitemap.editors.confirmation import forecast
-from django_xmlsitemap.editors.rule_changes import may_ask
+from django_xmlsitemap.editors.permissions import may_ask
 
 if TYPE_CHECKING:
     _Admin = admin.ModelAdmin[Any]

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from django_xmlsitemap.catalog.standing import Standing
 from django_xmlsitemap.editors import answers
 from django_xmlsitemap.editors.automatic import hint_text
-from django_xmlsitemap.editors.rule_changes import may_ask
+from django_xmlsitemap.editors.permissions import may_ask
 from django_xmlsitemap.exceptions import NotReadyError
 from django_xmlsitemap.models import Rule
 

@@ -76,7 +76,7 @@ def target_for(kind: str, value: Any, site: Site | str | None = None) -> Target:
     """Return the target for an instance, a path pattern, a model or a provider."""
     name = site.name if isinstance(site, Site) else site or ""
     if name and not (isinstance(name, str) and get_sites().get(name)):
-        raise InvalidValueError(_("No site is named %r.") % name)
+        raise InvalidValueError(_("No site is named %(name)r.") % {"name": name})
     if kind == Kind.PATH:
         pattern, owner = parse_pattern(value)
         if name and owner and owner != name:
@@ -115,10 +115,12 @@ def parse_pattern(text: object) -> tuple[str, str]:
     if pattern.lower().startswith(("http://", "https://")):
         url = locations.resolve(pattern, "")
         if (site := sites.containing(url)) is None:
-            raise InvalidValueError(_("%s is outside the site.") % pattern)
+            raise InvalidValueError(_("%(url)s is outside the site.") % {"url": pattern})
         return url[len(site.origin) :], site.name if len(sites) > 1 else ""
     if not pattern.startswith(("/", "*")):
-        raise InvalidValueError(_("A path starts with / or *, as in /blog/*. %r does not.") % text)
+        raise InvalidValueError(
+            _("A path starts with / or *, as in /blog/*. %(path)r does not.") % {"path": text}
+        )
     # Under a made-up origin, so that it is encoded exactly as pages' paths are.
     origin = "https://pattern.invalid"
     star = "/" * pattern.startswith("*")

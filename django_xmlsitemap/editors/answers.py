@@ -17,8 +17,7 @@ from django.utils.translation import gettext as _
 from django_xmlsitemap.catalog.standing import Cause, Standing, of_url
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.connections import short_busy_timeout
-from django_xmlsitemap.editors.permissions import admin_of, permitted
-from django_xmlsitemap.editors.rule_changes import may_ask
+from django_xmlsitemap.editors.permissions import admin_of, may_ask, permitted
 from django_xmlsitemap.editors.rule_names import name_rules, row_link
 from django_xmlsitemap.exceptions import ConfigurationError, NotReadyError
 from django_xmlsitemap.models import Rule

@@ -4,6 +4,7 @@ import logging
 from contextlib import suppress
 
 from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
 
 from django_xmlsitemap.catalog.standing.rows import entries
 from django_xmlsitemap.db.connections import connection, savepoint
@@ -12,6 +13,8 @@ from django_xmlsitemap.models import Rule
 from django_xmlsitemap.sites import get_sites
 
 logger = logging.getLogger("django_xmlsitemap")
+
+UNAVAILABLE = _("The sitemap cannot be consulted just now. Try again in a moment.")
 
 
 def is_available(request: HttpRequest) -> bool:

@@ -20,7 +20,8 @@ from django_xmlsitemap.db.connections import (
     in_transaction,
     short_busy_timeout,
 )
-from django_xmlsitemap.editors.rule_changes import change_rule, may_change_rules
+from django_xmlsitemap.editors.permissions import may_change_rules
+from django_xmlsitemap.editors.rule_changes import change_rule
 from django_xmlsitemap.exceptions import ConfigurationError, NotReadyError
 from django_xmlsitemap.models import Rule
 from django_xmlsitemap.sites import get_sites

@@ -9,10 +9,25 @@ from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 
 from django_xmlsitemap.catalog.rules import Target
-from django_xmlsitemap.editors.rule_changes import may_change_any_rule, may_change_rules
 from django_xmlsitemap.models import Rule
 from django_xmlsitemap.providers import keys, registry
 from django_xmlsitemap.providers.base import ModelProvider
+
+
+def may_ask(request: HttpRequest) -> bool:
+    """Say whether the user may see why URLs are in or out."""
+    names = ("view_entry", "view_rule", "change_rule")
+    return any(request.user.has_perm(f"xmlsitemap.{name}") for name in names)
+
+
+def may_change_rules(request: HttpRequest) -> bool:
+    """Say whether the user may include, exclude and set hints from outside the rules' own pages."""
+    return request.user.has_perm("xmlsitemap.change_rule")
+
+
+def may_change_any_rule(request: HttpRequest) -> bool:
+    """Say whether the user may reach beyond their own pages, as whoever adds a path rule can."""
+    return may_change_rules(request) and request.user.has_perm("xmlsitemap.add_rule")
 
 
 def model_named(label: str) -> type[Model] | None:

@@ -9,30 +9,9 @@ from django.http import HttpRequest
 from django.utils.text import capfirst
 
 from django_xmlsitemap.catalog.rules import Target, store
+from django_xmlsitemap.editors.permissions import may_change_rules
+from django_xmlsitemap.editors.rule_names import name_rules
 from django_xmlsitemap.models import Rule
-
-
-def may_ask(request: HttpRequest) -> bool:
-    """Say whether the user may see why URLs are in or out."""
-    names = ("view_entry", "view_rule", "change_rule")
-    return any(request.user.has_perm(f"xmlsitemap.{name}") for name in names)
-
-
-def may_change_rules(request: HttpRequest) -> bool:
-    """Say whether the user may include, exclude and set hints from outside the rules' own pages."""
-    return request.user.has_perm("xmlsitemap.change_rule")
-
-
-def may_change_any_rule(request: HttpRequest) -> bool:
-    """Say whether the user may reach beyond their own pages, as whoever adds a path rule can."""
-    return may_change_rules(request) and request.user.has_perm("xmlsitemap.add_rule")
-
-
-def _name(request: HttpRequest, rule: Rule) -> None:
-    # Names depend on permissions, which depend on this module.
-    from django_xmlsitemap.editors.rule_names import name_rules
-
-    name_rules(admin.site, request, [rule])
 
 
 def change_rule(request: HttpRequest, target: Target, **values: Any) -> Rule | None:
@@ -44,7 +23,7 @@ def change_rule(request: HttpRequest, target: Target, **values: Any) -> Rule | N
     altered = [name for name in values if getattr(before, name, None) != getattr(after, name, None)]
     if (rule := after or before) and altered:
         labels = [str(capfirst(getattr(Rule, name).field.verbose_name)) for name in altered]
-        _name(request, rule)
+        name_rules(admin.site, request, [rule])
         LogEntry.objects.log_actions(
             request.user.pk or 0,
             [rule],

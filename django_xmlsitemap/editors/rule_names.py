@@ -13,10 +13,10 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from django_xmlsitemap.catalog.entries.rulebook import rule_decisions
-from django_xmlsitemap.catalog.standing import source_name
 from django_xmlsitemap.editors.permissions import model_named, permitted
 from django_xmlsitemap.models import Entry, Rule, State
 from django_xmlsitemap.providers import keys, registry
+from django_xmlsitemap.providers.labels import provider_name
 
 Kind = Rule.Kind
 
@@ -46,7 +46,9 @@ def name_rules(site: AdminSite, request: HttpRequest, rules: Iterable[Rule]) -> 
     for (kind, scope), group in groups.items():
         names = _names(site, request, kind, scope, [rule.target for rule in group])
         for rule in group:
-            rule.title = names.get(rule.target) or _("%s (no longer exists)") % rule.plain_title()
+            rule.title = names.get(rule.target) or _("%(name)s (no longer exists)") % {
+                "name": rule.plain_title()
+            }
 
 
 def _names(
@@ -59,7 +61,7 @@ def _names(
         if not registry.get(provider):
             return {}
         if kind == Kind.PROVIDER:
-            return {"": source_name(provider)}
+            return {"": str(provider_name(provider))}
         numbers = [keys.to_number(target) for target in targets]
         entries = Entry.objects.filter(section__provider=provider, source_number__in=numbers)
         return {key: uri_to_iri(path) for key, path in entries.values_list("source_key", "path")}

@@ -12,7 +12,8 @@ from django_xmlsitemap.health.problems import Problem
 from django_xmlsitemap.models import Entry, Section, State
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.providers.base import ModelProvider
-from django_xmlsitemap.publishing.labels import provider_name, readable
+from django_xmlsitemap.providers.labels import provider_name
+from django_xmlsitemap.publishing.labels import readable
 
 _EXAMPLES = 10
 

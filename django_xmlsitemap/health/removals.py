@@ -13,7 +13,7 @@ from django_xmlsitemap.catalog.entries import removals
 from django_xmlsitemap.health.problems import Problem
 from django_xmlsitemap.models import Removal
 from django_xmlsitemap.models.base import now
-from django_xmlsitemap.publishing.labels import provider_name
+from django_xmlsitemap.providers.labels import provider_name
 from django_xmlsitemap.sites import Site
 
 # While a deploy is under way, old code may not know a provider that the new code has.

@@ -20,6 +20,7 @@ from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.models import SitemapFile
 from django_xmlsitemap.models.maps import file_stem
 from django_xmlsitemap.protocol import fields, xml
+from django_xmlsitemap.providers.labels import provider_name
 from django_xmlsitemap.publishing import documents, labels
 from django_xmlsitemap.publishing.documents import Edition
 from django_xmlsitemap.sites import Site
@@ -39,7 +40,7 @@ def index(site: Site, page_number: str, budget: Budget) -> Edition | None:
     shown = [
         {
             "provider": provider,
-            "heading": labels.provider_name(provider),
+            "heading": provider_name(provider),
             "stem": file_stem(provider, number),
             "url_count": count,
             "lastmod": lastmod,
@@ -69,7 +70,7 @@ def file(
         site,
         page=page,
         provider=provider,
-        heading=labels.provider_name(provider),
+        heading=provider_name(provider),
         stem=file_stem(provider, number),
         urls=urls,
         url_count=f"{count:,}",

@@ -4,8 +4,12 @@ import pytest
 from cms.models import GlobalPagePermission
 from cms.toolbar.utils import get_object_edit_url
 from django.contrib.auth.models import Permission
+from django.contrib.messages import get_messages
+from django.db import connection
+from django.utils import translation
 from lxml import html
 
+from django_xmlsitemap.models import Rule
 from tests.cms_site.editing import Editor, admin_url, alternates
 
 DIALOG = "xmlsitemap_cms_page"
@@ -81,3 +85,17 @@ def test_the_dialog_needs_the_right_to_change_the_page(editor, staff, client):
     assert staff("add_rule", "change_rule", "delete_rule").client.get(url).status_code == 403
     assert "/login/" in client.get(url, HTTP_HOST="site.example").url
     assert editor.client.get(admin_url(DIALOG, 10**6)).status_code == 404
+
+
+def test_a_german_editor_gets_german(editor):
+    url = admin_url(DIALOG, editor.add("about").pk).replace("/en/", "/de/")
+    with translation.override("en"):
+        assert "Sitemap-Einstellungen" in editor.client.get(url).text
+
+
+def test_the_dialog_says_so_when_a_table_is_missing(editor):
+    url = admin_url(DIALOG, editor.add("about").pk)
+    with connection.cursor() as cursor:
+        cursor.execute(f"ALTER TABLE {Rule._meta.db_table} RENAME TO absent")
+    shown = get_messages(editor.client.get(url).wsgi_request)
+    assert any("cannot be consulted" in str(message) for message in shown)

@@ -116,6 +116,10 @@ def test_the_quickstart_works_in_a_new_project(request, tmp_path, source):
     append(project / "mysite/urls.py", URLS)
     manage("makemigrations", "blog")
     manage("migrate")
+    german = (
+        "from django.utils import translation as t; t.activate('de'); print(t.gettext('Exclude'))"
+    )
+    assert manage("shell", "--verbosity=0", "--command", german).strip() == "Ausschließen"
 
     assert manage("shell", "--verbosity=0", "--command", CRAWL).splitlines() == [
         "https://www.example.com/blog/first/ https://www.example.com/blog/second/",

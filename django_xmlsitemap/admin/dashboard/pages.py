@@ -19,8 +19,8 @@ from django_xmlsitemap.db.connections import short_busy_timeout
 from django_xmlsitemap.exceptions import SitemapError
 from django_xmlsitemap.health.report import site_report
 from django_xmlsitemap.models import State
+from django_xmlsitemap.providers.labels import provider_name
 from django_xmlsitemap.publishing.documents import ready_map
-from django_xmlsitemap.publishing.labels import provider_name
 from django_xmlsitemap.sites import Site, Sites
 from django_xmlsitemap.statistics.figures import DEFAULT_DAYS
 

@@ -15,7 +15,7 @@ from django_xmlsitemap.models.base import now
 from django_xmlsitemap.notifiers import sender
 from django_xmlsitemap.notifiers.manual import send_now
 from django_xmlsitemap.notifiers.queue import waiting
-from django_xmlsitemap.publishing.labels import provider_name
+from django_xmlsitemap.providers.labels import provider_name
 from django_xmlsitemap.sites import Site
 
 Message = tuple[int, str]

@@ -11,12 +11,12 @@ from django.utils.encoding import iri_to_uri
 from django.utils.text import capfirst
 
 from django_xmlsitemap.catalog.entries.rulebook import page_scope
-from django_xmlsitemap.catalog.standing import source_name
 from django_xmlsitemap.editors.permissions import admin_of, model_named, permitted, viewable
 from django_xmlsitemap.editors.rule_names import row_name
 from django_xmlsitemap.models import Entry, State
 from django_xmlsitemap.providers import keys, registry, relations
 from django_xmlsitemap.providers.base import ModelProvider
+from django_xmlsitemap.providers.labels import provider_name
 from django_xmlsitemap.providers.relations import subclasses
 from django_xmlsitemap.sites import get_sites
 
@@ -27,7 +27,7 @@ _MOST_TRIED = 200
 
 def providers() -> list[tuple[str, str]]:
     """Return the providers' names and labels."""
-    labels = {provider.name: source_name(provider.name) for provider in registry.providers()}
+    labels = {provider.name: str(provider_name(provider.name)) for provider in registry.providers()}
     # Two providers of one model have the same label, unless the project gives them others.
     uses = Counter(labels.values())
     return [(name, f"{text} ({name})" if uses[text] > 1 else text) for name, text in labels.items()]

@@ -171,7 +171,8 @@ class RuleForm(_Form):
             answer = ask(typed_urls.completed(value))
             if answer.entry is None:
                 raise InvalidValueError(
-                    gettext("%s A rule on a path needs no known page.") % answer.reason
+                    gettext("%(reason)s A rule on a path needs no known page.")
+                    % {"reason": answer.reason}
                 )
             return replace(target_of(answer.entry), site=site)
         return target_for(kind, typed_urls.completed(value) if kind == Kind.PATH else value, site)

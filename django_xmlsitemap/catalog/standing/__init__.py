@@ -6,7 +6,7 @@ rules to those. Nothing here stores anything about a page.
 """
 
 from django_xmlsitemap.catalog.standing.addresses import of_url
-from django_xmlsitemap.catalog.standing.answer import Cause, Standing, cause_of, source_name
+from django_xmlsitemap.catalog.standing.answer import Cause, Standing, cause_of
 from django_xmlsitemap.catalog.standing.forecasts import Forecast, forecast
 from django_xmlsitemap.catalog.standing.rows import of_rows
 
@@ -18,5 +18,4 @@ __all__ = [
     "forecast",
     "of_rows",
     "of_url",
-    "source_name",
 ]

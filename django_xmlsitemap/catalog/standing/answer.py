@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy
 
 from django_xmlsitemap.models import Entry, Rule, State
 from django_xmlsitemap.providers import registry
+from django_xmlsitemap.providers.labels import provider_name
 
 
 class Cause(TextChoices):
@@ -98,7 +99,7 @@ class Standing:
     @property
     def source(self) -> str:
         """What editors call the pages of its provider."""
-        return source_name(self.provider)
+        return str(provider_name(self.provider))
 
     @property
     def reason(self) -> str:
@@ -168,7 +169,7 @@ class Standing:
                 "Delete that extra URL to take the address out."
             )
         return _("The address is in the sitemap all the same, as one of “%(source)s”.") % {
-            "source": source_name(provider)
+            "source": str(provider_name(provider))
         }
 
 
@@ -181,9 +182,3 @@ def rule_sentence(rule: Rule) -> str:
     if rule.include:
         return _("The rule “%(rule)s” includes it.") % {"rule": rule}
     return _("The rule “%(rule)s” excludes it.") % {"rule": rule}
-
-
-def source_name(name: str) -> str:
-    """Return what editors call the pages of a provider."""
-    provider = registry.get(name)
-    return str(provider.verbose_name) if provider else name

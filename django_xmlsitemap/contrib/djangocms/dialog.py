@@ -16,6 +16,7 @@ from django.utils.translation import gettext as _
 
 from django_xmlsitemap.contrib.djangocms import drafts
 from django_xmlsitemap.editors import inclusion
+from django_xmlsitemap.editors.availability import UNAVAILABLE, is_available
 from django_xmlsitemap.editors.form_section import SitemapSection
 from django_xmlsitemap.editors.permissions import changeable
 from django_xmlsitemap.models import Rule
@@ -24,6 +25,9 @@ from django_xmlsitemap.models import Rule
 def page_settings(request: HttpRequest, pk: int) -> HttpResponse:
     """Show a page's state to its editors, and its fields to those who may change its rule."""
     page = get_object_or_404(Page, pk=pk)
+    if not is_available(request):
+        messages.warning(request, UNAVAILABLE)
+        return TemplateResponse(request, "admin/cms/page/close_frame.html")
     section = SitemapSection(request, Page, page)
     editable = bool(changeable(admin.site, request, [section.subjects.target(page)]))
     posted = request.method == "POST"

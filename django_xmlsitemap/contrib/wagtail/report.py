@@ -27,7 +27,7 @@ from django_xmlsitemap.catalog.standing.rows import active_sections
 from django_xmlsitemap.contrib.wagtail import tree
 from django_xmlsitemap.editors import answers, inclusion
 from django_xmlsitemap.editors.automatic import hint_text
-from django_xmlsitemap.editors.rule_changes import may_change_rules
+from django_xmlsitemap.editors.permissions import may_change_rules
 from django_xmlsitemap.editors.rule_names import name_rules
 from django_xmlsitemap.editors.subjects import Subjects
 from django_xmlsitemap.exceptions import NotReadyError

@@ -1,20 +1,23 @@
 """Puts the settings and the report into Wagtail's admin."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from django.contrib.auth.models import Permission
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.shortcuts import redirect
 from django.urls import include, path, reverse
 from django.utils.translation import gettext_lazy as _
 from wagtail import hooks
+from wagtail.admin import messages
 from wagtail.admin.menu import MenuItem
 from wagtail.admin.ui.menus.pages import PageMenuItem
 from wagtail.log_actions import LogFormatter
 
 from django_xmlsitemap.contrib.wagtail import permissions, views
 from django_xmlsitemap.contrib.wagtail.report import SitemapReportView, may_see_report
+from django_xmlsitemap.editors.availability import UNAVAILABLE, is_available
 from django_xmlsitemap.editors.inclusion import history_text
 
 
@@ -33,12 +36,28 @@ class ReportItem(MenuItem):
         return may_see_report(request)
 
 
+def _if_available(view: Callable[..., Any]) -> Callable[..., Any]:
+    def guarded(request: HttpRequest, **kwargs: Any) -> Any:
+        if is_available(request):
+            return view(request, **kwargs)
+        messages.warning(request, UNAVAILABLE)
+        return redirect("wagtailadmin_home")
+
+    return guarded
+
+
 def _urls() -> list[Any]:
     routes = [
-        path("", SitemapReportView.as_view(), name="report"),
-        path("results/", SitemapReportView.as_view(results_only=True), name="report_results"),
-        path("pages/<int:page_id>/", views.PageSettingsView.as_view(), name="settings"),
-        path("types/<str:label>/", views.TypeSettingsView.as_view(), name="type"),
+        path("", _if_available(SitemapReportView.as_view()), name="report"),
+        path(
+            "results/",
+            _if_available(SitemapReportView.as_view(results_only=True)),
+            name="report_results",
+        ),
+        path(
+            "pages/<int:page_id>/", _if_available(views.PageSettingsView.as_view()), name="settings"
+        ),
+        path("types/<str:label>/", _if_available(views.TypeSettingsView.as_view()), name="type"),
     ]
     return [path("xmlsitemap/", include((routes, "xmlsitemap_wagtail")))]
 

@@ -25,11 +25,8 @@ from django_xmlsitemap.contrib.wagtail.type_section import TypeSection
 from django_xmlsitemap.editors import inclusion
 from django_xmlsitemap.editors.confirmation import ask_first
 from django_xmlsitemap.editors.form_section import AUTOMATIC, INCLUDE, SitemapSection
-from django_xmlsitemap.editors.rule_changes import (
-    change_rule,
-    may_change_any_rule,
-    may_change_rules,
-)
+from django_xmlsitemap.editors.permissions import may_change_any_rule, may_change_rules
+from django_xmlsitemap.editors.rule_changes import change_rule
 from django_xmlsitemap.models import Rule
 
 LOG_ACTION = "xmlsitemap.change"
@@ -75,7 +72,9 @@ class SettingsView(WagtailAdminTemplateMixin, FormView):  # type: ignore[type-ar
         if form.has_changed():
             with transaction.atomic(using=router.db_for_write(Rule)):
                 self.save(form)
-        text = _("The sitemap settings of “%s” are saved.") % self.get_page_subtitle()
+        text = _("The sitemap settings of “%(title)s” are saved.") % {
+            "title": self.get_page_subtitle()
+        }
         messages.success(self.request, text)
         return redirect(get_valid_next_url_from_request(self.request) or self.request.path)
 
@@ -151,7 +150,9 @@ class TypeSettingsView(SettingsView):
         return super().dispatch(request, *args, **kwargs)
 
     def get_page_subtitle(self) -> str:
-        return _("All pages of the type %s") % self.model.get_verbose_name()
+        return _("All pages of the type %(type_name)s") % {
+            "type_name": self.model.get_verbose_name()
+        }
 
     def get_breadcrumbs_items(self) -> list[dict[str, Any]]:
         return [

@@ -13,7 +13,7 @@ from django.template.loader import render_to_string
 from django.utils.encoding import uri_to_iri
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import ngettext
+from django.utils.translation import ngettext, pgettext_lazy
 
 from django_xmlsitemap.admin.finding_rows import rows_for
 from django_xmlsitemap.admin.mixin import badge
@@ -43,7 +43,7 @@ class SetForm(ActionForm):
 
 
 class SiteFilter(admin.SimpleListFilter):
-    title = _("site")
+    title = pgettext_lazy("sitemap", "site")
     parameter_name = "site"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:

@@ -14,7 +14,7 @@ from django.utils.formats import date_format
 from django.utils.html import format_html
 from django.utils.timezone import template_localtime  # type: ignore[attr-defined]
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import ngettext
+from django.utils.translation import ngettext, pgettext_lazy
 
 from django_xmlsitemap.admin import entry_actions, entry_export, entry_list
 from django_xmlsitemap.admin.mixin import badge
@@ -43,7 +43,7 @@ _BUTTONS: dict[str, tuple[str, Any]] = {
 def _url_column(request: HttpRequest) -> Callable[[Entry], str]:
     sites = get_sites()
 
-    @admin.display(description=_("URL"))
+    @admin.display(description=pgettext_lazy("sitemap", "URL"))
     def url(entry: Entry) -> str:
         full = url_of(entry)
         text = uri_to_iri(full if len(sites) > 1 else entry.path) or entry.source_key

@@ -8,6 +8,7 @@ from itertools import islice
 from django.db.models import QuerySet
 from django.http import HttpRequest, StreamingHttpResponse
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from django_xmlsitemap.catalog.standing import cause_of
 from django_xmlsitemap.db import bulk
@@ -23,7 +24,13 @@ _FORMULA = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 def response(request: HttpRequest, entries: QuerySet[Entry]) -> StreamingHttpResponse:
     """Return the download. Its words are chosen now, while the editor's language is active."""
-    header = [_("URL"), _("State"), _("Kind of page"), _("Frequency"), _("Priority")]
+    header = [
+        pgettext("sitemap", "URL"),
+        pgettext("sitemap", "State"),
+        _("Kind of page"),
+        _("Frequency"),
+        _("Priority"),
+    ]
     header += [_("Changes"), _("Last modified"), _("Problem"), _("Audit finding")]
     # For each section and state: what goes before the path, and the two cells after it.
     words = {}

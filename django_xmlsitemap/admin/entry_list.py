@@ -8,6 +8,7 @@ from django.contrib.admin.views.main import PAGE_VAR, ChangeList
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from django_xmlsitemap.catalog.standing import Cause
 from django_xmlsitemap.editors.inclusion import MOST_AT_ONCE
@@ -55,7 +56,7 @@ class ProviderFilter(_SectionFilter):
 
 
 class SiteFilter(_SectionFilter):
-    title = _("site")
+    title = pgettext_lazy("sitemap", "site")
     parameter_name = "site"
     column = "site__name"
 

@@ -8,7 +8,7 @@ from django.contrib import admin, messages
 from django.db.models import Max, Min, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.encoding import uri_to_iri
-from django.utils.translation import gettext
+from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from django_xmlsitemap.admin import typed_urls
@@ -30,12 +30,14 @@ else:
 
 class ExtraUrlForm(_Form):
     path = forms.CharField(
-        label=_("URL"),
+        label=pgettext_lazy("sitemap", "URL"),
         widget=forms.TextInput({"class": "vLargeTextField"}),
         help_text=_("A full URL on this site, or a path such as /brochure.pdf."),
     )
     site = forms.ChoiceField(
-        label=_("Site"), required=False, help_text=_("For a path. A full URL names its own site.")
+        label=pgettext_lazy("sitemap", "Site"),
+        required=False,
+        help_text=_("For a path. A full URL names its own site."),
     )
     lastmod = forms.CharField(
         label=_("Last modified"),
@@ -167,7 +169,7 @@ class ExtraUrlAdmin(UniqueRowsAdmin):
     def deletion_as_rules(self, rows: Sequence[StoredUrl]) -> dict[Target, bool | None]:
         return {target_for(Rule.Kind.PAGE, row): False for row in rows}
 
-    @admin.display(description=_("URL"), ordering="path")
+    @admin.display(description=pgettext_lazy("sitemap", "URL"), ordering="path")
     def url(self, stored: StoredUrl) -> str:
         site = get_sites().get(stored.site)
         return uri_to_iri(site.origin + stored.path if site else stored.path)

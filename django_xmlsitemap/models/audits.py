@@ -4,6 +4,7 @@ from datetime import datetime
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from django_xmlsitemap.models.base import InstantField, Table
 from django_xmlsitemap.models.maps import SiteMap
@@ -72,7 +73,7 @@ class Finding(Table):
 
     audit = models.ForeignKey(Audit, models.CASCADE, related_name="findings")
     kind = models.CharField(_("finding"), max_length=11, choices=Kind)
-    url = models.TextField(_("URL"))
+    url = models.TextField(pgettext_lazy("sitemap", "URL"))
     status = models.SmallIntegerField(_("status"), null=True)
     detail = models.TextField(_("detail"), default="")
     # Where a redirect or a canonical points, or the page that a duplicate repeats.

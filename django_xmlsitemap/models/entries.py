@@ -2,6 +2,7 @@
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from django_xmlsitemap.models.base import InstantField, Table
 from django_xmlsitemap.models.maps import Section, SitemapFile
@@ -13,7 +14,7 @@ class State(models.TextChoices):
     LISTED = "listed", _("Listed")
     EXCLUDED = "excluded", _("Excluded by a rule")
     HELD = "held", _("Withdrawn by the audit")
-    DUPLICATE = "duplicate", _("Duplicate")
+    DUPLICATE = "duplicate", pgettext_lazy("state of a page", "Duplicate")
     INVALID = "invalid", _("Invalid URL")
     FAILED = "failed", _("Could not be read")
     ELSEWHERE = "elsewhere", _("Belongs to another site")
@@ -40,7 +41,7 @@ class Entry(Table):
     language = models.CharField(max_length=35, default="")
     url_key = models.TextField(default="")
     # Without the origin, so that a new domain changes no row. An invalid URL is kept as given.
-    path = models.TextField(_("URL"), default="")
+    path = models.TextField(pgettext_lazy("sitemap", "URL"), default="")
     state = models.CharField(_("state"), max_length=9, choices=State)
     problem = models.TextField(_("problem"), default="")
     # Why the audit withdrew the URL.

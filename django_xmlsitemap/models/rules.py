@@ -11,6 +11,7 @@ from django.db import models
 from django.utils.encoding import uri_to_iri
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from django_xmlsitemap.models.base import PrimaryManager, Table
 from django_xmlsitemap.providers import registry
@@ -78,7 +79,7 @@ class Rule(Table):
         """In order of precedence."""
 
         PAGE = "page", _("Page")
-        PATH = "path", _("Path")
+        PATH = "path", pgettext_lazy("sitemap", "Path")
         TERM = "term", _("Tag or category")
         MODEL = "model", _("Page type")
         PROVIDER = "provider", _("Part of the sitemap")
@@ -86,7 +87,9 @@ class Rule(Table):
     kind = models.CharField(_("applies to"), max_length=8, choices=Kind, db_index=True)
     scope = models.CharField(max_length=255, blank=True, default="")
     target = models.TextField(blank=True, default="")
-    site = models.CharField(_("site"), max_length=255, blank=True, default="")
+    site = models.CharField(
+        pgettext_lazy("sitemap", "site"), max_length=255, blank=True, default=""
+    )
     include = models.BooleanField(_("include"), null=True, blank=True)
     changefreq = models.CharField(
         _("frequency"), max_length=7, choices=CHANGEFREQ_CHOICES, blank=True, default=""

@@ -7,6 +7,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.encoding import uri_to_iri
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from django_xmlsitemap.models.base import Table
 from django_xmlsitemap.models.rules import CHANGEFREQ_CHOICES
@@ -24,8 +25,8 @@ class StoredUrl(Table):
     EXTRA = "extra"
 
     set_name = models.CharField(_("set"), max_length=100, default=EXTRA)
-    site = models.CharField(_("site"), max_length=255)
-    path = models.TextField(_("URL"))
+    site = models.CharField(pgettext_lazy("sitemap", "site"), max_length=255)
+    path = models.TextField(pgettext_lazy("sitemap", "URL"))
     # ISO 8601, with or without a time.
     lastmod = models.CharField(_("last modified"), max_length=32, blank=True, default="")
     changefreq = models.CharField(

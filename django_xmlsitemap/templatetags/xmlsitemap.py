@@ -6,6 +6,7 @@ from django.template import Context, Library
 from django.utils.safestring import SafeString
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.models.base import now
@@ -30,6 +31,6 @@ def ago(at: datetime | None) -> str:
     if not at:
         return _("never")
     if now() - at < timedelta(minutes=1):
-        return _("just now")
+        return pgettext("sitemap", "just now")
     # Translators: "time" is a length of time, such as "3 hours".
     return _("%(time)s ago") % {"time": timesince(at, now(), depth=1)}

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from django_xmlsitemap.statistics.crawlers import ENGINES
 from django_xmlsitemap.statistics.figures import Crawler, Day
@@ -38,9 +39,9 @@ def changes(days: Sequence[Day]) -> dict[str, Any]:
     return _stacked(
         days,
         [
-            Series(_("Added"), "green", lambda day: day.added),
-            Series(_("Changed"), "blue", lambda day: day.changed),
-            Series(_("Removed"), "orange", lambda day: day.removed),
+            Series(pgettext("number of URLs", "Added"), "green", lambda day: day.added),
+            Series(pgettext("number of URLs", "Changed"), "blue", lambda day: day.changed),
+            Series(pgettext("number of URLs", "Removed"), "orange", lambda day: day.removed),
         ],
     )
 

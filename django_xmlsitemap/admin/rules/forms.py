@@ -10,7 +10,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.encoding import uri_to_iri
 from django.utils.html import format_html
-from django.utils.translation import gettext
+from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from django_xmlsitemap.admin import typed_urls
@@ -68,7 +68,7 @@ class RuleForm(_Form):
         help_text=_("Paste its URL, or type part of its path and choose it."),
     )
     path = forms.CharField(
-        label=_("Path"),
+        label=pgettext_lazy("sitemap", "Path"),
         required=False,
         widget=forms.TextInput({"class": "vLargeTextField"}),
         help_text=_("* stands for any text: /blog/* is /blog/ and everything under it."),
@@ -85,7 +85,7 @@ class RuleForm(_Form):
     provider = forms.ChoiceField(
         label=Kind.PROVIDER.label, required=False, choices=lambda: [NOTHING, *providers()]
     )
-    site = forms.ChoiceField(label=_("Site"), required=False)
+    site = forms.ChoiceField(label=pgettext_lazy("sitemap", "Site"), required=False)
     include = forms.NullBooleanField(
         required=False,
         label=_("In the sitemap"),

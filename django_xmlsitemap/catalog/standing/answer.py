@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import TextChoices
 from django.utils.encoding import uri_to_iri
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from django_xmlsitemap.models import Entry, Rule, State
 from django_xmlsitemap.providers import registry
@@ -19,15 +19,15 @@ class Cause(TextChoices):
     LISTED = "listed", gettext_lazy("Listed")
     EXCLUDED = "excluded", gettext_lazy("Excluded by a rule")
     HELD = "held", gettext_lazy("Withdrawn by the audit")
-    DUPLICATE = "duplicate", gettext_lazy("Duplicate")
+    DUPLICATE = "duplicate", pgettext_lazy("state of a page", "Duplicate")
     INVALID = "invalid", gettext_lazy("Invalid URL")
     FAILED = "failed", gettext_lazy("Could not be read")
     ELSEWHERE = "elsewhere", gettext_lazy("Belongs to another site")
     GONE = "gone", gettext_lazy("No longer public")
     NOT_PUBLIC = "not-public", gettext_lazy("Not public")
     WAITING = "waiting", gettext_lazy("About to be listed")
-    DELETED = "deleted", gettext_lazy("Deleted")
-    MOVED = "moved", gettext_lazy("Moved")
+    DELETED = "deleted", pgettext_lazy("state of a page", "Deleted")
+    MOVED = "moved", pgettext_lazy("state of a page", "Moved")
     RETIRED = "retired", gettext_lazy("No longer part of the sitemap")
     OUTSIDE = "outside", gettext_lazy("Not on this site")
     UNKNOWN = "unknown", gettext_lazy("Unknown address")

@@ -16,6 +16,7 @@ from django.utils.encoding import iri_to_uri, uri_to_iri
 from django.utils.html import format_html
 from django.utils.http import urlencode
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 from wagtail.admin.filters import ContentTypeFilter, WagtailFilterSet
 from wagtail.admin.ui.tables import Column, DateColumn, LocaleColumn, TitleColumn
 from wagtail.admin.views.reports import ReportView
@@ -58,11 +59,13 @@ class Filters(WagtailFilterSet):
         ],
     )
     content_type = ContentTypeFilter(
-        label=_("Type"),
+        label=pgettext_lazy("sitemap", "Type"),
         queryset=lambda request: get_page_content_types(include_base_page_type=False),
     )
     locale = django_filters.ModelChoiceFilter(
-        label=_("Locale"), empty_label=_("All"), queryset=lambda request: Locale.objects.all()
+        label=pgettext_lazy("sitemap", "Locale"),
+        empty_label=_("All"),
+        queryset=lambda request: Locale.objects.all(),
     )
 
     class Meta:
@@ -114,12 +117,18 @@ class SitemapReportView(ReportView):
                 classname="xmlsitemap-title",
             ),
             *([LocaleColumn(classname="")] if _has_locales() else []),
-            Column("page_type_display_name", label=_("Type")),
+            Column("page_type_display_name", label=pgettext_lazy("sitemap", "Type")),
             Column("sitemap.state", label=_("Sitemap"), classname="xmlsitemap-standing"),
-            Column("sitemap.url", label=_("URL"), classname="xmlsitemap-address"),
+            Column(
+                "sitemap.url", label=pgettext_lazy("sitemap", "URL"), classname="xmlsitemap-address"
+            ),
             Column("sitemap.changefreq", label=_("Frequency")),
             Column("sitemap.priority", label=_("Priority")),
-            DateColumn("last_published_at", label=_("Published"), sort_key="last_published_at"),
+            DateColumn(
+                "last_published_at",
+                label=pgettext_lazy("date", "Published"),
+                sort_key="last_published_at",
+            ),
         ]
 
     def _settings_url(self, page: Any) -> str:

@@ -33,10 +33,10 @@ if TYPE_CHECKING:
 else:
     _Base = admin.ModelAdmin
 
-# For each state that a click can change: the button's name and its label.
-_BUTTONS: dict[str, tuple[str, Any]] = {
-    Cause.LISTED: ("_exclude", _("Exclude")),
-    Cause.EXCLUDED: ("_include", _("Include")),
+# For each state that a click can change: the button's name, its label and its spoken label.
+_BUTTONS: dict[str, tuple[str, Any, Any]] = {
+    Cause.LISTED: ("_exclude", _("Exclude"), _("Exclude %(url)s")),
+    Cause.EXCLUDED: ("_include", _("Include"), _("Include %(url)s")),
 }
 
 
@@ -169,13 +169,13 @@ class EntryAdmin(_Base):
     def toggle(self, entry: Any) -> str:
         if cause_of(entry) not in _BUTTONS or not entry.may_toggle:
             return ""
-        name, label = _BUTTONS[cause_of(entry)]
+        name, label, spoken = _BUTTONS[cause_of(entry)]
         return format_html(
-            '<button class="button" name="{0}" value="{1}" aria-label="{2} {3}">{2}</button>',
+            '<button class="button" name="{0}" value="{1}" aria-label="{3}">{2}</button>',
             name,
             str(entry.pk),
             label,
-            entry,
+            spoken % {"url": entry},
         )
 
     @admin.action(description=_("Include selected pages in the sitemap"), permissions=["toggle"])

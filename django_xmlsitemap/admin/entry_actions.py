@@ -133,5 +133,6 @@ def _log(
         for target, page in pages.items():
             if page.scope == scope and (row := found.get(page.target)):
                 text = inclusion.history_text(wanted)
-                message = text if target == page else f"{target.target}: {text}"
-                LogEntry.objects.log_actions(request.user.pk or 0, [row], CHANGE, message)
+                if target != page:
+                    text = _("%(url)s: %(change)s") % {"url": target.target, "change": text}
+                LogEntry.objects.log_actions(request.user.pk or 0, [row], CHANGE, text)

@@ -1,6 +1,7 @@
 """Start-up: find the providers, and connect the signals and checks."""
 
 from django.apps import AppConfig
+from django.core.signals import setting_changed
 from django.db.models.signals import post_migrate, pre_migrate
 from django.utils.module_loading import autodiscover_modules
 from django.utils.translation import gettext_lazy as _
@@ -25,6 +26,7 @@ class XmlSitemapConfig(AppConfig):
         autodiscover_modules("sitemaps")
         signal_handlers.connect()
         registry.changed.connect(signal_handlers.connect)
+        setting_changed.connect(signal_handlers.follow_setting)
         rules.connect()
         checks.connect()
         pre_migrate.connect(recorder.before_migrate, sender=self)

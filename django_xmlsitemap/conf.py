@@ -35,11 +35,14 @@ class Settings:
     SYNC_EVERY = Setting(timedelta(days=1))
     REQUEST_BUDGET = Setting(timedelta(seconds=5))
     CACHE_FOR = Setting[timedelta | int](0)
+    SHARED_CACHE_FOR = Setting[timedelta | int | None](None)
+    STALE_IF_ERROR = Setting[timedelta | int](0)
     NOTIFIERS = Setting[dict[str, dict[str, Any]]]({})
     KEEP_STATISTICS = Setting(timedelta(days=400))
     API_TOKENS = Setting[dict[str, dict[str, Any]]]({})
     EXPORT_STORAGE = Setting[str | None](None)
     STAGING = Setting(False)
+    TRACK_CHANGES = Setting(True)
 
 
 def given() -> Any:

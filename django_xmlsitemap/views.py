@@ -45,6 +45,7 @@ def _public(view: Callable[..., HttpResponseBase | None]) -> View:
             response = responses.unavailable()
         if response is None:
             response = responses.in_words(404, "There is no such file. sitemap.xml names them all.")
+        responses.share(request, response)
         if site:
             statistics.record(request, site, response.status_code, kwargs)
         return response

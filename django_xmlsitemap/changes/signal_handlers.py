@@ -9,8 +9,10 @@ from django.db import router
 from django.db.models import Manager, Model, QuerySet
 from django.db.models.signals import m2m_changed, post_delete, post_save, pre_delete
 
+from django_xmlsitemap.changes import tracking
 from django_xmlsitemap.changes.outbox import Change
-from django_xmlsitemap.changes.reporting import deleted_row, deleting_row, report
+from django_xmlsitemap.changes.reporting import deleted_row, deleting_row
+from django_xmlsitemap.changes.tracking import report
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import PendingChange
 from django_xmlsitemap.protocol import xml
@@ -120,12 +122,21 @@ def connect(**kwargs: Any) -> None:
             _watch(provider)
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             unwatched[provider.name] = str(error)
+    if not tracking.is_on():
+        return
     for model in _watchers:
         post_save.connect(_saved, sender=model, dispatch_uid=_UID)
         pre_delete.connect(deleting_row, sender=model, dispatch_uid=_UID)
         post_delete.connect(_deleted, sender=model, dispatch_uid=_UID)
     for model in _memberships:
         m2m_changed.connect(_linked, sender=model, dispatch_uid=_UID)
+
+
+def follow_setting(setting: str, **kwargs: Any) -> None:
+    """Receive `setting_changed`, so that a test can override TRACK_CHANGES."""
+    if setting == "XMLSITEMAP":
+        connect()
+        tracking.reconnect()
 
 
 @cache

@@ -8,6 +8,7 @@ from django_xmlsitemap.checks import exports, notifiers, project, providers, set
 def connect() -> None:
     """Register the checks."""
     checks.register(settings.check_settings, "xmlsitemap")
+    checks.register(settings.check_tracking, "xmlsitemap", deploy=True)
     checks.register(providers.check_providers, "xmlsitemap")
     checks.register(notifiers.check_notifiers, "xmlsitemap")
     checks.register(tokens.check_tokens, "xmlsitemap")

@@ -36,6 +36,10 @@ def _is_function(path: object) -> bool:
 
 
 _DURATION = (is_duration, "a timedelta, such as timedelta(minutes=1)")
+_AGE: tuple[Callable[[Any], bool], str] = (
+    lambda value: is_duration(value) or _int_range(0, 2**31)(value),
+    "a timedelta or a number of seconds",
+)
 _FLAG = (lambda value: isinstance(value, bool), "True or False")
 _TABLE = (
     lambda value: isinstance(value, dict) and all(isinstance(v, dict) for v in value.values()),
@@ -50,15 +54,15 @@ _EXPECTED: dict[str, tuple[Callable[[Any], bool], str]] = {
     "CHANGEFREQ": _FLAG,
     "PRIORITY": _FLAG,
     "STAGING": _FLAG,
+    "TRACK_CHANGES": _FLAG,
     "HINT_POLICY": (_is_function, "the dotted path of a function"),
     "VERIFY_AFTER": _DURATION,
     "SYNC_EVERY": _DURATION,
     "REQUEST_BUDGET": _DURATION,
     "KEEP_STATISTICS": _DURATION,
-    "CACHE_FOR": (
-        lambda value: is_duration(value) or _int_range(0, 2**31)(value),
-        "a timedelta or a number of seconds",
-    ),
+    "CACHE_FOR": _AGE,
+    "SHARED_CACHE_FOR": (lambda value: value is None or _AGE[0](value), _AGE[1]),
+    "STALE_IF_ERROR": _AGE,
     "NOTIFIERS": _TABLE,
     "API_TOKENS": _TABLE,
     "EXPORT_STORAGE": (
@@ -88,6 +92,19 @@ def check_settings(**kwargs: Any) -> list[CheckMessage]:
             shown = "wrong" if key in ("NOTIFIERS", "API_TOKENS") else repr(given().get(key))
             found.append(message("E003", f"XMLSITEMAP[{key!r}] is {shown}.", f"Use {expected}."))
     return [*found, *_check_sites()]
+
+
+def check_tracking(**kwargs: Any) -> list[CheckMessage]:
+    """Report a setting for tests that has reached a deployment."""
+    if not is_usable("TRACK_CHANGES") or settings.TRACK_CHANGES:
+        return []
+    return [
+        message(
+            "W006",
+            "XMLSITEMAP['TRACK_CHANGES'] is False, so saves and deletions reach the sitemap late.",
+            "Set it only in the settings of your tests.",
+        )
+    ]
 
 
 def _check_sites() -> Iterator[CheckMessage]:

@@ -7,9 +7,11 @@ from functools import lru_cache
 from typing import Any
 
 from django.apps import apps
+from django.core.signals import setting_changed
 from django.db import router, transaction
 from django.db.models import Model, QuerySet
 from django.db.models.signals import post_delete, post_save
+from django.dispatch import receiver
 
 from django_xmlsitemap.exceptions import ConfigurationError, InvalidValueError
 from django_xmlsitemap.models.base import now
@@ -73,6 +75,12 @@ def _items(rows: tuple[tuple[int, str], ...], scheme: str, sitemap_url: str) -> 
         hosted = sitemap_url.replace("{id}", str(pk)).replace("{domain}", address)
         items[address] = {"NAME": str(pk), "URL": url, "SITEMAP_URL": hosted}
     return tuple(items.values())
+
+
+@receiver(setting_changed)
+def _clear_cache_in_tests(**kwargs: Any) -> None:
+    """An earlier test's rows may have been rolled back. `listed_urls()` comes here too."""
+    _cache.clear()
 
 
 def _clear_cache(using: str, **kwargs: Any) -> None:

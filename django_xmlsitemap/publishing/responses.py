@@ -94,11 +94,28 @@ def finish(
     return response
 
 
-def cache_control() -> str:
-    """Return the Cache-Control header that CACHE_FOR asks for."""
-    age = settings.CACHE_FOR
-    seconds = int(age.total_seconds() if isinstance(age, timedelta) else age)
-    return f"public, max-age={seconds}" if seconds else "max-age=0, must-revalidate"
+def cache_control(*, shared: bool = False) -> str:
+    """Return the Cache-Control header that the settings ask for."""
+    age, stale = _seconds(settings.CACHE_FOR), _seconds(settings.STALE_IF_ERROR)
+    extras = []
+    if shared and settings.SHARED_CACHE_FOR is not None:
+        extras.append(f"s-maxage={_seconds(settings.SHARED_CACHE_FOR)}")
+    if stale:
+        extras.append(f"stale-if-error={stale}")
+    if not (age or extras):
+        return "max-age=0, must-revalidate"
+    return ", ".join(["public", f"max-age={age}", *extras])
+
+
+def _seconds(age: timedelta | int) -> int:
+    return int(age.total_seconds() if isinstance(age, timedelta) else age)
+
+
+def share(request: HttpRequest, response: HttpResponseBase) -> None:
+    """Let a CDN keep a site's document. No purge would name an address that has a query."""
+    has_query = request.META.get("QUERY_STRING")
+    if response.status_code in (200, 304) and not (response.streaming or has_query):
+        response["Cache-Control"] = cache_control(shared=True)
 
 
 def in_words(status: int, text: str) -> HttpResponse:

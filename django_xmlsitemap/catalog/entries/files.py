@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from django.db.models import F, QuerySet
 
 from django_xmlsitemap.catalog import hubs
+from django_xmlsitemap.catalog.entries import purges
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.models import Entry, Section, SiteMap, SitemapFile
 from django_xmlsitemap.protocol import limits
@@ -28,6 +29,7 @@ def next_lastmod(previous: datetime | None, now: datetime) -> datetime:
 
 def touch(which: QuerySet[SitemapFile], now: datetime) -> None:
     """Give crawlers a reason to fetch these files again. They may be of any site."""
+    purges.note_files(which)
     rows = list(which.values_list("pk", "lastmod", "section__site_id"))
     by_date: dict[datetime, list[int]] = {}
     for pk, lastmod, _ in rows:
@@ -50,6 +52,7 @@ class FileAllocator:
     """A section's files during one locked batch. Nothing is stored until `save`."""
 
     def __init__(self, site: Site, section: Section, now: datetime) -> None:
+        self.site = site
         self.section = section
         self.now = now
         self.origin = len(site.origin)
@@ -160,8 +163,10 @@ class FileAllocator:
         """Store the files, and delete those that are empty."""
         self.load(int(former.partition("@")[0]) for former in self._former)
         self._announced |= {pk for pk, f in self.loaded.items() if _edition(f) in self._former}
+        changed = self._touched | self._announced
+        purges.note(self.site, self.section, (self.loaded[pk].number for pk in changed))
         empty = [pk for pk in self._touched if not self.loaded[pk].url_count]
-        for pk in sorted((self._touched | self._announced).difference(empty)):
+        for pk in sorted(changed.difference(empty)):
             file = self.loaded[pk]
             if pk in self._announced:
                 file.lastmod = next_lastmod(file.lastmod, self.now)

@@ -16,9 +16,10 @@ import json
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from django_xmlsitemap.catalog import hubs
+from django_xmlsitemap.catalog.entries import purges
 from django_xmlsitemap.catalog.entries.duplicates import OWNING, queue_reread
 from django_xmlsitemap.catalog.entries.files import touch
 from django_xmlsitemap.conf import settings
@@ -118,6 +119,7 @@ def adapt(site_name: str, wanted: str, budget: Budget) -> SiteMap:
             if old:
                 _adapt_files(sitemap, old, new, is_back=is_back)
                 mark(_mark(site_name, former), OVERLAP)
+                purges.note_index(site_name)
             sitemap.configuration = wanted
             maps().filter(pk=sitemap.pk).update(configuration=wanted, version=F("version") + 1)
     return sitemap
@@ -155,6 +157,8 @@ def _adapt_files(
         touch(files, now())
     elif has_moved or new["written"] != old["written"]:
         files.update(version=F("version") + 1)
+    if any(new[key] != old.get(key) for key in ("read", "written", "max_urls")):
+        purges.note_files(files)  # One that is over a new limit is split when it is next fetched.
     if new["policy"] != old["policy"] and not is_back:
         Entry.objects.filter(section__in=sections, state=State.LISTED).update(review_at=now())
 
@@ -173,6 +177,7 @@ def _set_active(section: Section, site_name: str, *, active: bool) -> None:
     )
     # Other pages may name its pages as alternates, or have the same URLs.
     SitemapFile.objects.filter(has_links=True).update(version=F("version") + 1)
+    purges.note_files(SitemapFile.objects.filter(Q(has_links=True) | Q(section=section)))
     duplicates = Entry.objects.filter(state=State.DUPLICATE).select_related("section")
     if active:
         queue_reread(site_name, duplicates.filter(section=section))

@@ -18,6 +18,7 @@ from functools import partial
 from typing import Any
 
 from django_xmlsitemap.catalog.context import EVERY_ROW, SectionContext
+from django_xmlsitemap.catalog.entries import purges
 from django_xmlsitemap.catalog.entries.duplicates import queue_reread
 from django_xmlsitemap.catalog.entries.files import expire_indexes
 from django_xmlsitemap.catalog.entries.writer import rank_latest
@@ -200,6 +201,7 @@ def finish_sync(context: SectionContext) -> None:
     if first:
         context.save(is_built=True)
         expire_indexes([section.site_id])
+        purges.note_index(context.site.name)
         rivals = Section.objects.filter(site_id=section.site_id, is_built=True)
         names = rivals.values_list("provider", flat=True)
         if any(registry.outranks(section.provider, name) for name in names):

@@ -14,6 +14,7 @@ from django.db import router
 from django.db.models.signals import post_delete, post_save
 
 from django_xmlsitemap import invalidate
+from django_xmlsitemap.changes import tracking
 from django_xmlsitemap.contrib.djangocms.provider import Pages
 from django_xmlsitemap.contrib.djangocms.visibility import is_versioned
 from django_xmlsitemap.providers import registry
@@ -22,10 +23,10 @@ from django_xmlsitemap.providers import registry
 def connect() -> None:
     """Listen to django CMS. The core hears saves and deletions of `Page` itself."""
     for signal in (post_save, post_delete):
-        signal.connect(_part_changed, sender=PageContent)
-        signal.connect(_part_changed, sender=PageUrl)
-        signal.connect(_permission_changed, sender=PagePermission)
-    post_placeholder_operation.connect(_plugins_changed)
+        tracking.listen(signal, _part_changed, sender=PageContent)
+        tracking.listen(signal, _part_changed, sender=PageUrl)
+        tracking.listen(signal, _permission_changed, sender=PagePermission)
+    tracking.listen(post_placeholder_operation, _plugins_changed)
     _wrap("update_urls_from_content", _publish)
     _wrap("move_page", _move)
     _wrap("set_as_homepage", _set_home)
@@ -66,6 +67,8 @@ def _wrap(name: str, around: Callable[..., Any]) -> None:
 
     @wraps(method)
     def wrapper(page: Any, *args: Any, **kwargs: Any) -> Any:
+        if not tracking.is_on():
+            return method(page, *args, **kwargs)
         return around(page, lambda: method(page, *args, **kwargs))
 
     wrapper.reports_to_sitemap = True  # type: ignore[attr-defined]

@@ -8,6 +8,7 @@ from django.db.models.signals import post_delete, post_save, pre_delete, pre_sav
 from wagtail.models import PageViewRestriction
 
 from django_xmlsitemap import invalidate
+from django_xmlsitemap.changes import tracking
 from django_xmlsitemap.contrib.wagtail import tree
 
 # The columns that decide the URLs or the privacy of a page's descendants.
@@ -54,7 +55,7 @@ def connect() -> None:
     """Listen to pages of every type, and to their privacy."""
     for model in apps.get_models():
         if issubclass(model, tree.Page):
-            pre_save.connect(_page_pre_save, sender=model)
-    pre_delete.connect(_page_pre_delete, sender=tree.Page)
-    post_save.connect(_restriction_changed, sender=PageViewRestriction)
-    post_delete.connect(_restriction_changed, sender=PageViewRestriction)
+            tracking.listen(pre_save, _page_pre_save, sender=model)
+    tracking.listen(pre_delete, _page_pre_delete, sender=tree.Page)
+    tracking.listen(post_save, _restriction_changed, sender=PageViewRestriction)
+    tracking.listen(post_delete, _restriction_changed, sender=PageViewRestriction)

@@ -14,7 +14,7 @@ class XmlSitemapConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
-        from django_xmlsitemap import checks, schedule
+        from django_xmlsitemap import checks, contrib, schedule
         from django_xmlsitemap.catalog import rules
         from django_xmlsitemap.changes import recorder, signal_handlers
         from django_xmlsitemap.providers import registry
@@ -23,6 +23,7 @@ class XmlSitemapConfig(AppConfig):
         # Tests that change INSTALLED_APPS run this again.
         if registry.get(StoredUrls.name) is None:
             registry.register(StoredUrls)
+        contrib.autodiscover()
         autodiscover_modules("sitemaps")
         signal_handlers.connect()
         registry.changed.connect(signal_handlers.connect)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from django.apps import apps
 from django.db import router
-from django.db.models import Manager, Model, QuerySet
+from django.db.models import Manager, Model, Q, QuerySet
 from django.db.models.signals import m2m_changed, post_delete, post_save, pre_delete
 
 from django_xmlsitemap.changes import tracking
@@ -16,7 +16,7 @@ from django_xmlsitemap.changes.tracking import report
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import PendingChange
 from django_xmlsitemap.protocol import xml
-from django_xmlsitemap.providers import keys, registry, relations
+from django_xmlsitemap.providers import keys, registry, relations, trees
 from django_xmlsitemap.providers.base import ModelProvider, Provider
 from django_xmlsitemap.providers.relations import Hop
 
@@ -36,6 +36,8 @@ class Event(NamedTuple):
 Watcher = Callable[[Event], Change]
 _watchers: dict[type[Model], list[Watcher]] = {}
 _memberships: dict[type[Model], list[tuple[str, Hop | None]]] = {}
+# The nodes of trees whose moves matter to a provider.
+_movable: set[type[Model]] = set()
 # Why a provider's models could not all be listened to, for the system checks.
 unwatched: dict[str, str] = {}
 
@@ -77,6 +79,13 @@ def invalidate(target: Any, pks: Iterable[Any] | None = None, *, scope: str | No
     report(found, using or router.db_for_write(model))
 
 
+def moved(model: type[Model], place: Q, using: str) -> None:
+    """Report the node that a library has moved to some place in a tree without saving it."""
+    if model in _movable:
+        for pk in model._base_manager.using(using).filter(place).values_list("pk", flat=True):
+            _saved(model, _stand_in(model, pk), created=False, using=using)
+
+
 def _scoped(model: type[Model], scope: str) -> Iterator[Change]:
     """A scope means something to those who list the model's rows. The others read everything."""
     for name in dict.fromkeys(change.provider for change in _changes_for(model, None)):
@@ -116,6 +125,7 @@ def connect(**kwargs: Any) -> None:
         m2m_changed.disconnect(sender=model, dispatch_uid=_UID)
     _watchers.clear()
     _memberships.clear()
+    _movable.clear()
     unwatched.clear()
     for provider in registry.providers():
         try:
@@ -160,7 +170,9 @@ def _watch(provider: type[Provider]) -> None:
         _watch_rows(provider)
     for watched in provider.watch:
         model = apps.get_model(watched) if isinstance(watched, str) else watched
-        _listen(model, partial(_anything, provider.name))
+        for table in [model, *(part.field.related_model for part in relations.parts(model))]:
+            _listen(table, partial(_anything, provider.name))
+        _movable.update(family(model))
         throughs = [_through(field) for field in model._meta.get_fields() if field.many_to_many]
         for through in [*throughs, model]:
             _memberships.setdefault(through, []).append((provider.name, None))
@@ -181,9 +193,31 @@ def _watch_rows(provider: type[ModelProvider]) -> None:
             _memberships.setdefault(through, []).append((name, hop))
             if not through._meta.auto_created:
                 _listen(through, partial(_holder, name, hop))
+    _watch_relations(provider)
+
+
+def _watch_relations(provider: type[ModelProvider]) -> None:
+    name = provider.name
+    # The trees whose branches are followed, by the path that leads to them.
+    followed: dict[str, trees.Tree] = {}
+    if not provider._reports_own_branches and (own := trees.tree_of(provider.model)):
+        followed[""] = own
+        _listen(own.model, partial(_node, name, None, own))
+        _movable.update(family(own.model))
     for hop in relations.watched(provider):
-        held_far = not (hop.is_forward_key or hop.field.many_to_many)
-        _listen(hop.field.related_model, partial(_holder if held_far else _related, name, hop))
+        far, above = hop.field.related_model, followed.get(hop.near)
+        _movable.update(family(far))
+        if hop.is_part:
+            _listen(far, partial(_part, name, hop, bool(above)))
+        elif not (hop.is_forward_key or hop.field.many_to_many):
+            _listen(far, partial(_holder, name, hop))
+        elif above and hop.field == above.parent:
+            followed[hop.far] = above  # A parent's branch holds its children already.
+        elif tree := trees.tree_of(far):
+            followed[hop.far] = tree
+            _listen(far, partial(_node, name, hop, tree))
+        else:
+            _listen(far, partial(_related, name, hop))
 
 
 def _through(field: Any) -> type[Model]:
@@ -227,6 +261,29 @@ def _related(provider: str, hop: Hop, event: Event) -> Change:
     if event.deleted or event.reported or not same_key:
         return Change(provider)
     return Change(provider, hop.far, keys.to_text(event.instance.pk))
+
+
+def _node(provider: str, hop: Hop | None, tree: trees.Tree, event: Event) -> Change:
+    """A node of a tree: one of the provider's own rows, or one that `hop` leads to."""
+    model, via = event.instance._meta.model, hop.far if hop else PendingChange.ROW
+    if keys.root_of(model) is not keys.root_of(tree.model):
+        return Change(provider)
+    if event.deleted:
+        # Rows that are deleted with it report themselves. Any others have lost their link to it.
+        unlinks = hop and (hop.field.many_to_many or trees.outlives_target(hop.field))
+        if unlinks or tree.leaves_orphans:
+            return Change(provider)
+    elif not event.created:
+        via = PendingChange.BRANCH + via
+    return _keyed(provider, via, model, event.instance.pk)
+
+
+def _part(provider: str, hop: Hop, is_of_node: bool, event: Event) -> Change:
+    """A part of a row, such as a translation. It never passes to another row."""
+    change = _holder(provider, hop, event._replace(created=True))
+    if is_of_node and change.via != PendingChange.EVERYTHING:
+        return change._replace(via=PendingChange.BRANCH + change.via)
+    return change
 
 
 def _holder(provider: str, hop: Hop, event: Event) -> Change:

@@ -18,6 +18,8 @@ class PendingChange(Table):
     EVERYTHING = "*"
     URL_PATTERN = "/"
     SCOPE = "#"
+    # Before a relation path, or alone: `key` is a node of a tree, and stands for all below it too.
+    BRANCH = "^"
 
     provider = models.CharField(max_length=100)
     # Empty for all of the provider's sites.

@@ -67,6 +67,8 @@ class ModelProvider(Provider):
     content_fields: Sequence[str] = ()
     related: Sequence[str] = ()
     terms: Sequence[str] = ()
+    # For the adapters that know which changes to a page reach its descendants.
+    _reports_own_branches = False
 
     def get_queryset(self) -> QuerySet[Any]:
         """Return the rows that an anonymous visitor may see now, without a slice or a union."""

@@ -1,6 +1,6 @@
 """Follows a provider's relation paths through the models."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from django.apps import apps
@@ -10,6 +10,12 @@ from django.db.models import Manager, ManyToManyField, Model
 from django_xmlsitemap.providers import keys
 from django_xmlsitemap.providers.base import ModelProvider
 from django_xmlsitemap.providers.patterns import Pattern
+
+# Each names a model's reverse relations whose rows are parts of one row for good, as its
+# translations are. They are watched and loaded unasked. `contrib` adds to them.
+part_finders: list[Callable[[Any], list[str]]] = []
+# Each is given every batch of rows, before the provider's `prepare()`.
+loaders: list[Callable[[list[Any]], None]] = []
 
 
 class Hop(NamedTuple):
@@ -24,6 +30,11 @@ class Hop(NamedTuple):
     def is_forward_key(self) -> bool:
         """Whether the near model holds the link in a column of its own."""
         return bool(self.field.concrete and not self.field.many_to_many)
+
+    @property
+    def is_part(self) -> bool:
+        """Whether the far rows are parts of the near one."""
+        return any(self.field.name in find(self.near_model) for find in part_finders)
 
     @property
     def accessor(self) -> str:
@@ -59,6 +70,15 @@ def hops(model: type[Model], path: str) -> Iterator[Hop]:
         model, near = field.related_model, far
 
 
+def parts(model: type[Model], near: str = "") -> list[Hop]:
+    """Return the relations to the parts of a model, which the path `near` leads to."""
+    return [
+        Hop(model._meta.get_field(name), near, f"{near}__{name}" if near else name, model)
+        for find in part_finders
+        for name in find(model)
+    ]
+
+
 def content_paths(provider: type[ModelProvider]) -> list[str]:
     """Return the paths whose values the change test, the date and a pattern are read from."""
     pattern = Pattern(provider.location_pattern or "")
@@ -74,12 +94,16 @@ def watched(provider: type[ModelProvider]) -> list[Hop]:
         for hop in hops(provider.model, path):
             if hop.far != path or not hop.is_forward_key:
                 found[hop.far] = hop
+    reached = {far: hop.field.related_model for far, hop in found.items()}
+    for near, model in {"": provider.model, **reached}.items():
+        found.update({hop.far: hop for hop in parts(model, near)})
     return list(found.values())
 
 
 def prefetched(provider: type[ModelProvider]) -> dict[str, Manager[Any] | None]:
     """Return the relations to load with each batch of rows, nearest first."""
     found: dict[str, Manager[Any] | None] = {}
+    found.update({part.accessor: part.manager for part in parts(provider.model)})
     content = content_paths(provider)
     for path in [*provider.related, *content]:
         steps = []
@@ -90,6 +114,8 @@ def prefetched(provider: type[ModelProvider]) -> dict[str, Manager[Any] | None]:
                 break
             steps.append(hop.accessor)
             found["__".join(steps)] = hop.manager
+            for part in parts(hop.field.related_model):
+                found["__".join([*steps, part.accessor])] = part.manager
     return found
 
 

@@ -25,7 +25,7 @@ from django_xmlsitemap.db.connections import savepoint
 from django_xmlsitemap.exceptions import InvalidValueError, ProviderError
 from django_xmlsitemap.models import PendingChange, Rule, State
 from django_xmlsitemap.protocol.values import Url
-from django_xmlsitemap.providers import columns, keys, locales, relations
+from django_xmlsitemap.providers import columns, keys, locales, relations, trees
 from django_xmlsitemap.providers.base import ModelProvider, overrides
 from django_xmlsitemap.providers.errors import raise_if_passing
 from django_xmlsitemap.providers.querysets import COMPARES_ROWS, USE_A_SUBQUERY, compares_rows
@@ -145,8 +145,11 @@ class ModelReader(Reader):
         return found
 
     @isolated
-    def reached_by(self, via: str, far_keys: Sequence[str], limit: int) -> list[str]:
-        """Return up to `limit` keys of the rows, visible or not, that some wide changes reach."""
+    def reached_by(self, via: str, far_keys: Sequence[str], limit: int) -> list[str] | None:
+        """Return up to `limit` keys of the rows, visible or not, that some wide changes reach.
+
+        None means that they cannot be told.
+        """
         with self.running(""):
             rows: QuerySet[Any] = self.model._base_manager.all()
             if via == PendingChange.SCOPE:
@@ -157,6 +160,8 @@ class ModelReader(Reader):
                     if len(found) >= limit:
                         break
                 return list(found)
+            if via.startswith(PendingChange.BRANCH):
+                return self._in_branches(via.removeprefix(PendingChange.BRANCH), far_keys, limit)
             far = [
                 self.model,
                 *(hop.field.related_model for hop in relations.hops(self.model, via)),
@@ -166,6 +171,16 @@ class ModelReader(Reader):
             else:
                 rows = rows.filter(**{f"{via}__in": far_keys})  # The key of a parent model.
             return _keys(rows.using(self._visible().db).order_by()[:limit])
+
+    def _in_branches(self, path: str, tops: Sequence[str], limit: int) -> list[str] | None:
+        """Return the keys of the rows that `path` leads to these nodes, or to any below them."""
+        far = [self.model, *(hop.field.related_model for hop in relations.hops(self.model, path))]
+        tree, using = trees.tree_of(far[-1]), self._visible().db
+        nodes = tree.branches(keys.to_values(tree.model, tops), using, limit) if tree else None
+        if nodes is None:
+            return None
+        rows = self.model._base_manager.using(using).order_by()
+        return _keys(rows.filter(**{f"{path}__pk__in" if path else "pk__in": nodes})[:limit])
 
     @isolated
     def classified(self, rows: list[Row]) -> list[Row]:
@@ -225,6 +240,8 @@ class ModelReader(Reader):
                 alias = rows.db if rows.db != self.alias else router.db_for_write(manager.model)
                 related = manager.using(alias)
             prefetch_related_objects(objects, Prefetch(lookup, queryset=related))
+        for load in relations.loaders if objects else ():
+            load(objects)
         return self.provider.prepare(objects) if objects else objects
 
     def _rows(self, found: list[tuple[str, Versions]], budget: Budget) -> list[Row]:

@@ -30,6 +30,7 @@ class Pages(ModelProvider):
     languages = [code for code, _ in settings.LANGUAGES] if settings.USE_I18N else []
     # A new domain may pair the sites differently.
     watch = [Site]
+    _reports_own_branches = True
 
     def get_cms_site_id(self) -> int | None:
         """Return the id of the `Site` whose pages are served at `self.site`, if there is one."""

@@ -25,7 +25,9 @@ from django.db.models.query import ModelIterable, RawQuerySet
 from django.db.models.sql import Query
 from django.urls import NoReverseMatch, get_resolver, get_urlconf, set_urlconf
 
-# How far up a tree a location is followed.
+from django_xmlsitemap.providers.trees import tree_of
+
+# How many of a node's ancestors are loaded with each batch. All of them are watched.
 _ANCESTORS = 6
 
 
@@ -122,10 +124,10 @@ def related_paths(rows: QuerySet[Any]) -> list[str]:
 
 def _with_ancestors(key: Any) -> list[str]:
     """A location that names a node of a tree is apt to name its ancestors too."""
-    model = key.related_model
-    fields = model._meta.concrete_fields
-    is_tree = any(f.name == "parent" and f.related_model is model for f in fields)
-    return [key.name + "__parent" * depth for depth in range(_ANCESTORS if is_tree else 1)]
+    tree = tree_of(key.related_model)
+    if not (tree and tree.parent):
+        return [key.name]
+    return [key.name + f"__{tree.parent.name}" * depth for depth in range(_ANCESTORS)]
 
 
 def _prefetched(model: Any, lookup: Any) -> Iterator[str]:

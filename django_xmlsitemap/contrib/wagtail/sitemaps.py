@@ -27,6 +27,7 @@ class WagtailPages(ModelProvider):
     sites = "__all__"
     lastmod_field = "last_published_at"
     watch = ["wagtailcore.Site", "wagtailcore.Locale"]
+    _reports_own_branches = True
 
     def get_queryset(self) -> QuerySet[Any]:
         self._routes = Routes(self.site)

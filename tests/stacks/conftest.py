@@ -1,0 +1,16 @@
+import pytest
+from django.core.cache import cache
+
+from django_xmlsitemap import unregister
+from django_xmlsitemap.providers import registry
+from tests.conftest import lock_guard, loopback_only, provide  # noqa: F401
+
+
+@pytest.fixture(autouse=True)
+def _clean_slate(db):
+    before = registry.providers()
+    yield
+    cache.clear()
+    for provider in registry.providers():
+        if provider not in before and hasattr(provider, "sitemap"):
+            unregister(provider)

@@ -1,0 +1,144 @@
+import pytest
+from django.contrib.sitemaps import GenericSitemap
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from treebeard.models import Node
+
+from django_xmlsitemap import ModelProvider, invalidate
+from django_xmlsitemap.contrib.sitemaps import register_sitemaps
+from tests.helpers import crawl, edit, writes
+from tests.stacks.library import models as m
+from tests.stacks.recipes import Books
+
+TREES = [m.PathNode, m.SetNode, m.ListNode, m.MpttNode, m.Section]
+PARENT = {m.MpttNode: "up", m.Section: "parent", m.Folder: "parent_folder"}
+
+
+def node(model, slug):
+    return model.objects.get(slug=slug)
+
+
+def add(model, slug, under=None):
+    parent = under and node(model, under)
+    if not issubclass(model, Node):
+        return model.objects.create(slug=slug, **{PARENT[model]: parent})
+    if parent:
+        return model.objects.add_child(parent, create_kwargs={"slug": slug})
+    return model.objects.add_root(create_kwargs={"slug": slug})
+
+
+def move(model, slug, under):
+    moving, target = node(model, slug), node(model, under)
+    if issubclass(model, Node):
+        model.objects.move(moving, target, "first-child")
+    elif model is m.MpttNode:
+        moving.move_to(target)
+    else:
+        edit(moving, parent=target)
+
+
+def plant(model):
+    """/a/x/y/z/, /b/c/ and /other/."""
+    for slug, under in zip("axyzbc", [None, "a", "x", "y", None, "b"], strict=True):
+        add(model, slug, under)
+    add(model, "other")
+
+
+def live(model):
+    return {row.get_absolute_url() for row in model.objects.all()}
+
+
+def ours(queries):
+    return [sql for sql in writes(queries) if "xmlsitemap" in sql]
+
+
+@pytest.mark.parametrize("way", ["own", "related", "own sitemap", "related sitemap"])
+@pytest.mark.parametrize("tree", TREES)
+def test_a_change_reads_its_branch_again_and_no_more(client, provide, tree, way):
+    plant(tree)
+    model, related, read = tree, [], set()
+    if way.startswith("related"):
+        model, related = m.Book, [tree._meta.model_name]
+        for row in tree.objects.all():
+            m.Book.objects.create(slug=row.slug, **{related[0]: row})
+
+    def prepare(self, objects):
+        read.update(obj.slug for obj in objects)
+        return objects
+
+    if way.endswith("sitemap"):
+        sitemap = GenericSitemap({"queryset": model.objects.order_by("pk")})
+        register_sitemaps({"rows": sitemap}, {"rows": {"prepare": prepare}})
+    else:
+        provide(ModelProvider, name="rows", model=model, related=related, prepare=prepare)
+    assert crawl(client).paths == live(model)
+    for change, branch in [
+        (lambda: edit(node(tree, "a"), slug="top"), {"top", "a", "x", "y", "z"}),
+        (lambda: move(tree, "x", "b"), {"x", "y", "z"}),
+        (lambda: node(tree, "y").delete(), set()),
+    ]:
+        before = live(model)
+        read.clear()
+        with CaptureQueriesContext(connection) as queries:
+            change()
+        assert (len(ours(queries)), read) == (1, set())
+        assert crawl(client).paths == live(model) != before
+        assert read <= branch
+
+
+@pytest.mark.parametrize("tree", [m.PathNode, m.SetNode])
+def test_a_moved_branch_is_found_after_later_moves_have_shifted_it(client, provide, tree):
+    plant(tree)
+    provide(ModelProvider, name="rows", model=tree)
+    crawl(client)
+    move(tree, "y", "b")
+    move(tree, "other", "b")
+    tree.objects.move(node(tree, "c"), node(tree, "a"), "left")
+    assert crawl(client).paths == live(tree)
+
+
+@pytest.mark.parametrize("option", [{"terms": ["shelves"]}, {"watch": [m.PathNode]}])
+def test_a_move_is_heard_through_terms_and_watch(client, provide, option):
+    plant(m.PathNode)
+    m.Book.objects.create(slug="book").shelves.add(node(m.PathNode, "z"))
+    provide(ModelProvider, name="books", model=m.Book, **option)
+    crawl(client)
+    move(m.PathNode, "x", "b")
+    assert crawl(client).paths == {"/b/x/y/z/book/"}
+    node(m.PathNode, "x").delete()
+    assert crawl(client).paths == {"/book/"}
+
+
+def test_the_recipe_follows_any_number_of_ancestors(client, provide):
+    for depth in range(12):
+        last = add(m.Section, f"s{depth}", (depth and f"s{depth - 1}") or None)
+    m.Book.objects.create(slug="book", section=last)
+    provide(Books)
+    crawl(client)
+    m.Section.objects.filter(slug="s0").update(slug="top")
+    invalidate(node(m.Section, "top"))
+    (path,) = crawl(client).paths
+    assert path.startswith("/top/s1/")
+
+
+def test_children_that_outlive_their_parent_get_new_addresses(client, provide):
+    plant(m.Folder)
+    provide(ModelProvider, name="rows", model=m.Folder)
+    crawl(client)
+    node(m.Folder, "x").delete()
+    assert crawl(client).paths == live(m.Folder) >= {"/y/z/"}
+
+
+def test_a_cycle_ends(client, provide):
+    plant(m.Section)
+    provide(ModelProvider, name="rows", model=m.Section, location=lambda _, obj: f"/{obj.slug}/")
+    crawl(client)
+    edit(node(m.Section, "a"), slug="loop", parent=node(m.Section, "z"))
+    assert "/loop/" in crawl(client).paths
+
+
+def test_a_tree_that_no_provider_needs_costs_nothing():
+    plant(m.PathNode)
+    with CaptureQueriesContext(connection) as queries:
+        move(m.PathNode, "x", "b")
+    assert not ours(queries)

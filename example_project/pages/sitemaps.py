@@ -10,8 +10,6 @@ class Pages(ModelProvider):
     model = Page
     lastmod_field = "updated_at"
     content_fields = ["title", "summary", "body"]
-    # Any ancestor can hide or move a page, so one page's change rereads the tree.
-    watch = [Page]
 
     def get_queryset(self) -> QuerySet[Page]:
         return Page.objects.public()

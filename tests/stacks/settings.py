@@ -15,3 +15,4 @@ ROOT_URLCONF = "tests.stacks.urls"
 SITE_ID = 1
 LANGUAGES = [("en", "English"), ("de", "German")]
 HAYSTACK_CONNECTIONS = {"default": {"ENGINE": "haystack.backends.simple_backend.SimpleEngine"}}
+OSCAR_DELETE_IMAGE_FILES = False

@@ -29,6 +29,15 @@ install_packages() {
     fi
 }
 
+# from_conda_forge NAME PACKAGE=VERSION installs a program in $PROGRAMS_DIR/NAME.
+from_conda_forge() {
+    if ! command -v micromamba >/dev/null; then
+        echo "micromamba is missing, and is needed to fetch $2." >&2
+        return 1
+    fi
+    micromamba create --yes --quiet --prefix "$PROGRAMS_DIR/$1" -c conda-forge "$2"
+}
+
 # Put this version on PATH, from pyenv or else from conda-forge. "python3" stays what it was.
 provide_python() {
     local name="python$1" found
@@ -38,11 +47,7 @@ provide_python() {
     fi
     found=("${PYENV_ROOT:-$HOME/.pyenv}/versions/$1".*/bin/"$name")
     if [[ ! -x ${found[0]} ]]; then
-        if ! command -v micromamba >/dev/null; then
-            echo "Python $1 is missing. Install it, or micromamba to have it fetched." >&2
-            return 1
-        fi
-        micromamba create --yes --quiet --prefix "$PROGRAMS_DIR/$name" -c conda-forge "python=$1"
+        from_conda_forge "$name" "python=$1"
         found=("$PROGRAMS_DIR/$name/bin/$name")
     fi
     mkdir -p "$PROGRAMS_DIR/bin"
@@ -88,4 +93,18 @@ start_mariadb() {
     STOP_COMMANDS+=("kill -KILL $!")
     mariadb-admin --no-defaults --socket="$data/socket" --user=root --wait=12 --silent ping
     MARIADB_URL="mysql://root@127.0.0.1:$port/mysql"
+}
+
+# Debian has no MySQL. The driver is built against MariaDB's library, which talks to both.
+start_mysql() {
+    local bin="$PROGRAMS_DIR/mysql/bin" data="$SERVICES_DIR/mysql" port
+    from_conda_forge mysql mysql-server=8.4
+    port=$(free_port)
+    "$bin/mysqld" --no-defaults --initialize-insecure --datadir="$data" --user=root --log-error-verbosity=1
+    "$bin/mysqld" --no-defaults --datadir="$data" --user=root --socket="$data/socket" \
+        --bind-address=127.0.0.1 --port="$port" --mysqlx=OFF --skip-log-bin --performance-schema=OFF \
+        --innodb-flush-log-at-trx-commit=0 --innodb-doublewrite=OFF &>"$data/log" &
+    STOP_COMMANDS+=("kill -KILL $!")
+    mariadb-admin --no-defaults --socket="$data/socket" --user=root --skip-ssl --wait=12 --silent ping
+    MYSQL_URL="mysql://root@127.0.0.1:$port/mysql"
 }

@@ -43,6 +43,7 @@ class Settings:
     EXPORT_STORAGE = Setting[str | None](None)
     STAGING = Setting(False)
     TRACK_CHANGES = Setting(True)
+    WAGTAIL_IMAGES = Setting(False)
 
 
 def given() -> Any:

@@ -13,6 +13,7 @@ from django.db.models import DateField, Manager, Model, QuerySet
 
 from django_xmlsitemap.catalog.readers.base import Reader
 from django_xmlsitemap.changes.signal_handlers import unwatched
+from django_xmlsitemap.checks.images import image_faults
 from django_xmlsitemap.checks.messages import message, static_sites, suggestion
 from django_xmlsitemap.checks.settings import is_duration
 from django_xmlsitemap.exceptions import InvalidValueError
@@ -24,7 +25,7 @@ from django_xmlsitemap.providers.patterns import Pattern
 # Each is a code, a text and a hint.
 Faults = Iterator[tuple[str, str, str]]
 _FOR_MODELS = {"model", "lastmod_field", "content_fields", "related", "terms", "get_queryset"}
-_FOR_MODELS |= {"location_pattern"}
+_FOR_MODELS |= {"location_pattern", "image_fields"}
 _KNOWN = {name for name in dir(ModelProvider) if not name.startswith("_")} | _FOR_MODELS
 # What django.contrib.sitemaps and class-based views call the same things.
 _DJANGO_NAMES = {"items": "get_queryset", "queryset": "get_queryset", "lastmod": "lastmod_field"}
@@ -51,11 +52,11 @@ def _faults(provider: type[Provider]) -> Faults:
     yield from _names(provider)
     has_model = issubclass(provider, ModelProvider)
     lists = ["watch", "languages", "replaces", "silenced_warnings"]
-    lists += ["content_fields", "related", "terms"] if has_model else []
+    lists += ["content_fields", "related", "terms", "image_fields"] if has_model else []
     for name in lists:
         value = getattr(provider, name)
         # A set's order differs between processes, each of which would have all pages read again.
-        sets = () if name in ("languages", "content_fields") else (set, frozenset)
+        sets = () if name in ("languages", "content_fields", "image_fields") else (set, frozenset)
         listed = isinstance(value, (list, tuple, *sets))
         if not listed or (name != "watch" and not all(isinstance(item, str) for item in value)):
             yield "E102", f"{name} is {value!r}.", f"Make {name} a list, such as {_example(name)}."
@@ -71,6 +72,7 @@ def _faults(provider: type[Provider]) -> Faults:
 def _example(name: str) -> str:
     examples = {
         "watch": "[Post]",
+        "image_fields": '["photo"]',
         "languages": '["en", "fr"]',
         "silenced_warnings": '["pattern-differs"]',
     }
@@ -152,6 +154,7 @@ def _model(provider: type[ModelProvider]) -> Faults:
             known = [f.name for f in end._meta.get_fields() if isinstance(f.related_model, type)]
             hint = suggestion(rest[0], known) if known else "Remove it, or use watch."
             yield "E105", f"in {path!r}, {end.__name__} has no relation {rest[0]!r}.", hint
+    yield from image_faults(provider)
     rows = yield from _queryset(provider)
     if not isinstance(provider.lastmod_field, str | None):
         yield "E102", f"lastmod_field is {provider.lastmod_field!r}.", "Use the name of a field."

@@ -55,6 +55,7 @@ _EXPECTED: dict[str, tuple[Callable[[Any], bool], str]] = {
     "PRIORITY": _FLAG,
     "STAGING": _FLAG,
     "TRACK_CHANGES": _FLAG,
+    "WAGTAIL_IMAGES": _FLAG,
     "HINT_POLICY": (_is_function, "the dotted path of a function"),
     "VERIFY_AFTER": _DURATION,
     "SYNC_EVERY": _DURATION,

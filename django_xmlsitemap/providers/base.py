@@ -46,6 +46,11 @@ class Provider:
         """Yield messages for `manage.py check`, without using the database."""
         return ()
 
+    @classmethod
+    def _options(cls) -> Sequence[object]:
+        """Return the options in use whose change calls for a resync, as values for JSON."""
+        return ()
+
     def site_context(self) -> AbstractContextManager[Any]:
         """Return a context manager that does for `self.site` what middleware does for a request.
 
@@ -69,6 +74,11 @@ class ModelProvider(Provider):
     terms: Sequence[str] = ()
     # For the adapters that know which changes to a page reach its descendants.
     _reports_own_branches = False
+    image_fields: Sequence[str] = ()
+
+    @classmethod
+    def _options(cls) -> Sequence[object]:
+        return cls.image_fields
 
     def get_queryset(self) -> QuerySet[Any]:
         """Return the rows that an anonymous visitor may see now, without a slice or a union."""

@@ -88,7 +88,7 @@ def content_paths(provider: type[ModelProvider]) -> list[str]:
 def watched(provider: type[ModelProvider]) -> list[Hop]:
     """Return every relation through which a change can reach a provider's pages."""
     found = {}
-    for path in [*provider.related, *provider.terms]:
+    for path in [*provider.related, *provider.terms, *provider.image_fields]:
         found.update({hop.far: hop for hop in hops(provider.model, path)})
     for path in content_paths(provider):
         for hop in hops(provider.model, path):

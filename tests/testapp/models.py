@@ -137,3 +137,21 @@ class Chapter(KeyedPage):
     work = models.ForeignKey(Work, models.CASCADE, related_name="chapters")
 
     objects = PublishedManager()
+
+
+class Maker(models.Model):
+    logo = models.URLField(blank=True)
+
+
+class Gadget(KeyedPage):
+    photo = models.FileField(blank=True)
+    maker = models.ForeignKey(Maker, models.SET_NULL, null=True, blank=True)
+    sellers = models.ManyToManyField(Maker, blank=True, related_name="stock")
+
+
+class Shot(models.Model):
+    gadget = models.ForeignKey(Gadget, models.CASCADE, related_name="gallery")
+    image = models.FileField()
+    published = models.BooleanField(default=True)
+
+    objects = PublishedManager()

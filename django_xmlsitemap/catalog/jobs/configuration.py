@@ -68,6 +68,7 @@ def configuration(site: Site) -> str:
                     p.changefreq,
                     p.priority,
                     p.latest,
+                    *p._options(),
                 ]
                 for p in registry.providers(site)
             },

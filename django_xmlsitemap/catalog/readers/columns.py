@@ -15,6 +15,7 @@ from django_xmlsitemap.db.bulk import BATCH
 from django_xmlsitemap.db.connections import has_single_writer
 from django_xmlsitemap.exceptions import ProviderError
 from django_xmlsitemap.protocol.locations import resolve
+from django_xmlsitemap.protocol.values import Url
 from django_xmlsitemap.providers import keys
 from django_xmlsitemap.providers.base import ModelProvider
 from django_xmlsitemap.providers.errors import raise_if_passing
@@ -112,15 +113,22 @@ class ColumnReader(ModelReader):
         dated = self.dated
         end, language = 1 + len(self.pattern.columns), self.languages[0]
         fill, make, model = self.pattern.fill, self.maker.make_bare, self.model
-        rows = []
-        for values in self._values(visible):
+        rows, found = [], list(self._values(visible))
+        if has_images := bool(self.provider.image_fields):
+            self._load_images([keys.to_text(values[0]) for values in found])
+        for values in found:
             row = Row(keys.to_text(values[0]), [], model)
             try:
                 content = None
                 if self.content:
                     content = content_digest(values[end + len(dated) :])
                 lastmod = values[end] if dated else None
-                row.pages.append(make(fill(values[1:end]), language, lastmod, content))
+                location = fill(values[1:end])
+                if has_images:
+                    url = Url(location, images=self._images_of(values[0], language))
+                    row.pages.append(self.maker.make(url, language, lastmod, content))
+                else:
+                    row.pages.append(make(location, language, lastmod, content))
             except Exception as error:  # noqa: BLE001 - one bad row costs one page
                 raise_if_passing(error)
                 row.error = describe(error)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
 from typing import Any
 
 from django.db import Error as DatabaseError
@@ -25,7 +26,7 @@ from django_xmlsitemap.db.connections import savepoint
 from django_xmlsitemap.exceptions import InvalidValueError, ProviderError
 from django_xmlsitemap.models import PendingChange, Rule, State
 from django_xmlsitemap.protocol.values import Url
-from django_xmlsitemap.providers import columns, keys, locales, relations, trees
+from django_xmlsitemap.providers import columns, images, keys, locales, relations, trees
 from django_xmlsitemap.providers.base import ModelProvider, overrides
 from django_xmlsitemap.providers.errors import raise_if_passing
 from django_xmlsitemap.providers.querysets import COMPARES_ROWS, USE_A_SUBQUERY, compares_rows
@@ -49,7 +50,11 @@ class ModelReader(Reader):
         self.tests_by_date = bool(provider.lastmod_field) and not self.fingerprinted
         self.prefetched = relations.prefetched(provider)
         self.has_integer_keys = keys.is_integer(self.model)
-        self.is_bare = len(self.languages) == 1 and not overrides(provider, "urls_for")
+        self.is_bare = len(self.languages) == 1 and not (
+            overrides(provider, "urls_for") or provider.image_fields
+        )
+        # What `image_fields` holds for the batch in hand, by language and key.
+        self.images: dict[str, dict[str, list[images.Stored]]] = {}
         # Whether a location and a change test are all that can differ between its pages.
         self.can_summarise = self.is_bare and bool(self.maker.longest)
 
@@ -245,7 +250,17 @@ class ModelReader(Reader):
         return self.provider.prepare(objects) if objects else objects
 
     def _rows(self, found: list[tuple[str, Versions]], budget: Budget) -> list[Row]:
+        self._load_images([key for key, versions in found if versions])
         return self.classified(self._unclassified(found, budget))
+
+    def _load_images(self, wanted: list[str]) -> None:
+        for language in self.languages if self.provider.image_fields and wanted else ():
+            with self.running(language):
+                rows = self._stored(self.model, wanted)
+                self.images[language] = images.read(rows, self.provider.image_fields)
+
+    def _images_of(self, key: object, language: str) -> list[str]:
+        return images.addresses(self.images[language].get(keys.to_text(key), ()))
 
     def _unclassified(self, found: list[tuple[str, Versions]], budget: Budget) -> list[Row]:
         try:
@@ -313,6 +328,8 @@ class ModelReader(Reader):
         return [page for page in pages if page.language not in errors] + failed
 
     def _page(self, obj: Any, language: str, url: Url) -> Page:
+        if self.provider.image_fields and not url.images:
+            url = replace(url, images=self._images_of(obj.pk, language))
         return self.maker.make(url, language, *self._change_test(obj, url.lastmod))
 
     def _change_test(self, obj: Any, lastmod: object) -> tuple[object, str | None]:

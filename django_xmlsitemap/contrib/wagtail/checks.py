@@ -2,10 +2,31 @@
 
 from typing import Any
 
+import wagtail
 from django.apps import apps
 from django.core.checks import CheckMessage
 
 from django_xmlsitemap.checks.messages import message
+from django_xmlsitemap.conf import given, settings
+
+
+def is_supported() -> bool:
+    """Say whether this version of Wagtail has what the screens and the images are built on."""
+    return wagtail.VERSION >= (7, 0)
+
+
+def lists_images() -> bool:
+    """Say whether pages are listed with their images."""
+    is_on = isinstance(given(), dict) and bool(settings.WAGTAIL_IMAGES)
+    return is_on and is_supported() and apps.is_installed("wagtail.images")
+
+
+def check_version(**kwargs: Any) -> list[CheckMessage]:
+    """A warning, so that an old Wagtail does not stop the project's own commands."""
+    if is_supported():
+        return []
+    text = f"Wagtail {wagtail.__version__} is not supported, and gets no sitemap screens or images."
+    return [message("W302", text, "Upgrade to Wagtail 7.0 or later.")]
 
 
 def check_apps(**kwargs: Any) -> list[CheckMessage]:

@@ -9,10 +9,9 @@ from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.urls import include, path, reverse
 from django.utils.translation import gettext_lazy as _
-from wagtail import hooks
+from wagtail import VERSION, hooks
 from wagtail.admin import messages
 from wagtail.admin.menu import MenuItem
-from wagtail.admin.ui.menus.pages import PageMenuItem
 from wagtail.log_actions import LogFormatter
 
 from django_xmlsitemap.contrib.wagtail import permissions, views
@@ -20,15 +19,16 @@ from django_xmlsitemap.contrib.wagtail.report import SitemapReportView, may_see_
 from django_xmlsitemap.editors.availability import UNAVAILABLE, is_available
 from django_xmlsitemap.editors.inclusion import history_text
 
+if VERSION >= (7, 1):
+    from wagtail.admin.ui.menus.pages import PageMenuItem
+else:
+    from wagtail.admin.widgets import PageListingButton as PageMenuItem
+
 
 class SettingsItem(PageMenuItem):
     label = _("Sitemap settings")
     icon_name = "site"
     url_name = "xmlsitemap_wagtail:settings"
-    priority = 55
-
-    def is_shown(self, user: Any) -> bool:
-        return permissions.may_open(user, self.page)
 
 
 class ReportItem(MenuItem):
@@ -62,8 +62,11 @@ def _urls() -> list[Any]:
     return [path("xmlsitemap/", include((routes, "xmlsitemap_wagtail")))]
 
 
-def _buttons(page: Any, next_url: str | None = None, **kwargs: Any) -> Iterator[SettingsItem]:
-    yield SettingsItem(page=page, next_url=next_url)
+def _buttons(
+    page: Any, user: Any, next_url: str | None = None, **kwargs: Any
+) -> Iterator[SettingsItem]:
+    if permissions.may_open(user, page):
+        yield SettingsItem(page=page, next_url=next_url, priority=55)
 
 
 def _report_item() -> ReportItem:

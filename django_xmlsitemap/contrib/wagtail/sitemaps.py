@@ -1,6 +1,6 @@
 """The provider of Wagtail's pages."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from django.conf import settings
@@ -8,11 +8,12 @@ from django.db import Error as DatabaseError
 from django.db.models import QuerySet
 from django.urls import NoReverseMatch, reverse
 from django.utils import translation
+from django.utils.functional import classproperty
 
 from django_xmlsitemap import ModelProvider, Url, register
-from django_xmlsitemap.contrib.wagtail import permissions, reasons, tree
+from django_xmlsitemap.contrib.wagtail import checks, permissions, reasons, tree
 from django_xmlsitemap.contrib.wagtail.site_roots import Routes
-from django_xmlsitemap.providers import locales
+from django_xmlsitemap.providers import images, locales
 from django_xmlsitemap.providers.errors import raise_if_passing
 
 __all__ = ["WagtailPages"]
@@ -28,6 +29,11 @@ class WagtailPages(ModelProvider):
     lastmod_field = "last_published_at"
     watch = ["wagtailcore.Site", "wagtailcore.Locale"]
     _reports_own_branches = True
+    _lists_images: Any = classproperty(lambda cls: checks.lists_images())
+
+    @classmethod
+    def _options(cls) -> Sequence[object]:
+        return [*super()._options(), *(["WAGTAIL_IMAGES"] if cls._lists_images else [])]
 
     def get_queryset(self) -> QuerySet[Any]:
         self._routes = Routes(self.site)
@@ -72,7 +78,14 @@ class WagtailPages(ModelProvider):
             versions = self._versions.setdefault(other.translation_key, {})
             versions[other.locale.language_code] = by_id[other.pk]
         self._alternates: dict[Any, dict[str, str]] = {}
-        return [by_id[page.pk] for page in objects]
+        pages = [by_id[page.pk] for page in objects]
+        self._images: dict[Any, list[images.Stored]] = {}
+        if self._lists_images:
+            # The project may lack wagtail.images.
+            from django_xmlsitemap.contrib.wagtail.images import used_by
+
+            self._images = used_by(pages)
+        return pages
 
     def location(self, obj: Any) -> str:
         """Return a page's own URL, or nothing if it has none."""
@@ -92,6 +105,9 @@ class WagtailPages(ModelProvider):
         own = self.location(obj)
         for location, links, item in urls:
             is_automatic = location == own and "alternates" not in item
+            media = {name: item[name] for name in ("images", "videos", "news") if name in item}
+            if location == own and "images" not in media:
+                media["images"] = images.addresses(self._images.get(obj.pk, ()))
             yield Url(
                 location,
                 key="page" if location == own else None,
@@ -99,7 +115,7 @@ class WagtailPages(ModelProvider):
                 changefreq=item.get("changefreq"),
                 priority=item.get("priority"),
                 alternates=self._translations(obj) if is_automatic else links,
-                **{name: item[name] for name in ("images", "videos", "news") if name in item},
+                **media,
             )
 
     def _links(self, item: Mapping[str, Any]) -> dict[str, str]:

@@ -2,7 +2,13 @@
 
 from django.apps import apps
 
-if apps.is_installed("wagtail.admin") and apps.is_installed("django.contrib.admin"):
+from django_xmlsitemap.contrib.wagtail.checks import is_supported
+
+if (
+    is_supported()
+    and apps.is_installed("wagtail.admin")
+    and apps.is_installed("django.contrib.admin")
+):
     from django_xmlsitemap.contrib.wagtail import screens
 
     screens.register()

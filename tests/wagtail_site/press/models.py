@@ -1,9 +1,12 @@
 from django.db import models
 from django.http import HttpResponse
+from modelcluster.fields import ParentalKey, ParentalManyToManyField
 from wagtail import blocks
 from wagtail.contrib.routable_page.models import RoutablePageMixin, path
-from wagtail.fields import StreamField
-from wagtail.models import Page
+from wagtail.contrib.typed_table_block.blocks import TypedTableBlock
+from wagtail.fields import RichTextField, StreamField
+from wagtail.images.blocks import ImageBlock, ImageChooserBlock
+from wagtail.models import Orderable, Page
 
 
 class Article(Page):
@@ -26,3 +29,28 @@ class Event(RoutablePageMixin, Page):
             return []
         tickets = {"location": f"{self.full_url}tickets/", "changefreq": "hourly", "priority": 0.2}
         return [*super().get_sitemap_urls(request), tickets]
+
+
+class Feature(Page):
+    """It holds images in every way that Wagtail offers."""
+
+    template = "page.html"
+    hero = models.ForeignKey("wagtailimages.Image", models.SET_NULL, "+", null=True, blank=True)
+    extras = ParentalManyToManyField("wagtailimages.Image", related_name="+", blank=True)
+    intro = RichTextField(blank=True)
+    body = StreamField(
+        [
+            ("image", ImageBlock()),
+            ("text", blocks.RichTextBlock()),
+            ("link", blocks.PageChooserBlock()),
+            ("cards", blocks.ListBlock(blocks.StructBlock([("photo", ImageChooserBlock())]))),
+            ("section", blocks.StreamBlock([("photo", ImageChooserBlock())])),
+            ("table", TypedTableBlock([("photo", ImageChooserBlock())])),
+        ],
+        blank=True,
+    )
+
+
+class Slide(Orderable):
+    page = ParentalKey(Feature, on_delete=models.CASCADE, related_name="slides")
+    image = models.ForeignKey("wagtailimages.Image", models.CASCADE, "+")

@@ -21,6 +21,7 @@ INSTALLED_APPS = [
     *base.INSTALLED_APPS,
 ]
 MEDIA_URL = "/media/"
+XMLSITEMAP = {**base.XMLSITEMAP, "WAGTAIL_IMAGES": True}
 # As in a new project, LANGUAGE_CODE is more specific than any of LANGUAGES.
 LANGUAGE_CODE = "en-us"
 LANGUAGES = WAGTAIL_CONTENT_LANGUAGES = [("en", "English"), ("fr", "French"), ("de", "German")]

@@ -100,7 +100,8 @@ start_mysql() {
     local bin="$PROGRAMS_DIR/mysql/bin" data="$SERVICES_DIR/mysql" port
     from_conda_forge mysql mysql-server=8.4
     port=$(free_port)
-    "$bin/mysqld" --no-defaults --initialize-insecure --datadir="$data" --user=root --log-error-verbosity=1
+    "$bin/mysqld" --no-defaults --initialize-insecure --datadir="$data" --user=root \
+        --log-error="$SERVICES_DIR/mysql.log"
     "$bin/mysqld" --no-defaults --datadir="$data" --user=root --socket="$data/socket" \
         --bind-address=127.0.0.1 --port="$port" --mysqlx=OFF --skip-log-bin --performance-schema=OFF \
         --innodb-flush-log-at-trx-commit=0 --innodb-doublewrite=OFF &>"$data/log" &

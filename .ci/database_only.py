@@ -1,4 +1,4 @@
-"""A pytest plugin that keeps the tests for which PostgreSQL may differ from SQLite.
+"""A pytest plugin that keeps the tests for which a database server may differ from SQLite.
 
 Most are recognised by how they are written, so a new one needs no entry here.
 """
@@ -8,7 +8,7 @@ from functools import cache
 
 import pytest
 
-# These reach PostgreSQL's locks, COPY or SQL without saying so.
+# These reach the server's locks, COPY or SQL without saying so.
 PATHS = (
     "tests/admin/",
     "tests/background/",

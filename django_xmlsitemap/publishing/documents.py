@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from hashlib import sha1
 from typing import Any
 
-from django.db.models import Exists, F, QuerySet
+from django.db.models import Exists, F, Q, QuerySet
 
 from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.catalog.context import SectionContext, load_section
@@ -226,7 +226,9 @@ def _edition(site: Site, document: Document, render: Callable[[], bytes | None])
         values.update(etag=etag, body=packed, modified_at=_next_second(document.modified_at))
     # If another process has stored its rendering or is writing, ours is as good but has no date.
     # Nor may we store it if a process with other settings has had its turn meanwhile.
-    is_ours = Exists(SiteMap.objects.filter(name=site.name, configuration=configuration(site)))
+    ours = Q(name=site.name, configuration=configuration(site))
+    # MySQL refuses an UPDATE with a subquery on its own table.
+    is_ours = ours if isinstance(document, SiteMap) else Exists(SiteMap.objects.filter(ours))
     stored = type(document).objects.filter(
         is_ours, pk=document.pk, rendered_version=document.rendered_version
     )

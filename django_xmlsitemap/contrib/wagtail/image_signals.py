@@ -10,6 +10,7 @@ from modelcluster.models import get_all_child_relations
 from wagtail.models import get_page_models
 
 from django_xmlsitemap import invalidate
+from django_xmlsitemap.changes import tracking
 from django_xmlsitemap.contrib.wagtail import images, tree
 from django_xmlsitemap.providers import registry
 
@@ -59,9 +60,9 @@ def connect() -> None:
     """Listen to images, and to the child objects that hold them."""
     for model in apps.get_models():
         if issubclass(model, images.Image):
-            pre_save.connect(_image_pre_save, sender=model)
-            post_save.connect(_image_saved, sender=model)
-            post_delete.connect(_image_deleted, sender=model)
+            tracking.listen(pre_save, _image_pre_save, sender=model)
+            tracking.listen(post_save, _image_saved, sender=model)
+            tracking.listen(post_delete, _image_deleted, sender=model)
     for child in _page_keys():
-        post_save.connect(_child_changed, sender=child)
-        post_delete.connect(_child_changed, sender=child)
+        tracking.listen(post_save, _child_changed, sender=child)
+        tracking.listen(post_delete, _child_changed, sender=child)

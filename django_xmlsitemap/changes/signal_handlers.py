@@ -149,6 +149,12 @@ def follow_setting(setting: str, **kwargs: Any) -> None:
         tracking.reconnect()
 
 
+def heard_by(provider: str) -> set[type[Model]]:
+    """Return the models, and the tables of many-to-many fields, whose signals reach a provider."""
+    saved = {m for m, found in _watchers.items() if any(w.args[0] == provider for w in found)}  # type: ignore[attr-defined]
+    return saved | {m for m, found in _memberships.items() if provider in dict(found)}
+
+
 @cache
 def _tables(model: type[Model]) -> frozenset[type[Model]]:
     concrete = model._meta.concrete_model or model

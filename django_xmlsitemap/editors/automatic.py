@@ -8,10 +8,11 @@ from django.template.loader import render_to_string
 from django_xmlsitemap.catalog.entries.hints import HintCalculator
 from django_xmlsitemap.catalog.standing import Forecast, Standing
 from django_xmlsitemap.exceptions import ProviderError
-from django_xmlsitemap.models import Rule
+from django_xmlsitemap.models import Rule, SiteMap
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.models.rules import CHANGEFREQ_CHOICES
 from django_xmlsitemap.protocol.fields import format_priority
+from django_xmlsitemap.sites import get_sites
 
 
 def hint_text(name: str, value: Any) -> str:
@@ -31,8 +32,11 @@ def automatic_text(name: str, standing: Standing, beneath: Forecast, rule: Rule 
     elif entry is None:
         return ""  # A draft has no history of changes yet.
     else:
+        names = SiteMap.objects.filter(pk=entry.section.site_id).values_list("name", flat=True)
+        hints = HintCalculator(get_sites().get(names.get()), entry.section, context["now"])
+        context["is_home"] = name == "priority" and entry.path in hints.homes
         try:
-            value = getattr(HintCalculator(entry.section, context["now"]).automatic(entry), name)
+            value = getattr(hints.automatic(entry), name)
         except ProviderError as error:
             context["error"] = error
         context["latest"] = entry.source_number in entry.section.latest

@@ -39,6 +39,9 @@ class Provider:
     replaces: Sequence[str] = ()
     silenced_warnings: Sequence[str] = ()
 
+    # How a warning says to set an option.
+    _option_advice = "Give the provider: {option} = {values}"
+
     site: Site
 
     @classmethod
@@ -50,6 +53,11 @@ class Provider:
     def _options(cls) -> Sequence[object]:
         """Return the options in use whose change calls for a resync, as values for JSON."""
         return ()
+
+    @classmethod
+    def _reports(cls, model: Any) -> bool:
+        """Say whether an adapter learns of a model's changes in some way of its own."""
+        return False
 
     def site_context(self) -> AbstractContextManager[Any]:
         """Return a context manager that does for `self.site` what middleware does for a request.

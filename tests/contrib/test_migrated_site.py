@@ -11,7 +11,7 @@ from django_xmlsitemap import ModelProvider, set_rule, unregister
 from django_xmlsitemap.contrib.sitemaps import register_sitemaps
 from tests.contrib import sections as s
 from tests.contrib.urls import public_posts
-from tests.helpers import blog, bulk_posts, crawl, edit, fetch, post, sync
+from tests.helpers import blog, bulk_posts, command, crawl, edit, fetch, post, sync
 from tests.testapp.models import Category, Post
 
 pytestmark = pytest.mark.django_db
@@ -89,3 +89,19 @@ def test_queries_grow_by_batches(adopt, site, sitemap, urls):
     with CaptureQueriesContext(connection) as queries:
         assert sync()[0] == urls
     assert len(queries) < urls / 8
+
+
+def test_a_sync_warns_only_of_what_the_adapter_cannot_see(adopt, site):
+    class Discussed(s.Blog):
+        def items(self):
+            return Post.objects.all()
+
+        def location(self, obj):
+            return f"/{obj.comments.count()}/{obj.slug}/"
+
+    adopt({"articles": Articles, "flatpages": FlatPageSitemap, "nested": Discussed})
+    bulk_posts(12, category=Category.objects.create(slug="news"))
+    for number in range(12):
+        FlatPage.objects.create(url=f"/f{number}/").sites.add(site)
+    assert "[" not in command("sync", "articles", "flatpages")
+    assert 'give it {"related": ["category", "comments"]}' in command("sync", "nested")

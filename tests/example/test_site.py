@@ -189,3 +189,9 @@ def test_a_page_cannot_move_below_itself(db):
     page.parent = Page.objects.create(title="Team", slug="team", parent=page)
     with pytest.raises(ValidationError, match="below itself"):
         page.full_clean()
+
+
+def test_a_sync_warns_of_nothing(seeded):
+    output = StringIO()
+    call_command("xmlsitemap_sync", stdout=output)
+    assert [line for line in output.getvalue().splitlines() if line.startswith(" ")] == []

@@ -55,7 +55,7 @@ class EntryBatch:
     def __init__(self, context: SectionContext) -> None:
         self.context = context
         self.now = now()
-        self.hints = HintCalculator(context.section, self.now)
+        self.hints = HintCalculator(context.site, context.section, self.now)
         self.allocator = FileAllocator(context.site, context.section, self.now)
 
     def commit(self, edits: list[Edit], *, quietly: bool = False) -> bool:

@@ -53,7 +53,9 @@ def store(context: SectionContext, summaries: RowSummaries) -> bool:
         return False
     at, section, maker = now(), context.section, context.model_reader.maker
     times: list[datetime] = [min(lastmod, at) if lastmod else at for lastmod in summaries.lastmods]
-    hints = HintCalculator(section, at).for_new(times, maker.changefreq, maker.priority)
+    hints = HintCalculator(context.site, section, at).for_new(
+        summaries.locations, times, maker.changefreq, maker.priority
+    )
     sizes = [xml.URL_OVERHEAD + len(path) for path in summaries.locations]
     allocator = FileAllocator(context.site, section, at)
     bulk.insert_columns(

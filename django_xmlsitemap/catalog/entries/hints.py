@@ -7,6 +7,7 @@ from typing import Any
 
 from django.utils.module_loading import import_string
 
+from django_xmlsitemap.catalog.entries import homes
 from django_xmlsitemap.catalog.entries.rulebook import rule_decisions
 from django_xmlsitemap.catalog.readers import extensions
 from django_xmlsitemap.catalog.readers.pages import describe
@@ -16,6 +17,7 @@ from django_xmlsitemap.hints import Hints
 from django_xmlsitemap.models import Entry, Section, State
 from django_xmlsitemap.protocol import fields
 from django_xmlsitemap.providers.errors import raise_if_interrupted
+from django_xmlsitemap.sites import Site
 
 # How long an unpublished page's counter is kept.
 KEEP_GONE = timedelta(days=400)
@@ -30,7 +32,8 @@ def _checked(changefreq: object, priority: object, until: timedelta | None) -> H
 class HintCalculator:
     """Applies HINT_POLICY at one instant."""
 
-    def __init__(self, section: Section, now: datetime) -> None:
+    def __init__(self, site: Site | None, section: Section, now: datetime) -> None:
+        self.homes = homes.paths(homes.outline(site)) if site else set()
         self.latest = set(section.latest)
         self.now = now
 
@@ -41,7 +44,8 @@ class HintCalculator:
 
     def automatic(self, entry: Entry) -> Hints:
         """Return the adaptive hints, whether or not something overrides them."""
-        return self._ask(entry.changed_at, entry.change_count, entry.source_number in self.latest)
+        hints = self._ask(entry.changed_at, entry.change_count, entry.source_number in self.latest)
+        return hints._replace(priority=homes.PRIORITY) if entry.path in self.homes else hints
 
     def _ask(self, changed_at: datetime, changes: int, latest: bool) -> Hints:
         age = max(self.now - changed_at, _ZERO)
@@ -75,13 +79,20 @@ class HintCalculator:
         entry.review_at = min(due) if due else None
 
     def for_new(
-        self, times: Sequence[datetime], changefreq: str, priority: float | None
+        self,
+        paths: Sequence[str],
+        times: Sequence[datetime],
+        changefreq: str,
+        priority: float | None,
     ) -> dict[str, Iterable[Any]]:
         """Return the columns that `apply` would set for new entries with no rule or extension."""
         if changefreq and priority is not None:
             hints = [Hints(changefreq, priority, None)] * len(times)
         else:
             hints = [self._ask(time, 0, False) for time in times]
+            for home in self.homes.intersection(paths):
+                place = paths.index(home)
+                hints[place] = hints[place]._replace(priority=homes.PRIORITY)
         return {
             "changefreq": (changefreq or hint.changefreq for hint in hints),
             "priority": (hint.priority if priority is None else priority for hint in hints),

@@ -1,6 +1,6 @@
 """The one path from rows that were read to entries, for signals, syncs and repairs alike."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 
 from django_xmlsitemap.catalog.context import SectionContext
@@ -38,11 +38,13 @@ def write(
     times: Mapping[str, datetime] | None = None,
     *,
     by_sync: bool = False,
+    on_edits: Callable[[list[Edit]], None] = lambda edits: None,
 ) -> set[str]:
     """Make the entries of these rows say what the rows say. Call it under the lock.
 
     `times` are when the rows changed, where that is known. Return the keys of the rows that were
     not stored because their read was overtaken; see `SectionContext.read_then_lock`.
+    `on_edits` is shown what was stored.
     """
     context.counts.read += len(rows)
     faulty = {row.key for row in rows for page in row.pages if page.state in _FAULTY}
@@ -64,6 +66,7 @@ def write(
             edits += edit_row(context, row, entries, rulebook, version, at, batch.now)
         resolve_duplicates(context, edits)
         altered = batch.commit(edits)
+        on_edits(edits)
         # A sync reads the other pages of its own provider anyway.
         in_sync = by_sync and context.section.job != Section.Job.SCAN
         queue_alternates(context, edits, own_section=not in_sync)

@@ -19,7 +19,7 @@ from typing import Any
 from django.db.models import F, Q, QuerySet
 
 from django_xmlsitemap.catalog import hubs
-from django_xmlsitemap.catalog.entries import purges
+from django_xmlsitemap.catalog.entries import homes, purges
 from django_xmlsitemap.catalog.entries.duplicates import OWNING, queue_reread
 from django_xmlsitemap.catalog.entries.files import touch
 from django_xmlsitemap.conf import settings
@@ -39,7 +39,7 @@ from django_xmlsitemap.models.base import now
 from django_xmlsitemap.protocol import xml
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.providers.fingerprints import fingerprint_version
-from django_xmlsitemap.sites import Site
+from django_xmlsitemap.sites import Site, get_sites
 
 SCAN_EVERY = timedelta(minutes=10)
 OVERLAP = timedelta(minutes=15)
@@ -61,6 +61,7 @@ def configuration(site: Site) -> str:
             ],
             "max_urls": settings.MAX_URLS,
             "policy": settings.HINT_POLICY,
+            "homes": homes.outline(site),
             "providers": {
                 p.name: [
                     fingerprint_version(p),
@@ -162,6 +163,10 @@ def _adapt_files(
         purges.note_files(files)  # One that is over a new limit is split when it is next fetched.
     if new["policy"] != old["policy"] and not is_back:
         Entry.objects.filter(section__in=sections, state=State.LISTED).update(review_at=now())
+    if new.get("homes") != old.get("homes") and (site := get_sites().get(sitemap.name)):
+        paths = homes.paths(new["homes"]) | homes.paths(old.get("homes", new["homes"]))
+        found = Entry.objects.filter(url_hash__in=[*map(site.hash, paths)], section__in=sections)
+        found.filter(state__in=(State.LISTED, State.EXCLUDED)).update(review_at=now())
 
 
 def is_due_to_retire(section: Section) -> bool:

@@ -19,7 +19,7 @@ from django_xmlsitemap.catalog.entries.batch import Edit
 from django_xmlsitemap.catalog.entries.duplicates import OWNING
 from django_xmlsitemap.catalog.entries.rulebook import Rulebook
 from django_xmlsitemap.catalog.entries.writer import edit_row
-from django_xmlsitemap.catalog.jobs import sync_warnings
+from django_xmlsitemap.catalog.jobs import dependencies, sync_warnings
 from django_xmlsitemap.catalog.readers.pages import Row
 from django_xmlsitemap.catalog.readers.plain import PlainReader
 from django_xmlsitemap.db import bulk
@@ -155,6 +155,7 @@ class _Trial:
             plain = PlainReader(registry.require(self.name), self.site)
             self.warnings = plain.warnings
             yield from plain.batches(set(), Budget())
+            self.warnings = dependencies.findings(plain)
             return
         reader, cursor = self.context.model_reader, None
         self.warnings = reader.warnings
@@ -163,6 +164,7 @@ class _Trial:
             rows, cursor = reader.read_after(cursor, None, Budget())
             yield rows
             if cursor is None:
+                self.warnings = dependencies.findings(reader)
                 return
 
     def _edits(self, rows: list[Row]) -> Iterator[Edit]:

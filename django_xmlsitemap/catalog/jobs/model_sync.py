@@ -22,7 +22,7 @@ from django_xmlsitemap.catalog.entries import purges
 from django_xmlsitemap.catalog.entries.duplicates import queue_reread
 from django_xmlsitemap.catalog.entries.files import expire_indexes
 from django_xmlsitemap.catalog.entries.writer import rank_latest
-from django_xmlsitemap.catalog.jobs import pending_changes, sync_steps
+from django_xmlsitemap.catalog.jobs import pending_changes, repairs, sync_steps, sync_warnings
 from django_xmlsitemap.db.bulk import BATCH
 from django_xmlsitemap.models import KeyRange, Section, State
 from django_xmlsitemap.models.base import now
@@ -187,11 +187,12 @@ def finish_sync(context: SectionContext) -> None:
     """Record, under the lock, that every page has been read. A first sync joins the index."""
     section = context.section
     first = not section.is_built
+    version = {sync_warnings.CODE_VERSION: repairs.code_version(context.provider)}
     context.save(
         job=Job.NONE,
         read_seconds=section.job_seconds,
         resync_completed=max(section.resync_completed, section.job_resync),
-        warnings=section.job_warnings,
+        warnings=(section.job_warnings or {}) | version,
         job_warnings=None,
         synced_at=now(),
         scanned_at=now(),

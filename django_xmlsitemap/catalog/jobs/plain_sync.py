@@ -7,10 +7,11 @@ newer one.
 
 import time
 from datetime import timedelta
+from functools import partial
 
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries.writer import write
-from django_xmlsitemap.catalog.jobs import sync_warnings
+from django_xmlsitemap.catalog.jobs import dependencies, repairs, sync_warnings
 from django_xmlsitemap.catalog.jobs.model_sync import finish_sync
 from django_xmlsitemap.catalog.readers.pages import Row
 from django_xmlsitemap.catalog.readers.plain import PlainReader
@@ -54,7 +55,10 @@ def run(context: SectionContext) -> bool:
         if not lease:
             return False
         context.save(
-            job=Section.Job.NONE, job_resync=section.resync_requested, job_started_at=now()
+            job=Section.Job.NONE,
+            job_resync=section.resync_requested,
+            job_started_at=now(),
+            job_warnings=None,
         )
     with lease:
         try:
@@ -73,9 +77,11 @@ def _read_all(context: SectionContext, lease: LeaseLock, began: float) -> None:
         with context.locked():
             if not lease.renew():
                 raise NotReadyError("Another process has taken over this sync.")
-            write(context, rows, by_sync=True)
+            write(
+                context, rows, by_sync=True, on_edits=partial(repairs.note, context, reader.queries)
+            )
             if is_last:
-                sync_warnings.note(context, reader.warnings)
+                sync_warnings.note(context, dependencies.findings(reader))
                 context.save(job_seconds=time.monotonic() - began)
                 finish_sync(context)
 

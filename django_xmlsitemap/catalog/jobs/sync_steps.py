@@ -1,12 +1,19 @@
 """One step of a ModelProvider's sync or scan: read the next keys of a range, then store them."""
 
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries import first_build
 from django_xmlsitemap.catalog.entries.writer import write
-from django_xmlsitemap.catalog.jobs import comparison, pending_changes, sync_warnings
+from django_xmlsitemap.catalog.jobs import (
+    comparison,
+    dependencies,
+    pending_changes,
+    repairs,
+    sync_warnings,
+)
 from django_xmlsitemap.catalog.readers.pages import RAISED, Row, RowSummaries
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.bulk import BATCH, among
@@ -43,10 +50,11 @@ def store(context: SectionContext, step: Step) -> int:
     for summaries in step.plain:
         if not first_build.store(context, summaries):
             overtaken |= write(context, context.model_reader.rows_of(summaries), by_sync=True)
-    overtaken |= write(context, step.rows, by_sync=True)
+    note_repairs = partial(repairs.note, context, context.model_reader.queries)
+    overtaken |= write(context, step.rows, by_sync=True, on_edits=note_repairs)
     pending_changes.defer(context, overtaken)
     if context.section.job == Section.Job.SYNC:
-        sync_warnings.note(context, context.model_reader.warnings)
+        sync_warnings.note(context, dependencies.findings(context.model_reader))
     plain = sum(len(summaries.keys) for summaries in step.plain)
     return step.unchanged + plain + sum(len(row.pages) for row in step.rows)
 

@@ -14,6 +14,7 @@ from django.utils.functional import Promise
 
 from django_xmlsitemap.catalog.readers.isolation import CleanThread
 from django_xmlsitemap.catalog.readers.pages import PageMaker, describe
+from django_xmlsitemap.catalog.readers.queries import QueryLog
 from django_xmlsitemap.db.connections import connection, savepoint
 from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import ProviderError
@@ -57,6 +58,7 @@ class Reader:
         self.alias = connection().alias
         self.thread = CleanThread() if in_request else None
         self.warnings: dict[str, str] = {}
+        self.queries = QueryLog()
         self._is_running = False
         # An __init__ may want the site, but need not take it.
         self.provider = provider.__new__(provider)
@@ -105,6 +107,7 @@ class Reader:
                 translation.override(locales.to_activate()),
                 timezone.override(None),
                 self.provider.site_context(),
+                self.queries.recording(),
             ):
                 yield
         finally:

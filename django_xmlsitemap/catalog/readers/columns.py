@@ -87,7 +87,7 @@ class ColumnReader(ModelReader):
             return
         base = self.provider.site.url
         # A real fault is left for the sync itself to report.
-        with suppress(ProviderError), self.running(self.languages[0]):
+        with suppress(ProviderError), self.queries.paused(), self.running(self.languages[0]):
             visible = self._between(self._visible(), None, None).prefetch_related(None)
             objects = {o.pk: o for o in [*visible[:_SAMPLE], *visible.reverse()[:_SAMPLE]]}
             sample = visible.filter(self._having([*map(keys.to_text, objects)]))

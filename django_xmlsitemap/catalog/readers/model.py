@@ -96,10 +96,13 @@ class ModelReader(Reader):
         with self.running(self.languages[0]):
             objects = self._load(self._between(self._visible(), after, until)[:BATCH])
             found = [keys.to_text(obj.pk) for obj in objects]
+            self.queries.begin_batch()
             tests = [self._change_test(obj, None) for obj in objects]
+            locations = [*map(self.provider.location, objects)]
+            self.queries.end_batch(len(objects))
             return RowSummaries(
                 found,
-                [*map(self.provider.location, objects)],
+                locations,
                 [lastmod for lastmod, _ in tests],
                 [content_hash or date_digest(lastmod) for lastmod, content_hash in tests],
                 [*map(type, objects)],
@@ -155,7 +158,7 @@ class ModelReader(Reader):
 
         None means that they cannot be told.
         """
-        with self.running(""):
+        with self.queries.paused(), self.running(""):
             rows: QuerySet[Any] = self.model._base_manager.all()
             if via == PendingChange.SCOPE:
                 found: dict[str, None] = {}
@@ -238,6 +241,7 @@ class ModelReader(Reader):
         return (rows if rows.query.standard_ordering else rows.reverse()).order_by("pk")
 
     def _load(self, rows: QuerySet[Any]) -> list[Any]:
+        self.queries.begin_batch()
         objects = list(rows)
         for lookup, manager in self.prefetched.items():
             related = None
@@ -247,7 +251,9 @@ class ModelReader(Reader):
             prefetch_related_objects(objects, Prefetch(lookup, queryset=related))
         for load in relations.loaders if objects else ():
             load(objects)
-        return self.provider.prepare(objects) if objects else objects
+        prepared = self.provider.prepare(objects) if objects else objects
+        self.queries.end_batch(len(objects))
+        return prepared
 
     def _rows(self, found: list[tuple[str, Versions]], budget: Budget) -> list[Row]:
         self._load_images([key for key, versions in found if versions])
@@ -274,6 +280,7 @@ class ModelReader(Reader):
         self, found: list[tuple[str, Versions]], budget: Budget, *, guarded: bool
     ) -> list[Row]:
         rows: list[Row] = []
+        self.queries.begin_batch()
         with self.running(self.languages[0]):
             for key, versions in found:
                 if not versions:
@@ -288,6 +295,7 @@ class ModelReader(Reader):
                 rows.append(row)
                 if budget.spent:
                     break
+        self.queries.end_batch(len(rows), sum(len(versions) for _, versions in found[: len(rows)]))
         return rows
 
     def _guard(self, *, guarded: bool) -> AbstractContextManager[Any]:

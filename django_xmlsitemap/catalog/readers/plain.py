@@ -58,7 +58,9 @@ class PlainReader(Reader):
                 translation.activate(language) if language else translation.deactivate_all()
                 timezone.activate(zone)
                 set_urlconf(urlconf)
+            self.queries.begin_batch()
             batch = [self._row(versions) for versions in islice(pages, BATCH)]
+            self.queries.end_batch(len(batch), len(batch) * len(self.languages))
             zone = timezone.get_current_timezone()
             self._suspended = (translation.get_language(), zone, get_urlconf())
         return batch
@@ -76,7 +78,7 @@ class PlainReader(Reader):
         rules = Rule.objects.filter(kind=Rule.Kind.TERM)
         for label, language in product(self.ruled_models(Rule.Kind.TERM), self.languages):
             # A term may have no page, and its model may be gone.
-            with _skipping_faults(), self.running(language):
+            with _skipping_faults(), self.queries.paused(), self.running(language):
                 model = apps.get_model(label)
                 ruled = [*rules.filter(scope=label).values_list("target", flat=True)]
                 ruled += [rule.target for rule in self.proposed if rule.scope == label]

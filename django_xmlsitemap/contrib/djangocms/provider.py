@@ -32,6 +32,10 @@ class Pages(ModelProvider):
     watch = [Site]
     _reports_own_branches = True
 
+    @classmethod
+    def _reports(cls, model: Any) -> bool:
+        return model._meta.app_label in ("cms", "djangocms_versioning")
+
     def get_cms_site_id(self) -> int | None:
         """Return the id of the `Site` whose pages are served at `self.site`, if there is one."""
         if own := _site_id(self.site):

@@ -47,6 +47,7 @@ class Adapter(Provider):
     registered_late = False
     hides_its_model = False
     may_hide_its_model = False
+    _option_advice = 'In the options of register_sitemaps(), give it {{"{option}": {values}}}.'
 
     @classmethod
     def _check(cls) -> Iterator[checks.CheckMessage]:

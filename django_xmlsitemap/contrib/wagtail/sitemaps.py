@@ -35,6 +35,10 @@ class WagtailPages(ModelProvider):
     def _options(cls) -> Sequence[object]:
         return [*super()._options(), *(["WAGTAIL_IMAGES"] if cls._lists_images else [])]
 
+    @classmethod
+    def _reports(cls, model: Any) -> bool:
+        return model._meta.app_label == "wagtailcore" or tree.is_saved_with_page(model)
+
     def get_queryset(self) -> QuerySet[Any]:
         self._routes = Routes(self.site)
         return self._routes.public()

@@ -9,6 +9,7 @@ from django.db import router
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Left
 from django.db.models.lookups import In
+from modelcluster.fields import ParentalKey
 from wagtail.models import PageViewRestriction
 
 Page: Any = apps.get_model(getattr(settings, "WAGTAIL_PAGE_MODEL", "wagtailcore.Page"))
@@ -20,6 +21,13 @@ def pages() -> QuerySet[Any]:
     """Return all pages, as the primary database has them."""
     rows: QuerySet[Any] = Page.objects.using(router.db_for_write(Page))
     return rows
+
+
+def is_saved_with_page(model: Any) -> bool:
+    """Say whether a model's rows are pages, or their child objects or many-to-many links."""
+    model = model._meta.auto_created or model
+    parents = {f.related_model for f in model._meta.fields if isinstance(f, ParentalKey)}
+    return issubclass(model, Page) or any(map(is_saved_with_page, parents - {model}))
 
 
 def under(paths: Iterable[str]) -> Q:

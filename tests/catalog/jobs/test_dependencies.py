@@ -1,0 +1,173 @@
+"""A sync finds what a provider depends on but does not watch, and what that cost."""
+
+import json
+import re
+
+import pytest
+from django.contrib.contenttypes.models import ContentType
+from django.db import connection
+
+from django_xmlsitemap import ModelProvider, invalidate
+from django_xmlsitemap.catalog.jobs import repairs
+from django_xmlsitemap.models import Rule
+from tests.helpers import blog, bulk_posts, command, crawl, edit, post
+from tests.testapp.models import Category, Comment, IntegerPage, Owner, Post
+from tests.testapp.providers import Pages, Posts
+
+pytestmark = pytest.mark.django_db
+
+
+class Bare(ModelProvider):
+    name = "bare"
+    model = Post
+
+    def get_queryset(self):
+        return Post.objects.filter(published=True)
+
+
+def where(**conditions):
+    return {"get_queryset": lambda self: Post.objects.filter(**conditions)}
+
+
+def codes(*args):
+    return re.findall(r" \[([\w:.-]+)\]$", command("sync", *args), re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    ("conditions", "label", "line"),
+    [
+        ({"category__public": True}, "Category", 'related = ["category"]'),
+        ({"category__owner__active": True}, "Owner", 'related = ["category", "category__owner"]'),
+        ({"tags__public": True}, "Tag", 'related = ["tags"]'),
+        ({"pk__in": Comment.objects.values("post")}, "Comment", 'related = ["comments"]'),
+        (
+            {"slug__in": IntegerPage.objects.values("slug")},
+            "IntegerPage",
+            'watch = ["testapp.IntegerPage"]',
+        ),
+    ],
+)
+def test_the_line_that_is_given_ends_the_warning(provide, conditions, label, line):
+    provider = provide(Bare, **where(**conditions))
+    for output in (command("sync", "--dry-run"), command("sync"), command("status")):
+        assert f"{line} [unwatched:testapp.{label}]" in output
+    provide.remove(provider)
+    option, values = line.split(" = ")
+    provide(Bare, **where(**conditions), **{option: json.loads(values)})
+    assert codes() == []
+
+
+def test_raw_sql_of_a_plain_provider_in_a_request(client, provide):
+    def urls(self):
+        with connection.cursor() as cursor:
+            cursor.execute("select slug from testapp_category")
+            return ["/a/", *(f"/{slug}/" for (slug,) in cursor.fetchall())]
+
+    provide(Pages, urls=urls, watch=[Owner])
+    provide(Posts)  # What another provider watches is no help.
+    crawl(client)
+    assert 'watch = ["testapp.Owner", "testapp.Category"]' in command("status")
+    assert all("QueryLog" not in repr(wrapper) for wrapper in connection.execute_wrappers)
+
+
+@pytest.mark.parametrize(
+    ("silenced", "left"),
+    [("unwatched", []), ("unwatched:testapp.Owner", ["unwatched:testapp.Category"])],
+)
+def test_silencing(provide, silenced, left):
+    provide(Bare, **where(category__owner__active=True), silenced_warnings=[silenced])
+    assert codes() == left
+
+
+def test_content_types_and_our_own_tables_are_no_dependency(provide):
+    def location(self, obj):
+        return f"/{ContentType.objects.count()}/{Rule.objects.count()}/{obj.slug}/"
+
+    provide(Bare, location=location)
+    bulk_posts(12)
+    assert codes() == []
+
+
+@pytest.mark.parametrize("languages", [[], ["en", "de"]])
+def test_a_query_for_each_row(provide, languages):
+    bulk_posts(12, category=Category.objects.create(slug="c"))
+    options = {
+        "location": lambda self, obj: f"/{obj.category.slug}/{obj.slug}/",
+        "languages": languages,
+    }
+    provider = provide(Bare, watch=[Category], **options)
+    assert "for each row, to testapp.Category" in command("sync")
+    assert "prepare()" in command("status")
+    provide.remove(provider)
+    provide(Bare, related=["category"], **options)
+    assert codes() == []
+
+
+def test_repairs_are_counted_until_a_sync_finds_none(provide):
+    provide(Bare)
+    post("a"), post("b"), post("c")
+    assert codes() == []
+    Post.objects.filter(slug="a").update(slug="z")
+    Post.objects.filter(slug="b").update(published=False)
+    Post.objects.filter(slug="c").update(views=3)
+    Post.objects.bulk_create([Post(slug="d")])
+    for output in (command("sync"), command("status")):
+        assert "repaired 3 URLs" in output
+        assert "/blog/a/ had become /blog/z/" in output
+    assert codes() == []
+
+
+def test_repairs_of_a_plain_provider(provide):
+    provide(Pages, watch=[Post], urls=lambda self: [f"/{p.slug}/" for p in Post.objects.all()])
+    command("sync")
+    bulk_posts(1)
+    assert "1 URL that no signal had reported: for example, /p0/ was missing" in command("sync")
+
+
+def test_the_clock_a_save_and_a_resync_are_no_repairs(client, provide, clock):
+    provider = provide(Posts)
+    post("ends", expires_at=clock.ago(hours=-1)), post("starts", publish_at=clock.ago(hours=-1))
+    row = post("a")
+    command("sync")
+    clock.advance(hours=2)
+    edit(row, slug="b")
+    assert codes() == []
+    Post.objects.filter(slug="b").update(slug="c")
+    invalidate(provider)
+    assert codes() == []
+    assert crawl(client).paths == blog("starts", "c")
+
+
+def test_a_change_that_still_waits_is_no_repair(provide):
+    def get_queryset(self):
+        if saving:
+            edit(saving.pop(), slug="b")
+        return Post.objects.all()
+
+    saving, row = [], post("a")
+    provide(Bare, get_queryset=get_queryset)
+    command("sync")
+    saving.append(row)
+    assert codes() == []
+    assert not saving
+
+
+def test_a_deploy_is_no_repair(provide, settings):
+    provider = provide(Bare)
+    fixed = provide(Pages, pages=["/a/"])
+    post("a")
+    command("sync")
+    fixed.pages = ["/b/"]
+    assert codes() == []
+    settings.ROOT_URLCONF = "tests.catalog.extensions.urls"
+    provider.location = lambda self, obj: f"/new/{obj.slug}/"
+    repairs.code_version.cache_clear()  # As a restart does.
+    assert codes() == []
+
+
+def test_nothing_is_missed_while_changes_are_not_tracked(provide, configure):
+    configure(TRACK_CHANGES=False)
+    provide(Bare)
+    assert codes() == []
+    post("a")
+    assert codes() == []

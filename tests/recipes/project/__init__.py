@@ -1,0 +1,1 @@
+"""The code that docs/recipes.md shows."""

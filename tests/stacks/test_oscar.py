@@ -4,7 +4,7 @@ from django.utils import translation
 from oscar.apps.catalogue.categories import create_from_breadcrumbs
 from oscar.apps.catalogue.models import Category, Product, ProductClass
 
-from tests.helpers import crawl, edit
+from tests.helpers import command, crawl, edit
 from tests.stacks.recipes import register_oscar
 
 
@@ -44,3 +44,4 @@ def test_the_map_follows_the_catalogue_though_oscar_caches_addresses(client, cha
     assert crawl(client).paths == before
     change()
     assert crawl(client).paths == live() != before
+    assert "[" not in command("sync")

@@ -37,7 +37,7 @@ def test_translations_are_loaded_once_a_batch(provide):
         article(f"en{number}", f"de{number}")
     provide(Articles, content_fields=[])
     with CaptureQueriesContext(connection) as queries:
-        command("sync")
+        assert "[" not in command("sync")
     assert sum("library_article" in query["sql"] for query in queries) < 20
 
 

@@ -8,7 +8,7 @@ from wagtail.images.models import Image, Rendition
 from wagtail.images.tests.utils import get_test_image_file
 
 from django_xmlsitemap.models import PendingChange
-from tests.helpers import sync
+from tests.helpers import command, sync
 
 
 @pytest.fixture
@@ -53,6 +53,7 @@ def test_every_way_of_using_an_image(press, upload):
     assert shown(press) == shown(press, "/en/alias/") == list("abcdefghij")
     assert shown(press, "/en/about/") == []
     assert not Rendition.objects.exists()
+    assert "[" not in command("sync")
 
 
 def test_content_that_is_older_than_its_blocks(press, upload):

@@ -37,6 +37,11 @@ class WagtailPages(ModelProvider):
 
     @classmethod
     def _reports(cls, model: Any) -> bool:
+        if cls._lists_images:
+            from django_xmlsitemap.contrib.wagtail.images import Image
+
+            if issubclass(model, Image):
+                return True
         return model._meta.app_label == "wagtailcore" or tree.is_saved_with_page(model)
 
     def get_queryset(self) -> QuerySet[Any]:

@@ -5,7 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from django_xmlsitemap import ModelProvider, Url
-from tests.helpers import crawl, edit, sync
+from tests.helpers import command, crawl, edit, sync
 from tests.testapp.models import Gadget, Maker, Shot
 
 pytestmark = pytest.mark.django_db
@@ -124,3 +124,9 @@ def test_a_wrong_path_is_a_check_error(provide, value, code, hint):
     (error,) = run_checks(tags=["xmlsitemap"])
     assert error.id == f"xmlsitemap.{code}"
     assert hint in error.hint
+
+
+def test_their_tables_count_as_watched(provide, options):
+    provide(Gadgets, image_fields=PATHS, **options)
+    Gadget.objects.bulk_create(Gadget(slug=f"g{number}") for number in range(12))
+    assert "[" not in command("sync")

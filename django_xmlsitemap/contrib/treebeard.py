@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import Q
 from treebeard import mp_tree, ns_tree
 
+from django_xmlsitemap.changes import tracking
 from django_xmlsitemap.changes.signal_handlers import moved
 from django_xmlsitemap.providers import trees
 
@@ -49,6 +50,6 @@ def _subtree_moved(
 trees.finders.append(_tree)
 # Wagtail and django CMS may bring a release that has no signals.
 if hasattr(mp_tree, "path_updated"):
-    mp_tree.path_updated.connect(_path_updated)
+    tracking.listen(mp_tree.path_updated, _path_updated)
 if hasattr(ns_tree, "subtree_moved"):
-    ns_tree.subtree_moved.connect(_subtree_moved)
+    tracking.listen(ns_tree.subtree_moved, _subtree_moved)

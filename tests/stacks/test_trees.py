@@ -4,9 +4,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from treebeard.models import Node
 
-from django_xmlsitemap import ModelProvider, invalidate
+from django_xmlsitemap import ModelProvider, batched, invalidate
 from django_xmlsitemap.contrib.sitemaps import register_sitemaps
-from tests.helpers import crawl, edit, writes
+from tests.helpers import command, crawl, edit, writes
 from tests.stacks.library import models as m
 from tests.stacks.recipes import Books
 
@@ -142,3 +142,38 @@ def test_a_tree_that_no_provider_needs_costs_nothing():
     with CaptureQueriesContext(connection) as queries:
         move(m.PathNode, "x", "b")
     assert not ours(queries)
+
+
+def test_a_move_is_not_recorded_when_changes_are_not_tracked(provide, settings):
+    plant(m.SetNode)
+    provide(ModelProvider, name="rows", model=m.SetNode)
+    settings.XMLSITEMAP = {**settings.XMLSITEMAP, "TRACK_CHANGES": False}
+    with CaptureQueriesContext(connection) as queries:
+        move(m.SetNode, "x", "b")
+    assert not ours(queries)
+
+
+@pytest.mark.parametrize("tree", TREES)
+def test_a_tree_counts_as_watched(provide, tree):
+    plant(tree)
+    name = tree._meta.model_name
+    m.Book.objects.create(slug="book", **{name: node(tree, "z")})
+    provide(ModelProvider, name="nodes", model=tree)
+    books = provide(ModelProvider, name="books", model=m.Book)
+    assert "unwatched" in command("sync", "books")
+    provide.remove(books)
+    provide(books, related=[name])
+    assert "unwatched" not in command("sync")
+
+
+def test_hundreds_of_branches_change_at_once(client, provide):
+    m.PathNode.objects.bulk_create(
+        m.PathNode(slug=f"n{n}", path=f"{n:04}", depth=1) for n in range(1, 1001)
+    )
+    provide(ModelProvider, name="rows", model=m.PathNode)
+    crawl(client)
+    m.PathNode.objects.filter(slug="n1000").update(slug="last")
+    with batched():
+        for row in m.PathNode.objects.all():
+            invalidate(row)
+    assert "/last/" in crawl(client).paths

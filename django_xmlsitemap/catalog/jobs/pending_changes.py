@@ -125,6 +125,9 @@ def _reached(context: SectionContext, via: str, far_keys: list[str]) -> list[str
     if via == PendingChange.EVERYTHING or not context.has_model:
         return None
     try:
+        if via.startswith(PendingChange.BRANCH):
+            path = via.removeprefix(PendingChange.BRANCH)
+            return context.model_reader.in_branches(path, far_keys, _MOST_ROWS + 1)
         return context.model_reader.reached_by(via, far_keys, _MOST_ROWS + 1)
     except ProviderError:
         return None  # The relation may have gone in a deploy.

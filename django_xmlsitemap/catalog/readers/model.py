@@ -153,11 +153,8 @@ class ModelReader(Reader):
         return found
 
     @isolated
-    def reached_by(self, via: str, far_keys: Sequence[str], limit: int) -> list[str] | None:
-        """Return up to `limit` keys of the rows, visible or not, that some wide changes reach.
-
-        None means that they cannot be told.
-        """
+    def reached_by(self, via: str, far_keys: Sequence[str], limit: int) -> list[str]:
+        """Return up to `limit` keys of the rows, visible or not, that some wide changes reach."""
         with self.queries.paused(), self.running(""):
             rows: QuerySet[Any] = self.model._base_manager.all()
             if via == PendingChange.SCOPE:
@@ -168,8 +165,6 @@ class ModelReader(Reader):
                     if len(found) >= limit:
                         break
                 return list(found)
-            if via.startswith(PendingChange.BRANCH):
-                return self._in_branches(via.removeprefix(PendingChange.BRANCH), far_keys, limit)
             far = [
                 self.model,
                 *(hop.field.related_model for hop in relations.hops(self.model, via)),
@@ -180,15 +175,17 @@ class ModelReader(Reader):
                 rows = rows.filter(**{f"{via}__in": far_keys})  # The key of a parent model.
             return _keys(rows.using(self._visible().db).order_by()[:limit])
 
-    def _in_branches(self, path: str, tops: Sequence[str], limit: int) -> list[str] | None:
-        """Return the keys of the rows that `path` leads to these nodes, or to any below them."""
+    @isolated
+    def in_branches(self, path: str, tops: Sequence[str], limit: int) -> list[str] | None:
+        """Like `reached_by`, for nodes of a tree and all below them. None if they are too many."""
         far = [self.model, *(hop.field.related_model for hop in relations.hops(self.model, path))]
-        tree, using = trees.tree_of(far[-1]), self._visible().db
-        nodes = tree.branches(keys.to_values(tree.model, tops), using, limit) if tree else None
-        if nodes is None:
-            return None
-        rows = self.model._base_manager.using(using).order_by()
-        return _keys(rows.filter(**{f"{path}__pk__in" if path else "pk__in": nodes})[:limit])
+        with self.running(""):
+            tree, using = trees.tree_of(far[-1]), self._visible().db
+            nodes = tree.branches(keys.to_values(tree.model, tops), using, limit) if tree else None
+            if nodes is None:
+                return None
+            rows = self.model._base_manager.using(using).order_by()
+            return _keys(rows.filter(**{f"{path}__pk__in" if path else "pk__in": nodes})[:limit])
 
     @isolated
     def classified(self, rows: list[Row]) -> list[Row]:

@@ -138,7 +138,7 @@ def test_the_connection_keeps_its_own_settings(client):
     sql = {
         "sqlite": "PRAGMA busy_timeout",
         "postgresql": "SELECT setting FROM pg_settings WHERE name ~ '^(lock_t|synchronous_c)'",
-        "mysql": "SELECT innodb_lock_wait_timeout",
+        "mysql": "SELECT @@innodb_lock_wait_timeout",
     }[connection.vendor]
 
     def read():

@@ -6,6 +6,7 @@ from datetime import timedelta
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
+import wagtail
 from django.contrib.auth.models import Group, Permission, User
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -251,8 +252,9 @@ def test_listed_relatives_of_an_excluded_page_are_named(press, admin_client):
     relatives = {
         "A translation": press.translate(press.about, press.fr, "propos"),
         "An alias": press.about.create_alias(update_slug="twin"),
-        "A copy": press.about.copy(update_attrs={"slug": "copy"}),
     }
+    if wagtail.VERSION >= (8, 1):
+        relatives["A copy"] = press.about.copy(update_attrs={"slug": "copy"})
     press.crawl()
     shown = admin_client.get(settings_of(press.about)).text
     for kind, page in relatives.items():

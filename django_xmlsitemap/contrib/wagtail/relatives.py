@@ -6,6 +6,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils.encoding import uri_to_iri
 from django.utils.translation import gettext as _
+from wagtail import VERSION
 from wagtail.models import PageLogEntry
 
 from django_xmlsitemap.catalog.standing import Standing
@@ -23,7 +24,9 @@ def notes(user: Any, page: Any, standings: list[Standing]) -> list[tuple[str, st
         return []
     # Only Wagtail's history remembers where a copy came from.
     copied = PageLogEntry.objects.filter(action="wagtail.copy")
-    if is_out:
+    if VERSION < (8, 1):
+        copies = []  # It gives the original's parent as the source.
+    elif is_out:
         copies = [*copied.filter(data__source__id=page.pk).values_list("page_id", flat=True)]
     else:
         copies = [entry.data.get("source", {}).get("id") for entry in copied.filter(page=page.pk)]

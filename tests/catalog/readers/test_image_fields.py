@@ -83,6 +83,7 @@ def test_more_rows_take_no_more_queries(provide, options):
             sync()
         counts.append(sum("testapp_" in query["sql"] for query in queries))
     assert counts[0] == counts[1]
+    assert "[" not in command("sync")
 
 
 def test_a_urls_own_images_come_first(client, provide):

@@ -36,9 +36,12 @@ def provider_problems(section: Section) -> Iterator[Problem]:
             is_error=not section.is_built or section.needs_resync,
             summary=summary % values,
         )
-    for warning in sync_warnings.shown(section):
+    # Editors are told once, however many there are.
+    if warnings := sync_warnings.shown(section):
         summary = _("A developer should check how “%(pages)s” is set up.")
-        yield Problem(f"{name}: {warning}", summary=summary % values)
+        yield Problem(
+            "\n    ".join(f"{name}: {text}" for text in warnings), summary=summary % values
+        )
 
 
 def page_problems(section: Section) -> Iterator[Problem]:

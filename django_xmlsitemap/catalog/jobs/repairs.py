@@ -23,7 +23,6 @@ from django_xmlsitemap.catalog.jobs.sync_warnings import CODE_VERSION, REPAIRED
 from django_xmlsitemap.catalog.readers.queries import QueryLog
 from django_xmlsitemap.changes import tracking
 from django_xmlsitemap.models import PendingChange, Section, State
-from django_xmlsitemap.providers.base import Provider
 
 
 def note(context: SectionContext, log: QueryLog, edits: list[Edit]) -> None:
@@ -72,15 +71,19 @@ def _describe(edit: Edit, uses_clock: bool) -> str:
     return ""
 
 
-@cache
-def code_version(provider: type[Provider] | None) -> int:
+def code_version(provider: Any) -> int:
     """Return a checksum of the files that usually decide a provider's URLs.
 
     A deploy that only edits `get_absolute_url()` or a URL pattern leaves no other trace.
     """
+    return _checksum(provider, getattr(settings, "ROOT_URLCONF", None))
+
+
+@cache
+def _checksum(provider: Any, urlconf: Any) -> int:
     model = getattr(provider, "model", None)
     sources: list[Any] = [*getattr(provider, "__mro__", ()), *getattr(model, "__mro__", ())]
-    if urlconf := getattr(settings, "ROOT_URLCONF", None):
+    if urlconf:
         sources.append(get_resolver(urlconf).urlconf_module)
     files = [Path(model._meta.app_config.path, "urls.py")] if model else []
     for source in sources:

@@ -8,7 +8,6 @@ from django.contrib.contenttypes.models import ContentType
 from django.db import connection
 
 from django_xmlsitemap import ModelProvider, invalidate
-from django_xmlsitemap.catalog.jobs import repairs
 from django_xmlsitemap.models import Rule
 from tests.helpers import blog, bulk_posts, command, crawl, edit, post
 from tests.testapp.models import Category, Comment, IntegerPage, Owner, Post
@@ -161,7 +160,6 @@ def test_a_deploy_is_no_repair(provide, settings):
     assert codes() == []
     settings.ROOT_URLCONF = "tests.catalog.extensions.urls"
     provider.location = lambda self, obj: f"/new/{obj.slug}/"
-    repairs.code_version.cache_clear()  # As a restart does.
     assert codes() == []
 
 

@@ -71,5 +71,6 @@ def note_files(files: QuerySet[SitemapFile]) -> None:
     """Do the same for files of any sites."""
     if _is_wanted():
         served = files.filter(section__is_built=True)
-        for name, *file in served.values_list("section__site__name", "section__provider", "number"):
-            _stems(name).add(file_stem(*file))
+        rows = served.values_list("section__site__name", "section__provider", "number")
+        for name, provider, number in rows:
+            _stems(name).add(file_stem(provider, number))

@@ -39,6 +39,7 @@ class Settings:
     STALE_IF_ERROR = Setting[timedelta | int](0)
     NOTIFIERS = Setting[dict[str, dict[str, Any]]]({})
     KEEP_STATISTICS = Setting(timedelta(days=400))
+    KEEP_REDIRECTS = Setting(timedelta(days=400))
     API_TOKENS = Setting[dict[str, dict[str, Any]]]({})
     EXPORT_STORAGE = Setting[str | None](None)
     STAGING = Setting(False)

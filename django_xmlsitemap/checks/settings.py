@@ -61,6 +61,7 @@ _EXPECTED: dict[str, tuple[Callable[[Any], bool], str]] = {
     "SYNC_EVERY": _DURATION,
     "REQUEST_BUDGET": _DURATION,
     "KEEP_STATISTICS": _DURATION,
+    "KEEP_REDIRECTS": _DURATION,
     "CACHE_FOR": _AGE,
     "SHARED_CACHE_FOR": (lambda value: value is None or _AGE[0](value), _AGE[1]),
     "STALE_IF_ERROR": _AGE,

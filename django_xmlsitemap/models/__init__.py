@@ -8,6 +8,7 @@ from django_xmlsitemap.models.hub import PublishedFile, Subscription, Undelivere
 from django_xmlsitemap.models.jobs import KeyRange, Lease, PendingChange, RecentWrite
 from django_xmlsitemap.models.maps import Document, Section, SiteMap, SitemapFile
 from django_xmlsitemap.models.notifications import NotifierState, Removal, Submission
+from django_xmlsitemap.models.redirects import FormerAddress
 from django_xmlsitemap.models.rules import Rule
 from django_xmlsitemap.models.sets import StoredUrl
 from django_xmlsitemap.models.statistics import Dashboard, Fetch
@@ -20,6 +21,7 @@ __all__ = [
     "Export",
     "Fetch",
     "Finding",
+    "FormerAddress",
     "KeyRange",
     "Lease",
     "Link",

@@ -25,6 +25,10 @@ def pair(entries: list[Entry], pages: list[Page]) -> Iterator[tuple[Entry | None
             else:
                 unmatched.append(page)
         pages = unmatched
+    if len(pages) > 1 and len(free) > 1:
+        together = _moved_together(list(free.values()), pages)
+        yield from ((free.pop(id(together[id(p)])), p) for p in pages if id(p) in together)
+        pages = [page for page in pages if id(page) not in together]
     rivals = Counter(page.language for page in pages)
     for page in pages:
         left = [e for e in free.values() if _renamed(e, page)] if rivals[page.language] == 1 else []
@@ -33,6 +37,38 @@ def pair(entries: list[Entry], pages: list[Page]) -> Iterator[tuple[Entry | None
         else:
             yield None, page
     yield from ((entry, None) for entry in free.values())
+
+
+def _moved_together(entries: list[Entry], pages: list[Page]) -> dict[int, Entry]:
+    """Return the entries, by the page's `id()`, of URLs without keys that one new name explains.
+
+    If the shortest went from /blog/a/ to /blog/b/, then /blog/a/print/ is now /blog/b/print/, and
+    /amp/a/ is /amp/b/.
+    """
+    found: dict[int, Entry] = {}
+    for language in {page.language for page in pages}:
+        old = [e for e in entries if e.language == language and not e.url_key]
+        old = [e for e in old if e.state != State.GONE] or old
+        new = {p.path: p for p in pages if p.language == language and not p.url_key}
+        if len(old) < 2 or len(new) < 2:
+            continue
+        was, is_now = (
+            min(paths, key=_length).rstrip("/") for paths in ([e.path for e in old], new)
+        )
+        slug, new_slug = (f"/{stem.rpartition('/')[2]}" for stem in (was, is_now))
+        matched = {}
+        for entry in old:
+            for path in (entry.path.replace(was, is_now, 1), entry.path.replace(slug, new_slug)):
+                if page := new.pop(path, None):
+                    matched[id(page)] = entry
+                    break
+        if len(matched) > 1:
+            found |= matched
+    return found
+
+
+def _length(path: str) -> tuple[int, str]:
+    return len(path), path
 
 
 def _by_key(item: Entry | Page) -> object:

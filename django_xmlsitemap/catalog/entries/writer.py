@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 
 from django_xmlsitemap.catalog.context import SectionContext
-from django_xmlsitemap.catalog.entries import revisions
+from django_xmlsitemap.catalog.entries import moves, revisions
 from django_xmlsitemap.catalog.entries.alternates import queue_alternates
 from django_xmlsitemap.catalog.entries.batch import Edit, EntryBatch, recompute
 from django_xmlsitemap.catalog.entries.duplicates import OWNING, resolve_duplicates
@@ -66,6 +66,7 @@ def write(
             edits += edit_row(context, row, entries, rulebook, version, at, batch.now)
         resolve_duplicates(context, edits)
         altered = batch.commit(edits)
+        moves.record(edits)
         on_edits(edits)
         # A sync reads the other pages of its own provider anyway.
         in_sync = by_sync and context.section.job != Section.Job.SCAN

@@ -5,6 +5,7 @@ import json
 from django.db.models import Count, Exists, OuterRef, Q, Sum
 
 from django_xmlsitemap.catalog.context import SectionContext
+from django_xmlsitemap.catalog.entries import moves
 from django_xmlsitemap.catalog.jobs import maintenance
 from django_xmlsitemap.catalog.jobs.configuration import (
     KEEP_INACTIVE,
@@ -31,6 +32,7 @@ def tidy(sites: Sites, budget: Budget) -> None:
     # During a deploy, another process may know a provider that this one does not.
     PendingChange.objects.filter(unread, created_at__lt=now() - KEEP_INACTIVE).delete()
     Update.objects.filter(at__lt=now() - settings.KEEP_STATISTICS).delete()
+    moves.prune()
 
 
 def _merge(sites: Sites, budget: Budget) -> None:

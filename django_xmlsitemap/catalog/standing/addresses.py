@@ -8,8 +8,10 @@ from urllib.parse import unquote, urljoin, urlsplit
 from django.apps import apps
 from django.db import OperationalError
 from django.utils.encoding import uri_to_iri
+from django.utils.translation import gettext as _
 
 from django_xmlsitemap.catalog.context import SectionContext
+from django_xmlsitemap.catalog.entries import moves
 from django_xmlsitemap.catalog.entries.files import files_without_bodies
 from django_xmlsitemap.catalog.jobs import verification
 from django_xmlsitemap.catalog.jobs.scheduler import catch_up, recording_failures
@@ -122,6 +124,28 @@ def _since_gone(standing: Standing, entry: Entry, site: Site) -> Standing:
 
 def _moved(standing: Standing, site: Site, path: str) -> Standing | None:
     """Entries follow their pages to new addresses, so only a redirect remembers the old one."""
+    return _redirected(standing, site, path) or _left(standing, site, path)
+
+
+def _left(standing: Standing, site: Site, path: str) -> Standing | None:
+    found = moves.former_addresses().filter(url_hash=site.hash(path)) if moves.is_on() else ()
+    for former in found:
+        if former.path == path and former.entry.path:
+            note = "" if new_address(former.entry) else _("It is not public.")
+            url = rows.url_of(former.entry)
+            return replace(standing, cause=Cause.MOVED, other_url=url, note=note)
+    return None
+
+
+def new_address(entry: Entry) -> str:
+    """Return the URL to which the former addresses of a page lead, as far as is stored."""
+    if entry.state in (State.GONE, State.INVALID, State.FAILED):
+        return ""
+    url = rows.url_of(entry)
+    return url if not url.startswith("/") and get_sites().containing(url) else ""
+
+
+def _redirected(standing: Standing, site: Site, path: str) -> Standing | None:
     if not apps.is_installed("django.contrib.redirects"):
         return None
     from django.contrib.redirects.models import Redirect

@@ -9,6 +9,7 @@ ROOT_URLCONF = "press.urls"
 INSTALLED_APPS = [
     "press",
     "django_xmlsitemap.contrib.wagtail",
+    "wagtail.contrib.redirects",
     "wagtail.contrib.routable_page",
     "wagtail.sites",
     "wagtail.users",
@@ -26,6 +27,7 @@ XMLSITEMAP = {**base.XMLSITEMAP, "WAGTAIL_IMAGES": True}
 LANGUAGE_CODE = "en-us"
 LANGUAGES = WAGTAIL_CONTENT_LANGUAGES = [("en", "English"), ("fr", "French"), ("de", "German")]
 WAGTAIL_I18N_ENABLED = True
+WAGTAILREDIRECTS_AUTO_CREATE = False
 WAGTAIL_SITE_NAME = "Press"
 WAGTAILADMIN_BASE_URL = "https://site.example"
 WAGTAIL_ENABLE_UPDATE_CHECK = False

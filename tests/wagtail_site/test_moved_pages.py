@@ -1,0 +1,36 @@
+import pytest
+from django.test import Client
+from wagtail.contrib.redirects.models import Redirect
+from wagtail.models import Page
+
+MOVED = "django_xmlsitemap.middleware.MovedPagesMiddleware"
+WAGTAILS = "wagtail.contrib.redirects.middleware.RedirectMiddleware"
+
+
+def leads(path):
+    response = Client().get(path, secure=True, HTTP_HOST="site.example")
+    return response.get("Location", "").removeprefix("https://site.example") or response.status_code
+
+
+@pytest.fixture(params=[[MOVED, WAGTAILS], [WAGTAILS, MOVED]], ids=["outside", "inside"])
+def site(request, settings, press):
+    settings.MIDDLEWARE = [*settings.MIDDLEWARE, *request.param]
+    press.crawl()
+    return press
+
+
+def test_a_branch_redirects_until_it_is_private(site):
+    Page.objects.get(pk=site.story.pk).move(Page.objects.get(pk=site.about.pk), "last-child")
+    assert leads("/en/news/story/photo/") == "/en/about/story/photo/"
+    site.publish(site.about, slug="team")
+    assert leads("/en/news/story/photo/") == "/en/team/story/photo/"
+    assert leads("/en/about/story/") == "/en/team/story/"
+    site.restrict(site.about)
+    assert leads("/en/news/story/photo/") == 404
+
+
+def test_an_editors_own_redirect_wins(site):
+    site.publish(site.news, slug="latest")
+    Redirect.add_redirect("/en/news/", "/en/about/")
+    assert leads("/en/news/") == "/en/about/"
+    assert leads("/en/news/story/") == "/en/latest/story/"

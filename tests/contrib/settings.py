@@ -4,6 +4,7 @@ from tests.settings import INSTALLED_APPS
 INSTALLED_APPS = [
     *INSTALLED_APPS,
     "django.contrib.flatpages",
+    "django.contrib.redirects",
     "django.contrib.sitemaps",
     "django.contrib.sites",
     "taggit",

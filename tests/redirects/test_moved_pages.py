@@ -2,6 +2,7 @@ import threading
 
 import pytest
 from asgiref.sync import async_to_sync
+from django.core.management import CommandError
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
@@ -276,3 +277,17 @@ def test_editors_search_and_delete(admin_client, a):
     chosen = {"_selected_action": FormerAddress.objects.get().pk, "post": "yes"}
     admin_client.post(url, {"action": "delete_selected", **chosen})
     assert leads(admin_client, "/blog/a/") == 404
+
+
+def test_the_admin_has_no_list_without_the_middleware(admin_client, settings):
+    settings.MIDDLEWARE = settings.MIDDLEWARE[:-1]
+    assert "Former addresses" not in admin_client.get("/admin/").text
+    with pytest.raises(CommandError, match="MovedPagesMiddleware"):
+        command("redirects")
+
+
+def test_a_provider_that_fails_leaves_the_404(client, a, monkeypatch):
+    edit(a, slug="b")
+    sync()
+    monkeypatch.setattr(Posts, "get_queryset", lambda self: 1 / 0)
+    assert leads(client, "/blog/a/") == 404

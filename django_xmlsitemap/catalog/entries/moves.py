@@ -34,8 +34,9 @@ def record(edits: list[Edit]) -> None:
         if edit.state != State.INVALID
     }
     if left:
-        for url_hash in _owners().filter(bulk.among("url_hash", left)).values_list("url_hash"):
-            left.pop(url_hash[0], None)
+        # Another page may have the address already, as when two swap their slugs.
+        for (url_hash,) in _owners().filter(bulk.among("url_hash", left)).values_list("url_hash"):
+            left.pop(url_hash, None)
     FormerAddress.objects.filter(bulk.among("url_hash", {*taken, *left})).delete()
     at = now()
     bulk.insert(

@@ -82,8 +82,8 @@ def invalidate(target: Any, pks: Iterable[Any] | None = None, *, scope: str | No
 def moved(model: type[Model], place: Q, using: str) -> None:
     """Report the node that a library has moved to some place in a tree without saving it."""
     if model in _movable and tracking.is_on():
-        for pk in model._base_manager.using(using).filter(place).values_list("pk", flat=True):
-            _saved(model, _stand_in(model, pk), created=False, using=using)
+        for node in model._base_manager.using(using).filter(place):
+            _saved(model, node, created=False, using=using)
 
 
 def _scoped(model: type[Model], scope: str) -> Iterator[Change]:

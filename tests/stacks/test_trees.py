@@ -1,7 +1,12 @@
+from contextlib import suppress
+from random import Random
+
 import pytest
 from django.contrib.sitemaps import GenericSitemap
-from django.db import connection
+from django.db import connection, transaction
+from django.test import override_settings
 from django.test.utils import CaptureQueriesContext
+from treebeard.exceptions import InvalidMoveToDescendant
 from treebeard.models import Node
 
 from django_xmlsitemap import ModelProvider, batched, invalidate
@@ -144,13 +149,48 @@ def test_a_tree_that_no_provider_needs_costs_nothing():
     assert not ours(queries)
 
 
-def test_a_move_is_not_recorded_when_changes_are_not_tracked(provide, settings):
-    plant(m.SetNode)
-    provide(ModelProvider, name="rows", model=m.SetNode)
-    settings.XMLSITEMAP = {**settings.XMLSITEMAP, "TRACK_CHANGES": False}
-    with CaptureQueriesContext(connection) as queries:
-        move(m.SetNode, "x", "b")
-    assert not ours(queries)
+def queries_of_a_move(tree):
+    with transaction.atomic(), CaptureQueriesContext(connection) as queries:
+        move(tree, "x", "b")
+        transaction.set_rollback(True)
+    return len(queries)
+
+
+@pytest.mark.parametrize("tree", [m.PathNode, m.SetNode])
+def test_a_move_costs_two_queries_or_none_if_changes_are_not_tracked(provide, settings, tree):
+    plant(tree)
+    bare = queries_of_a_move(tree)
+    provide(ModelProvider, name="rows", model=tree)
+    edit(node(tree, "other"))  # PostgreSQL's first INSERT has a savepoint.
+    with override_settings(XMLSITEMAP={**settings.XMLSITEMAP, "TRACK_CHANGES": False}):
+        assert queries_of_a_move(tree) == bare
+    assert queries_of_a_move(tree) == bare + 2
+
+
+@pytest.mark.parametrize("tree", [m.PathNode, m.SetNode])
+def test_a_move_calls_no_default_of_a_field(client, provide, monkeypatch, tree):
+    plant(tree)
+    provide(ModelProvider, name="rows", model=tree)
+    crawl(client)
+    with monkeypatch.context() as patch:
+        patch.setattr(tree._meta.get_field("slug"), "_get_default", lambda: 1 / 0)
+        move(tree, "x", "b")
+    assert "/b/x/y/z/" in crawl(client).paths
+
+
+@pytest.mark.parametrize("tree", [m.PathNode, m.SetNode, m.ListNode])
+def test_moves_to_any_position(client, provide, tree):
+    plant(tree)
+    provide(ModelProvider, name="rows", model=tree)
+    crawl(client)
+    chance = Random(1)
+    positions = ["first-child", "last-child", "left", "right", "first-sibling", "last-sibling"]
+    for _ in range(15):
+        for _ in range(2):
+            nodes = [node(tree, slug) for slug in chance.sample("axyzbc", 2)]
+            with suppress(InvalidMoveToDescendant):
+                tree.objects.move(*nodes, chance.choice(positions))
+        assert crawl(client).paths == live(tree)
 
 
 @pytest.mark.parametrize("tree", TREES)

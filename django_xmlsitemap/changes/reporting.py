@@ -115,7 +115,7 @@ def deleting_row(using: str, **kwargs: Any) -> None:
         setattr(blocks[-1], _DELETION, deletion)
 
 
-def deleted_row(using: str) -> None:
+def deleted_row(using: str, **kwargs: Any) -> None:
     """Note that a row's `post_delete` has been reported."""
     if deletion := _deletion(using):
         deletion.rows -= 1

@@ -7,6 +7,7 @@ of any model that has a receiver before it deletes them.
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from django.db.models.signals import post_delete, pre_delete
 from django.dispatch import Signal
 
 from django_xmlsitemap.changes import reporting
@@ -29,9 +30,13 @@ def report(changes: Iterable[Change], using: str) -> None:
 
 def listen(signal: Signal, receiver: Callable[..., Any], sender: Any = None) -> None:
     """Keep a receiver connected whenever changes are tracked."""
-    _receivers[signal, receiver, sender] = None
-    if is_on():
-        signal.connect(receiver, sender=sender)
+    wanted = [(signal, receiver)]
+    if signal is post_delete:  # So that all the reports of one delete() are recorded together.
+        wanted += [(pre_delete, reporting.deleting_row), (post_delete, reporting.deleted_row)]
+    for each, function in wanted:
+        _receivers[each, function, sender] = None
+        if is_on():
+            each.connect(function, sender=sender)
 
 
 def reconnect() -> None:

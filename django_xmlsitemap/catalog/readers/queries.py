@@ -48,7 +48,9 @@ class QueryLog:
         """Note the queries of a block, on every database."""
         with ExitStack() as stack:
             for database in connections.all():
-                stack.enter_context(database.execute_wrapper(self._execute))
+                # execute_wrapper() removes the last one, which a monitoring tool may add meanwhile.
+                database.execute_wrappers.append(self._execute)
+                stack.callback(database.execute_wrappers.remove, self._execute)
             yield
 
     @contextmanager

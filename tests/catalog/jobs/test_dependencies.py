@@ -169,3 +169,21 @@ def test_nothing_is_missed_while_changes_are_not_tracked(provide, configure):
     assert codes() == []
     post("a")
     assert codes() == []
+
+
+def test_a_wrapper_that_is_added_during_a_read_stays(provide):
+    """Monitoring tools add theirs on `connection_created`, which a provider's query may send."""
+
+    def monitor(execute, *args):
+        return execute(*args)
+
+    def get_queryset(self):
+        if monitor not in connection.execute_wrappers:
+            connection.execute_wrappers.append(monitor)
+        return Post.objects.all()
+
+    before = [*connection.execute_wrappers]
+    provide(Bare, get_queryset=get_queryset)
+    command("sync")
+    assert connection.execute_wrappers.pop() is monitor
+    assert connection.execute_wrappers == before

@@ -1,7 +1,7 @@
 """The views that crawlers fetch."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
 
@@ -20,7 +20,16 @@ from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import NotReadyError, SitemapError
 from django_xmlsitemap.providers import registry
-from django_xmlsitemap.publishing import documents, feeds, html, responses, robots, streams, text
+from django_xmlsitemap.publishing import (
+    documents,
+    feeds,
+    html,
+    llms,
+    responses,
+    robots,
+    streams,
+    text,
+)
 from django_xmlsitemap.publishing.documents import Edition
 from django_xmlsitemap.sites import Site, get_sites
 
@@ -138,6 +147,24 @@ def file_page(
     """Serve one file of the index as HTML."""
     edition = html.file(site, provider, number, request.GET.get("page", ""), Budget.for_request())
     return responses.respond(request, edition, responses.HTML)
+
+
+@_public
+def llms_txt(
+    request: HttpRequest,
+    site: Site,
+    *,
+    name: llms.Words = "",
+    summary: llms.Words = "",
+    providers: Sequence[str] | None = None,
+    limit: int = llms.LINKS,
+    **kwargs: Any,
+) -> HttpResponseBase:
+    """Serve llms.txt, with up to `limit` links for each of `providers`. STAGING has none."""
+    if settings.STAGING:
+        return responses.in_words(404, "This is a staging server, so it has no llms.txt.")
+    edition = llms.document(site, name, summary, providers, limit, Budget.for_request())
+    return _or_empty(responses.respond(request, edition, responses.TEXT))
 
 
 @_open

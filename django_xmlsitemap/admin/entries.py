@@ -48,7 +48,10 @@ def _url_column(request: HttpRequest) -> Callable[[Entry], str]:
         full = url_of(entry)
         text = uri_to_iri(full if len(sites) > 1 else entry.path) or entry.source_key
         link = why_url(request, full)
-        return format_html('<a href="{}">{}</a>', link, text) if link else text
+        name = format_html("<bdi>{}</bdi>", entry.title) if entry.title else text
+        if link:
+            name = format_html('<a href="{}">{}</a>', link, name)
+        return format_html('{}<div class="quiet">{}</div>', name, text) if entry.title else name
 
     return url
 
@@ -62,7 +65,7 @@ class EntryAdmin(_Base):
     list_display_links = None
     list_filter = entry_list.FILTERS
     search_fields = ("path",)
-    search_help_text = _("Paste a URL, or type part of a path.")
+    search_help_text = _("Paste a URL, or type part of a path or a title.")
     show_facets = admin.ShowFacets.NEVER
     sortable_by = ()
     actions = ("include_selected", "reset_selected", "exclude_selected")

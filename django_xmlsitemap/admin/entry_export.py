@@ -17,7 +17,7 @@ from django_xmlsitemap.providers.labels import provider_name
 from django_xmlsitemap.publishing.streams import for_server
 from django_xmlsitemap.sites import get_sites
 
-_VALUES = ("changefreq", "priority", "change_count", "lastmod", "problem", "audit_reason")
+_VALUES = ("changefreq", "priority", "change_count", "lastmod", "problem", "audit_reason", "title")
 # A spreadsheet runs a cell that starts with one of these as a formula.
 _FORMULA = ("=", "+", "-", "@", "\t", "\r", "\n")
 
@@ -31,7 +31,7 @@ def response(request: HttpRequest, entries: QuerySet[Entry]) -> StreamingHttpRes
         _("Frequency"),
         _("Priority"),
     ]
-    header += [_("Changes"), _("Last modified"), _("Problem"), _("Audit finding")]
+    header += [_("Changes"), _("Last modified"), _("Problem"), _("Audit finding"), _("Title")]
     # For each section and state: what goes before the path, and the two cells after it.
     words = {}
     for section in Section.objects.select_related("site").defer("site__body"):

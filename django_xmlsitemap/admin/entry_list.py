@@ -15,7 +15,7 @@ from django_xmlsitemap.editors.inclusion import MOST_AT_ONCE
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import Entry, Section, State
 from django_xmlsitemap.models.entries import superseded
-from django_xmlsitemap.protocol import limits, locations
+from django_xmlsitemap.protocol import fields, limits, locations
 from django_xmlsitemap.providers.labels import provider_name
 from django_xmlsitemap.publishing.labels import site_name
 from django_xmlsitemap.sites import get_sites
@@ -97,9 +97,9 @@ FILTERS = (StateFilter, ReasonFilter, ProviderFilter, SiteFilter)
 
 
 def search(entries: QuerySet[Entry], typed: str) -> QuerySet[Entry]:
-    """Return the entry at a full URL, or else those whose path holds the text."""
+    """Return the entry at a full URL, or else those whose path or title holds the text."""
     text = typed.strip().strip('"<>\u200b\ufeff').partition("#")[0].strip()
-    if "\0" in text or len(text) > limits.MAX_LOCATION * 4:
+    if "\0" in typed or len(typed) > limits.MAX_LOCATION * 4:
         return entries.none()
     bare = text.split("://", 1)[-1] if text.lower().startswith(("http://", "https://")) else text
     for spelling in (text, f"https://{bare}", f"http://{bare}"):
@@ -112,7 +112,11 @@ def search(entries: QuerySet[Entry], typed: str) -> QuerySet[Entry]:
                 return exact if exact.exists() else below
     # An invalid URL is stored as it was given, and every other is encoded.
     invalid = Q(state=State.INVALID, path__icontains=text)
-    return entries.filter(Q(path__icontains=locations.encode(text)) | invalid)
+    # In a title, "#" starts no fragment.
+    titled = Q(title__icontains=fields.parse_title(typed.strip().strip('"')) or typed)
+    if not text:
+        return entries.filter(titled)
+    return entries.filter(Q(path__icontains=locations.encode(text)) | invalid | titled)
 
 
 class EntryList(ChangeList):

@@ -25,7 +25,7 @@ from django_xmlsitemap.providers.patterns import Pattern
 # Each is a code, a text and a hint.
 Faults = Iterator[tuple[str, str, str]]
 _FOR_MODELS = {"model", "lastmod_field", "content_fields", "related", "terms", "get_queryset"}
-_FOR_MODELS |= {"location_pattern", "image_fields"}
+_FOR_MODELS |= {"location_pattern", "image_fields", "title_field"}
 _KNOWN = {name for name in dir(ModelProvider) if not name.startswith("_")} | _FOR_MODELS
 # What django.contrib.sitemaps and class-based views call the same things.
 _DJANGO_NAMES = {"items": "get_queryset", "queryset": "get_queryset", "lastmod": "lastmod_field"}
@@ -158,6 +158,11 @@ def _model(provider: type[ModelProvider]) -> Faults:
     rows = yield from _queryset(provider)
     if not isinstance(provider.lastmod_field, str | None):
         yield "E102", f"lastmod_field is {provider.lastmod_field!r}.", "Use the name of a field."
+    elif not isinstance(provider.title_field, str | None):
+        yield "E102", f"title_field is {provider.title_field!r}.", "Use the name of a field."
+    elif provider.title_field and not _is_one_value(model, provider.title_field):
+        hint = "Use a field or a property of the row, or of a row that a foreign key leads to."
+        yield "E104", f"title_field {provider.title_field!r} is not one text.", hint
     elif provider.location_pattern is not None and (fault := _pattern(provider)):
         yield "E108", *fault
     else:
@@ -165,6 +170,11 @@ def _model(provider: type[ModelProvider]) -> Faults:
         for path in dict.fromkeys(relations.content_paths(provider)):
             if rows is None or path not in rows.query.annotations:
                 yield from _field(provider, path, is_certain=is_certain)
+
+
+def _is_one_value(model: type[Model], path: str) -> bool:
+    fields = [hop.field for hop in relations.hops(model, path)]
+    return bool(_walk(model, path)[1]) and not any(f.many_to_many or f.one_to_many for f in fields)
 
 
 def _pattern(provider: type[ModelProvider]) -> tuple[str, str] | None:
@@ -187,7 +197,7 @@ def _pattern(provider: type[ModelProvider]) -> tuple[str, str] | None:
         hops = relations.hops(provider.model, path)
         many = any(hop.field.many_to_many or hop.field.one_to_many for hop in hops)
         columns = {"pk", *(n for f in end._meta.concrete_fields for n in (f.name, f.attname))}
-        if many or (rest and rest[0] not in columns and hasattr(end, rest[0])):
+        if many or path == "__str__" or (rest and rest[0] not in columns and hasattr(end, rest[0])):
             return f"{path!r} is not one column.", "Annotate it, or remove location_pattern."
     return None
 

@@ -51,9 +51,15 @@ class _Chunks:
 
 
 def _texts(column: Sequence[Any]) -> Iterable[str]:
-    if column and isinstance(column[0], str):  # No column of text is nullable.
+    if column and isinstance(column[0], str) and None not in column:
         if _SPECIAL.search("".join(column)):
             return [text.translate(_ESCAPES) for text in column]
         return column
-    spelt = {value: _NULL if value is None else str(value) for value in set(column)}
+    spelt = {value: _text(value) for value in set(column)}
     return map(spelt.__getitem__, column)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, str):
+        return value.translate(_ESCAPES)
+    return _NULL if value is None else str(value)

@@ -71,6 +71,8 @@ class Entry(Table):
     size = models.IntegerField(default=0)
     # The last files that it left, as id@date. A crawler's copy of them may still hold it.
     former_files = models.CharField(max_length=140, default="")
+    # Null when there is none. Every database adds such a column without rewriting the table.
+    title = models.TextField(null=True)  # noqa: DJ001
 
     class Meta(Table.Meta):
         verbose_name = _("sitemap entry")

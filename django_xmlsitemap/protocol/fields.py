@@ -1,5 +1,6 @@
-"""Dates, frequencies and priorities, from what providers and people give."""
+"""Dates, frequencies, priorities and titles, from what providers and people give."""
 
+import re
 from datetime import MAXYEAR, UTC, date, datetime, time
 from decimal import Decimal
 from functools import lru_cache
@@ -11,6 +12,12 @@ from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.protocol.limits import CHANGEFREQS
 
 EARLIEST_YEAR = 1990
+MAX_TITLE = 200
+# Control characters but for white space, what XML or a database refuses, and the overrides of
+# direction, which would turn round the text that follows. Joiners stay: many scripts need them.
+_UNSEEN = re.compile(
+    r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
+)
 
 
 def parse_date(value: object) -> date:
@@ -73,6 +80,14 @@ def parse_priority(value: object) -> float:
         except (ValueError, OverflowError):
             pass
     raise InvalidValueError(f"The priority {value!r:.100} is not a number from 0.0 to 1.0.")
+
+
+def parse_title(value: object, longest: int = MAX_TITLE) -> str | None:
+    """Return a value as one line of plain text, cut to length, or None if nothing is left."""
+    if value is None:
+        return None
+    text = " ".join(_UNSEEN.sub("", str(value)).split())
+    return f"{text[: longest - 1].rstrip()}…" if len(text) > longest else text or None
 
 
 @lru_cache(maxsize=256)

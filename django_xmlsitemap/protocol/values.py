@@ -63,12 +63,14 @@ class Url:
     """One URL of a site.
 
     `loc` is a path or an absolute URL. `key` identifies the URL across renames. `alternates` maps
-    language codes to locations. `terms` are model instances whose rules cover this URL.
+    language codes to locations. `terms` are model instances whose rules cover this URL. `title` is
+    plain text, for the formats that people read.
     """
 
     loc: Text
     _: KW_ONLY
     key: object = None
+    title: Text | None = None
     lastmod: date | str | None = None
     changefreq: str | None = None
     priority: float | Decimal | str | None = None

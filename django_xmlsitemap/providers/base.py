@@ -77,6 +77,7 @@ class ModelProvider(Provider):
     model: type[Model]
     location_pattern: str | None = None
     lastmod_field: str | None = None
+    title_field: str | None = None
     content_fields: Sequence[str] = ()
     related: Sequence[str] = ()
     terms: Sequence[str] = ()
@@ -86,7 +87,7 @@ class ModelProvider(Provider):
 
     @classmethod
     def _options(cls) -> Sequence[object]:
-        return cls.image_fields
+        return [*cls.image_fields, *([{"title": cls.title_field}] if cls.title_field else [])]
 
     def get_queryset(self) -> QuerySet[Any]:
         """Return the rows that an anonymous visitor may see now, without a slice or a union."""
@@ -105,7 +106,7 @@ class ModelProvider(Provider):
         return url
 
     def urls_for(self, obj: Any) -> Iterable[Url]:
-        """Yield a row's URLs. One without `lastmod` gets the value of `lastmod_field`."""
+        """Yield a row's URLs. `lastmod_field` and `title_field` fill in what one leaves out."""
         return (Url(self.location(obj)),)
 
     def fingerprint(self, obj: Any) -> object:

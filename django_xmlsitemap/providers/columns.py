@@ -41,6 +41,17 @@ def read(obj: Any, path: str) -> Any:
     return value() if callable(value) else value
 
 
+def read_title(obj: Any, path: str) -> Any:
+    """Like `read`. A deferred column stays so, or `every_column` would see a change."""
+    if path == "__str__":
+        return str(obj)
+    was_loaded = path in obj.__dict__
+    value = read(obj, path)
+    if not was_loaded:
+        obj.__dict__.pop(path, None)
+    return value
+
+
 def every_column(obj: Model) -> list[Any]:
     """Return the values of all the columns that were loaded."""
     return [_column(obj, f) for f in obj._meta.concrete_fields if f.attname in obj.__dict__]

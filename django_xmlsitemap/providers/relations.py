@@ -80,9 +80,10 @@ def parts(model: type[Model], near: str = "") -> list[Hop]:
 
 
 def content_paths(provider: type[ModelProvider]) -> list[str]:
-    """Return the paths whose values the change test, the date and a pattern are read from."""
+    """Return the paths whose values the change test, date, title and pattern are read from."""
     pattern = Pattern(provider.location_pattern or "")
-    return [*provider.content_fields, *filter(None, [provider.lastmod_field]), *pattern.columns]
+    single = filter(None, [provider.lastmod_field, provider.title_field])
+    return [*provider.content_fields, *single, *pattern.columns]
 
 
 def watched(provider: type[ModelProvider]) -> list[Hop]:

@@ -2,33 +2,22 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.db.models import Max
 from django.utils import feedgenerator
 
 from django_xmlsitemap.catalog import hubs
-from django_xmlsitemap.catalog.context import SectionContext, load_section
-from django_xmlsitemap.catalog.jobs import verification
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
-from django_xmlsitemap.exceptions import NotReadyError
 from django_xmlsitemap.models import Entry, Section, SitemapFile, State
-from django_xmlsitemap.models.base import now
 from django_xmlsitemap.protocol import fields
 from django_xmlsitemap.publishing import documents, labels
 from django_xmlsitemap.publishing.documents import Edition
+from django_xmlsitemap.publishing.picks import Pick, checked
 from django_xmlsitemap.sites import Site
 
 LENGTH = 100
-
-
-class _Change(NamedTuple):
-    lastmod: str
-    changed_at: datetime
-    path: str
-    section_id: int
-    pk: int
 
 
 class _Feed(feedgenerator.SyndicationFeed):
@@ -64,7 +53,7 @@ def address(site: Site, name: str) -> str:
 def feed(site: Site, name: str, budget: Budget) -> Edition | None:
     """Return the feed of this file name, or None if the site has nothing to list."""
     sections = documents.sections(site, budget)
-    changes = _certain_changes(site, sections, budget)
+    changes = checked(site, lambda: _latest_of_all(sections), budget)
     dates = [fields.instant(fields.parse_date(change.lastmod)) for change in changes]
     files = SitemapFile.objects.filter(section__in=sections)
     updated = max(dates) if dates else files.aggregate(at=Max("lastmod"))["at"]
@@ -86,7 +75,7 @@ def feed(site: Site, name: str, budget: Budget) -> Edition | None:
     for change, at in zip(changes, dates, strict=True):
         loc = site.origin + change.path
         writer.add_item(
-            title=labels.readable(change.path),
+            title=change.label,
             link=loc,
             description=None,
             unique_id=loc,
@@ -98,36 +87,17 @@ def feed(site: Site, name: str, budget: Budget) -> Edition | None:
     return replace(edition, links=hubs.format_links(external, url)) if external else edition
 
 
-def _certain_changes(site: Site, sections: list[Section], budget: Budget) -> list[_Change]:
-    """Check the latest pages, and then those that take the place of any that were withdrawn.
-
-    A page that changed after we began was read after that too. To check those would never end on
-    a busy site, since each check brings in more of them.
-    """
-    began = now()
-    checked: set[int] = set()
-    while True:
-        changes = sorted((c for section in sections for c in _latest(section)), reverse=True)
-        changes = changes[:LENGTH]
-        unchecked = [
-            c for c in changes if c.pk not in checked and not (checked and c.changed_at > began)
-        ]
-        if not unchecked:
-            return changes
-        if checked and budget.spent:
-            raise NotReadyError("The latest pages are still being checked.")
-        for section_id in {change.section_id for change in unchecked}:
-            ids = [change.pk for change in unchecked if change.section_id == section_id]
-            context = SectionContext(site, load_section(section_id), budget)
-            verification.verify_entries(context, Entry.objects.filter(pk__in=ids))
-            checked.update(ids)
+def _latest_of_all(sections: list[Section]) -> list[Pick]:
+    return sorted((pick for section in sections for pick in _latest(section)), reverse=True)[
+        :LENGTH
+    ]
 
 
-def _latest(section: Section) -> list[_Change]:
+def _latest(section: Section) -> list[Pick]:
     """Dates are stored in UTC, so they sort as text."""
     dated = Entry.objects.filter(section=section, state=State.LISTED, lastmod__gt="")
     # First the oldest date, which the index gives: MySQL would sort all rows to break the ties.
     for oldest in dated.order_by("-lastmod").values_list("lastmod", flat=True)[LENGTH - 1 : LENGTH]:
         dated = dated.filter(lastmod__gte=oldest)
-    rows = dated.order_by("-lastmod", "-changed_at", "-pk").values_list(*_Change._fields)
-    return [_Change(*row) for row in rows[:LENGTH]]
+    rows = dated.order_by("-lastmod", "-changed_at", "-pk").values_list(*Pick._fields)
+    return [Pick(*row) for row in rows[:LENGTH]]

@@ -16,8 +16,9 @@ from django.template.backends.django import DjangoTemplates
 from django.utils import timezone, translation
 from lxml import etree
 
+from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.budget import Budget
-from django_xmlsitemap.models import SitemapFile
+from django_xmlsitemap.models import Entry, SitemapFile, State
 from django_xmlsitemap.models.maps import file_stem
 from django_xmlsitemap.protocol import fields, xml
 from django_xmlsitemap.providers.labels import provider_name
@@ -65,6 +66,7 @@ def file(
         return None
     shown = islice(_elements(body), page.start_index() - 1, page.end_index())
     urls = [_describe(site, element) for element in shown]
+    _add_titles(site, urls)
     return _render(
         "file.html",
         site,
@@ -99,9 +101,12 @@ def _elements(body: bytes) -> Iterator[Any]:
 def _describe(site: Site, element: Any) -> dict[str, Any]:
     names = [child.tag.rpartition("}")[2] for child in element]
     text, count = dict(zip(names, (c.text for c in element), strict=True)), Counter(names)
+    path = labels.readable(text["loc"].removeprefix(site.origin))
     return {
         "loc": text["loc"],
-        "label": labels.readable(text["loc"].removeprefix(site.origin)),
+        "label": path,
+        "path": path,
+        "title": "",
         "lastmod": fields.parse_date(text["lastmod"]) if "lastmod" in text else None,
         "changefreq": text.get("changefreq", ""),
         "priority": text.get("priority", ""),
@@ -113,6 +118,15 @@ def _describe(site: Site, element: Any) -> dict[str, Any]:
         "video_count": count["video"],
         "is_news": "news" in count,
     }
+
+
+def _add_titles(site: Site, urls: list[dict[str, Any]]) -> None:
+    """The XML has no titles, so they come from the entries."""
+    by_hash = {site.hash(url["loc"].removeprefix(site.origin)): url for url in urls}
+    entries = Entry.objects.filter(bulk.among("url_hash", by_hash), state=State.LISTED)
+    titled = entries.filter(section__active=True, title__isnull=False)
+    for url_hash, title in titled.values_list("url_hash", "title"):
+        by_hash[url_hash].update(label=title, title=title)
 
 
 def _render(name: str, site: Site | None, **context: Any) -> Edition:

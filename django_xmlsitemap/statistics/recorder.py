@@ -59,7 +59,7 @@ def _file(name: str, status: int, route: dict[str, Any]) -> str:
     if "provider" in route and "number" in route:
         stem = file_stem(route["provider"], route["number"])
         return name if status in SERVED and name.startswith(f"{stem}.") else ""
-    return name if name.startswith("sitemap.") or name == "robots.txt" else ""
+    return name if name.startswith("sitemap.") or name in ("robots.txt", "llms.txt") else ""
 
 
 def _write(database: Any, rows: list[tuple[Any, ...]]) -> None:

@@ -6,7 +6,7 @@ from datetime import datetime
 from operator import attrgetter
 
 from django_xmlsitemap.catalog.context import SectionContext
-from django_xmlsitemap.catalog.entries import removals
+from django_xmlsitemap.catalog.entries import purges, removals
 from django_xmlsitemap.catalog.entries.files import FileAllocator, touch
 from django_xmlsitemap.catalog.entries.hints import HintCalculator
 from django_xmlsitemap.catalog.entries.notifications import record
@@ -39,6 +39,7 @@ class Edit:
     size: int = 0
     lastmod: str = ""
     extensions: str = ""
+    title: str | None = None
 
     @classmethod
     def of(cls, entry: Entry, at: datetime, *, is_read: bool = True) -> "Edit":
@@ -46,6 +47,7 @@ class Edit:
         edit = cls(entry, at, is_read=is_read, columns=_columns(entry), shown=_shown(entry))
         edit.state, edit.path, edit.url_hash = entry.state, entry.path, entry.url_hash
         edit.size, edit.lastmod, edit.extensions = entry.size, entry.lastmod, entry.extensions
+        edit.title = entry.title
         return edit
 
 
@@ -83,6 +85,7 @@ class EntryBatch:
         bulk.insert([edit.entry for edit in edits if not edit.columns])
         bulk.update(altered)
         self.allocator.save()
+        self._note_titles(edits)
         self._relink(edits)
         if not quietly:
             self._record(edits)
@@ -115,6 +118,12 @@ class EntryBatch:
         if entry.extensions != edit.extensions:
             self._note_links(edit, file)
         return False
+
+    def _note_titles(self, edits: list[Edit]) -> None:
+        """The XML holds no titles, so a new one changes no file. HTML and feeds do change."""
+        files = {e.entry.file_id for e in edits if e.title != e.entry.title}
+        numbers = [file.number for pk, file in self.allocator.loaded.items() if pk in files]
+        purges.note(self.context.site, self.context.section, numbers)
 
     def _note_links(self, edit: Edit, file: SitemapFile) -> None:
         if edit.entry.extensions.startswith('{"links"'):

@@ -81,6 +81,7 @@ def store(context: SectionContext, summaries: RowSummaries) -> bool:
         changed_at=times,
         size=sizes,
         **hints,
+        **({"title": summaries.titles} if any(summaries.titles) else {}),
     )
     allocator.save()
     count = len(numbers)

@@ -14,7 +14,7 @@ from django_xmlsitemap.sites import Site, get_sites
 
 _FILE_FORMATS = ("xml", "xml.gz", "txt", "html")
 # These are made from all of a site's files, so a change to any file may change them.
-_OVERVIEWS = tuple(f"sitemap.{suffix}" for suffix in (*_FILE_FORMATS, "atom", "rss"))
+_OVERVIEWS = (*(f"sitemap.{suffix}" for suffix in (*_FILE_FORMATS, "atom", "rss")), "llms.txt")
 _PURGE = "xmlsitemap_purge"
 
 

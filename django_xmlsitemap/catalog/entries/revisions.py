@@ -99,7 +99,7 @@ def revise(entry: Entry, page: Page, fingerprint_version: int, at: datetime, now
         entry.audit_reason = ""
     entry.language, entry.url_key, entry.path = page.language, page.url_key, page.path
     entry.own_changefreq, entry.own_priority = page.changefreq, page.priority
-    entry.extensions, entry.size = page.extensions, page.size
+    entry.extensions, entry.size, entry.title = page.extensions, page.size, page.title
     entry.state, entry.problem = page.state, page.problem
     return changed
 

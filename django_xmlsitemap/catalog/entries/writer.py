@@ -27,6 +27,7 @@ _COMPARED = (
     "own_changefreq",
     "own_priority",
     "extensions",
+    "title",
     "applied_rules",
 )
 _FAULTY = {State.INVALID, State.FAILED}
@@ -103,6 +104,7 @@ def _differing(
             page.changefreq,
             page.priority,
             page.extensions,
+            page.title,
             applied_rules,
         )
         for row in rows

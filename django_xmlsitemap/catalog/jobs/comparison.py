@@ -35,6 +35,11 @@ def differing(context: SectionContext, summaries: RowSummaries) -> set[str]:
         paths = [path if len(path) <= maker.longest else "" for path in paths]
     columns = ["source_key", "path", "content_hash"]
     wanted: list[Iterable[object]] = [summaries.keys, paths, summaries.hashes]
+    if any(summaries.titles):
+        columns.append("title")
+        wanted.append(summaries.titles)
+    else:
+        usual &= Q(title=None)
     if has_rules():
         applied = _applied_rules(context, summaries, paths)
         columns += ["state", "applied_rules"]

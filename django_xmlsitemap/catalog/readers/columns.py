@@ -14,6 +14,7 @@ from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.bulk import BATCH
 from django_xmlsitemap.db.connections import has_single_writer
 from django_xmlsitemap.exceptions import ProviderError
+from django_xmlsitemap.protocol.fields import parse_title
 from django_xmlsitemap.protocol.locations import resolve
 from django_xmlsitemap.protocol.values import Url
 from django_xmlsitemap.providers import keys
@@ -35,6 +36,7 @@ class ColumnReader(ModelReader):
         super().__init__(provider, site, in_request=in_request)
         self.pattern = Pattern(str(provider.location_pattern))
         self.dated = [provider.lastmod_field] if provider.lastmod_field else []
+        self.titled = [provider.title_field] if provider.title_field else []
         self.content = list(provider.content_fields)
         if not self.content and not provider.lastmod_field:
             self.content = [field.attname for field in self.model._meta.concrete_fields]
@@ -68,7 +70,7 @@ class ColumnReader(ModelReader):
         with self.running(self.languages[0]):
             rows = list(self._values(self._between(self._visible(), after, until)[:size]))
             if not rows:
-                return RowSummaries([], [], [], [], [], None)
+                return RowSummaries([], [], [], [], [], [], None)
             values = list(zip(*rows, strict=True))
             found = [*map(str if self.has_integer_keys else keys.to_text, values[0])]
             if self.content:
@@ -78,7 +80,11 @@ class ColumnReader(ModelReader):
             locations = self.pattern.fill_many(values[1:end], len(rows))
         cursor = found[-1] if len(rows) == size else None
         lastmods = values[end] if self.dated else [None] * len(rows)
-        return RowSummaries(found, locations, lastmods, hashes, [self.model] * len(rows), cursor)
+        titles: list[str | None] = [None] * len(rows)
+        if self.titled:
+            titles = [*map(parse_title, values[end + len(self.dated)])]
+        models = [self.model] * len(rows)
+        return RowSummaries(found, locations, lastmods, hashes, models, titles, cursor)
 
     @isolated
     def check_sample(self) -> None:
@@ -106,7 +112,7 @@ class ColumnReader(ModelReader):
                     return
 
     def _values(self, visible: QuerySet[Any]) -> QuerySet[Any, Any]:
-        names = ["pk", *self.pattern.columns, *self.dated, *self.content]
+        names = ["pk", *self.pattern.columns, *self.dated, *self.titled, *self.content]
         return visible.prefetch_related(None).values_list(*names)
 
     def _read(self, visible: QuerySet[Any]) -> list[Row]:
@@ -121,14 +127,15 @@ class ColumnReader(ModelReader):
             try:
                 content = None
                 if self.content:
-                    content = content_digest(values[end + len(dated) :])
+                    content = content_digest(values[-len(self.content) :])
                 lastmod = values[end] if dated else None
+                title = values[end + len(dated)] if self.titled else None
                 location = fill(values[1:end])
                 if has_images:
-                    url = Url(location, images=self._images_of(values[0], language))
+                    url = Url(location, title=title, images=self._images_of(values[0], language))
                     row.pages.append(self.maker.make(url, language, lastmod, content))
                 else:
-                    row.pages.append(make(location, language, lastmod, content))
+                    row.pages.append(make(location, language, lastmod, content, title))
             except Exception as error:  # noqa: BLE001 - one bad row costs one page
                 raise_if_passing(error)
                 row.error = describe(error)

@@ -25,6 +25,7 @@ from django_xmlsitemap.db.bulk import BATCH, among
 from django_xmlsitemap.db.connections import savepoint
 from django_xmlsitemap.exceptions import InvalidValueError, ProviderError
 from django_xmlsitemap.models import PendingChange, Rule, State
+from django_xmlsitemap.protocol.fields import parse_title
 from django_xmlsitemap.protocol.values import Url
 from django_xmlsitemap.providers import columns, images, keys, locales, relations, trees
 from django_xmlsitemap.providers.base import ModelProvider, overrides
@@ -55,7 +56,7 @@ class ModelReader(Reader):
         )
         # What `image_fields` holds for the batch in hand, by language and key.
         self.images: dict[str, dict[str, list[images.Stored]]] = {}
-        # Whether a location and a change test are all that can differ between its pages.
+        # Whether a location, a title and a change test are all that can differ between its pages.
         self.can_summarise = self.is_bare and bool(self.maker.longest)
 
     @isolated
@@ -99,6 +100,7 @@ class ModelReader(Reader):
             self.queries.begin_batch()
             tests = [self._change_test(obj, None) for obj in objects]
             locations = [*map(self.provider.location, objects)]
+            titles = [parse_title(self._title(obj)) for obj in objects]
             self.queries.end_batch(len(objects))
             return RowSummaries(
                 found,
@@ -106,6 +108,7 @@ class ModelReader(Reader):
                 [lastmod for lastmod, _ in tests],
                 [content_hash or date_digest(lastmod) for lastmod, content_hash in tests],
                 [*map(type, objects)],
+                titles,
                 found[-1] if len(found) == BATCH else None,
             )
 
@@ -123,9 +126,9 @@ class ModelReader(Reader):
     def rows_of(self, summaries: RowSummaries) -> list[Row]:
         """Make the rows that summaries stand for. If `is_plain`, that runs no provider code."""
         rows = {}
-        for key, location, lastmod, hashed, model in zip(*summaries[:-1], strict=True):
+        for key, location, lastmod, hashed, model, title in zip(*summaries[:-1], strict=True):
             content = None if self.tests_by_date else hashed
-            page = self.maker.make_bare(location, self.languages[0], lastmod, content)
+            page = self.maker.make_bare(location, self.languages[0], lastmod, content, title)
             rows[key] = Row(key, [page], model)
         return list(rows.values())
 
@@ -303,7 +306,8 @@ class ModelReader(Reader):
             obj = versions[language := self.languages[0]]
             if self.is_bare:
                 location = self.provider.location(obj)
-                return [self.maker.make_bare(location, language, *self._change_test(obj, None))]
+                test = self._change_test(obj, None)
+                return [self.maker.make_bare(location, language, *test, self._title(obj))]
             return [
                 self._page(obj, language, url) for url in evaluated(self.provider.urls_for(obj))
             ]
@@ -335,7 +339,13 @@ class ModelReader(Reader):
     def _page(self, obj: Any, language: str, url: Url) -> Page:
         if self.provider.image_fields and not url.images:
             url = replace(url, images=self._images_of(obj.pk, language))
+        if self.provider.title_field and url.title is None:
+            url = replace(url, title=self._title(obj))
         return self.maker.make(url, language, *self._change_test(obj, url.lastmod))
+
+    def _title(self, obj: Any) -> Any:
+        field = self.provider.title_field
+        return columns.read_title(obj, field) if field else None
 
     def _change_test(self, obj: Any, lastmod: object) -> tuple[object, str | None]:
         """Return a page's date and, unless that is the change test, the hash of its content."""

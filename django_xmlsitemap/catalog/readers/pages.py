@@ -44,6 +44,7 @@ class Page:
     priority: float | None = None
     extensions: str = ""
     size: int = 0
+    title: str | None = None
     terms: tuple[tuple[str, str], ...] = ()
 
 
@@ -71,6 +72,7 @@ class RowSummaries(NamedTuple):
     lastmods: Sequence[Any]
     hashes: Sequence[str]
     models: Sequence[Any]
+    titles: Sequence[str | None]
     cursor: str | None
 
 
@@ -148,9 +150,9 @@ class PageMaker:
         )
 
     def make_bare(
-        self, location: Any, language: str, lastmod: Any, content_hash: str | None
+        self, location: Any, language: str, lastmod: Any, content_hash: str | None, title: Any
     ) -> Page:
-        """Do what `make` does for `Url(location)`, but quickly when nothing is unusual."""
+        """Do what `make` does for a location and a title, but quickly when nothing is unusual."""
         if self.is_plain(location, lastmod):
             return Page(
                 location,
@@ -165,12 +167,14 @@ class PageMaker:
                 self.priority,
                 "",
                 xml.URL_OVERHEAD + len(location),
+                fields.parse_title(title),
             )
-        return self.make(Url(location), language, lastmod, content_hash)
+        return self.make(Url(location, title=title), language, lastmod, content_hash)
 
     def make(self, url: Url, language: str, lastmod: object, content_hash: str | None) -> Page:
         """Return the page for a URL. Without a `content_hash`, the date is the change test."""
         page = Page("", language, "" if url.key is None else key_text(url.key))
+        page.title = fields.parse_title(url.title)
         try:
             location = locations.resolve(url.loc, self.site.url)
         except InvalidValueError as error:

@@ -1,6 +1,6 @@
 """The provider: a row for each page, so that its rule outlives its versions."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
@@ -31,6 +31,10 @@ class Pages(ModelProvider):
     # A new domain may pair the sites differently.
     watch = [Site]
     _reports_own_branches = True
+
+    @classmethod
+    def _options(cls) -> Sequence[object]:
+        return [*super()._options(), "titles"]  # Entries that release 0.1 made have none.
 
     @classmethod
     def _reports(cls, model: Any) -> bool:
@@ -69,7 +73,7 @@ class Pages(ModelProvider):
         # The page may have been unpublished between the two queries.
         for content in obj.sitemap_contents[:1]:
             if location := _location(content.sitemap_path):
-                yield Url(location, lastmod=_last_change(content))
+                yield Url(location, title=content.title, lastmod=_last_change(content))
 
     def fingerprint(self, obj: Any) -> object:
         return [(_last_change(c), getattr(c, "sitemap_layout", None)) for c in obj.sitemap_contents]

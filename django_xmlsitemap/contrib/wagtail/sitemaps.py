@@ -27,6 +27,7 @@ class WagtailPages(ModelProvider):
     model = tree.Page
     sites = "__all__"
     lastmod_field = "last_published_at"
+    title_field = "title"
     watch = ["wagtailcore.Site", "wagtailcore.Locale"]
     _reports_own_branches = True
     _lists_images: Any = classproperty(lambda cls: checks.lists_images())
@@ -120,6 +121,7 @@ class WagtailPages(ModelProvider):
             yield Url(
                 location,
                 key="page" if location == own else None,
+                title=item.get("title"),
                 lastmod=_lastmod(obj, item),
                 changefreq=item.get("changefreq"),
                 priority=item.get("priority"),

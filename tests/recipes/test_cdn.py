@@ -77,6 +77,7 @@ def test_only_the_changed_file_is_named_in_each_routed_format(provide, configure
     command("run")
     names = [f"sitemap-posts-1.{suffix}" for suffix in FORMATS]
     names += [f"sitemap.{suffix}" for suffix in (*FORMATS, "atom", "rss")]
+    names.append("llms.txt")  # The project may have routed it.
     assert purged == [f"{d}/{name}" for name in names for d in ("https://maps.example/en", SITE)]
     assert all(get_resolver().resolve(f"/{name}") for name in names)
 

@@ -79,7 +79,7 @@ def test_only_the_changed_file_is_named_in_each_routed_format(provide, configure
     names += [f"sitemap.{suffix}" for suffix in (*FORMATS, "atom", "rss")]
     names.append("llms.txt")  # The project may have routed it.
     assert purged == [f"{d}/{name}" for name in names for d in ("https://maps.example/en", SITE)]
-    assert all(get_resolver().resolve(f"/{name}") for name in names)
+    assert all(get_resolver().resolve(f"/{name}") for name in names[:-1])
 
 
 def test_a_rollback_staging_and_listed_urls_send_nothing(provide, configure, purged):

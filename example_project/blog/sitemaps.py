@@ -10,6 +10,7 @@ from django_xmlsitemap import ModelProvider, News, Url, register
 class Posts(ModelProvider):
     name = "posts"
     model = Post
+    title_field = "title"
     lastmod_field = "updated_at"
     content_fields = ["title", "summary", "body"]
     related = ["category"]

@@ -3,15 +3,22 @@ from django.contrib import admin
 from django.contrib.auth.views import LoginView
 from django.urls import include, path
 
-from django_xmlsitemap.views import robots_txt
+from django_xmlsitemap.views import llms_txt, robots_txt
 from example import views
 
 admin.site.site_header = admin.site.site_title = "Plot & Trowel"
+
+GUIDE = {
+    "name": "Plot & Trowel",
+    "summary": "Notes on growing food in a small garden, and recipes for the harvest.",
+    "providers": ["pages", "posts", "recipes"],
+}
 
 urlpatterns = [
     path("", views.home, name="home"),
     path("", include("django_xmlsitemap.urls")),
     path("robots.txt", robots_txt),
+    path("llms.txt", llms_txt, GUIDE),
     path("api/", include("django_xmlsitemap.api.urls")),
     path("admin/", admin.site.urls),
     path("accounts/login/", LoginView.as_view(), name="login"),

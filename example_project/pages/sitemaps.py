@@ -8,6 +8,7 @@ from pages.models import Page
 class Pages(ModelProvider):
     name = "pages"
     model = Page
+    title_field = "title"
     lastmod_field = "updated_at"
     content_fields = ["title", "summary", "body"]
 

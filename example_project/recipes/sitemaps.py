@@ -10,6 +10,7 @@ from recipes.models import Recipe
 class Recipes(ModelProvider):
     name = "recipes"
     model = Recipe
+    title_field = "title"
     lastmod_field = "updated_at"
     # Each method below runs once under each language.
     languages = ["en", "de"]

@@ -11,6 +11,7 @@ from reference.models import Command
 class Commands(ModelProvider):
     name = "commands"
     model = Command
+    title_field = "name"
     lastmod_field = "updated"
     content_fields = ["revision"]
     terms = ["platform"]
@@ -36,4 +37,4 @@ class Reference(Provider):
 
     def urls(self) -> Iterator[Url]:
         if Command.objects.exists():
-            yield Url(reverse("reference:index"))
+            yield Url(reverse("reference:index"), title="Command reference")

@@ -13,6 +13,7 @@ from taxonomy.models import Term
 @register
 class Tags(TermProvider):
     name = "tags"
+    title_field = "name"
     item_model = Post
     term_field = "tags"
     item_related = ["category"]

@@ -63,6 +63,14 @@ def test_robots_txt_names_the_sitemap(seeded, client, settings):
     assert {"Disallow: /admin/", f"Sitemap: {settings.SITE_URL}/sitemap.xml"} <= set(lines)
 
 
+def test_llms_txt_links_to_pages_by_their_titles(seeded, client, settings):
+    lines = client.get("/llms.txt").text.splitlines()
+    assert lines[0] == "# Plot & Trowel"
+    recipe = Recipe.objects.get(slug="plum-tart")
+    assert f"- [{recipe.title_en}]({settings.SITE_URL}/recipes/plum-tart/)" in lines
+    assert f"- [{recipe.title_de}]({settings.SITE_URL}/de/recipes/plum-tart/)" in lines
+
+
 def test_recipes_have_a_picture_and_two_languages_until_one_is_removed(seeded, client, listed):
     english, german = "/recipes/plum-tart/", "/de/recipes/plum-tart/"
     urls = listed()

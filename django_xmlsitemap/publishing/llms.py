@@ -19,7 +19,7 @@ from django_xmlsitemap.publishing.picks import Pick, checked
 from django_xmlsitemap.sites import Site
 
 if TYPE_CHECKING:
-    from django_xmlsitemap.protocol.values import Text
+    from django.utils.functional import _StrOrPromise as Text
 
 Words: TypeAlias = "Text | Callable[[Site], Text]"
 LINKS, MAX_LINKS, MAX_BYTES = 100, 1_000, 100_000

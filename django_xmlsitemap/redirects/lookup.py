@@ -1,6 +1,7 @@
 """From a request that found no page to the URL that the page has now."""
 
 from contextlib import suppress
+from typing import Any
 from urllib.parse import quote
 
 from django.conf import settings as django_settings
@@ -83,7 +84,7 @@ def _page_at(site: Site, paths: list[str]) -> tuple[str, Entry] | None:
         .annotate(has_changes=Exists(waiting_for(OuterRef("section__provider"), site.name)))
     )
     order = State.values.index
-    stored = sorted(entries, key=lambda entry: (order(entry.state), -entry.pk))
+    stored: list[Any] = sorted(entries, key=lambda entry: (order(entry.state), -entry.pk))
     claims = [(entry.path, entry) for entry in stored if entry.state != State.GONE]
     claims += [(f.path, f.entry) for f in former_addresses().filter(url_hash__in=hashes)]
     # These may have been published again, under another name.

@@ -42,6 +42,7 @@ class Settings:
     KEEP_REDIRECTS = Setting(timedelta(days=400))
     API_TOKENS = Setting[dict[str, dict[str, Any]]]({})
     EXPORT_STORAGE = Setting[str | None](None)
+    NOINDEX_TAG = Setting(False)
     STAGING = Setting(False)
     TRACK_CHANGES = Setting(True)
     WAGTAIL_IMAGES = Setting(False)

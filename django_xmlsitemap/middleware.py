@@ -5,7 +5,9 @@ from typing import Any
 
 from asgiref.sync import iscoroutinefunction, markcoroutinefunction, sync_to_async
 from django.http import HttpRequest, HttpResponseBase
+from django.utils.deprecation import MiddlewareMixin
 
+from django_xmlsitemap import noindex
 from django_xmlsitemap.redirects.responses import redirect_if_moved
 
 
@@ -37,3 +39,16 @@ class MovedPagesMiddleware:
 
 def _is_miss(request: HttpRequest, response: HttpResponseBase) -> bool:
     return response.status_code == 404 and request.method in ("GET", "HEAD")
+
+
+class NoIndexMiddleware(MiddlewareMixin):
+    """Sends `X-Robots-Tag: noindex` on the pages that a rule hides, and with STAGING on all."""
+
+    # Editors are offered the choice only if some middleware has this.
+    sends_noindex = True
+
+    def process_response(
+        self, request: HttpRequest, response: HttpResponseBase
+    ) -> HttpResponseBase:
+        noindex.mark(request, response)
+        return response

@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 
 from django_xmlsitemap.editors import answers, inclusion, questions
 from django_xmlsitemap.editors.availability import is_available
-from django_xmlsitemap.editors.form_section import AUTOMATIC, FIELDS, SitemapSection
+from django_xmlsitemap.editors.form_section import AUTOMATIC, CONFIRM, FIELDS, SitemapSection
 from django_xmlsitemap.editors.permissions import may_change_rules
 from django_xmlsitemap.editors.subjects import Subjects
 from django_xmlsitemap.models import State
@@ -127,7 +127,7 @@ class SitemapAdminMixin(_Base):
             options = {
                 "fields": [
                     n
-                    for n in (FIELDS[0], AUTOMATIC, *FIELDS[1:])
+                    for n in (FIELDS[0], CONFIRM, AUTOMATIC, *FIELDS[1:])
                     if editable and n in shown.form.fields
                 ],
                 "classes": ["xmlsitemap-section"],

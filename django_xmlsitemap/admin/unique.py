@@ -75,7 +75,7 @@ class UniqueRowsAdmin(_Admin):
             inclusion.refresh()
             changes = self.deletion_as_rules(rows)
             impact = impact_of(changes)
-            if impact.leaving or impact.joining or impact.winner or not impact.is_complete:
+            if impact.changes_any or impact.winner or not impact.is_complete:
                 return forecast(request, impact)
             return [(_("No URL will leave or join the sitemap."), [])]
 

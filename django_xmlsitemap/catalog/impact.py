@@ -31,7 +31,7 @@ from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import NotReadyError, ProviderError
 from django_xmlsitemap.models import Entry, Rule, Section, SitemapFile, State
-from django_xmlsitemap.models.rules import rule_anchor
+from django_xmlsitemap.models.rules import HIDDEN, Choice, choice_values, rule_anchor
 from django_xmlsitemap.providers import keys, registry, relations
 from django_xmlsitemap.providers.base import overrides
 from django_xmlsitemap.sites import get_sites
@@ -51,39 +51,52 @@ class Impact:
     """What would happen. With no `covered` URL, nothing matches.
 
     A covered URL leaves, joins, is `overruled` by another rule such as `winner`, or is already as
-    the change would have it.
+    the change would have it. Besides, it may be hidden from search engines, or cease to be.
     """
 
     covered: int = 0
     leaving: int = 0
     joining: int = 0
     overruled: int = 0
+    hiding: int = 0
+    unhiding: int = 0
+    hiding_examples: list[str] = field(default_factory=list)
     leaving_examples: list[str] = field(default_factory=list)
     joining_examples: list[str] = field(default_factory=list)
     winner: Rule | None = None
     is_complete: bool = True
     # Whether to ask first: many URLs would leave, or may among those that were not counted.
     is_many: bool = False
+    # Whether a rule would begin to hide more than one page, now or later. That always asks first.
+    hides_widely: bool = False
+
+    @property
+    def changes_any(self) -> bool:
+        """Whether any URL that was counted would change."""
+        return bool(self.leaving or self.joining or self.hiding or self.unhiding)
 
 
-def impact_of(changes: Mapping[Target, bool | None]) -> Impact:
-    """Say what would follow if these rules had this `include`. None clears it, as deleting does."""
+def impact_of(changes: Mapping[Target, Choice]) -> Impact:
+    """Say what would follow if these rules had this `choice`. None clears it, as deleting does."""
     identities = [target.identity for target in changes]
-    stored = dict(Rule.objects.filter(identity__in=identities).values_list("identity", "include"))
+    stored = {rule.identity: rule.choice for rule in Rule.objects.filter(identity__in=identities)}
     proposed, aims = [], []
-    may_remove = False
+    may_remove = hides_widely = False
     for number, (target, include) in enumerate(changes.items(), 1):
         before = stored.get(target.identity)
         may_remove |= include != before and (include is False or before is True)
+        hides_widely |= include == HIDDEN != before and _is_wide(target)
         if include is not None or before is not None:
             proposed.append(_unsaved(-number, target, include))
             # To lift an exclusion is to aim at including, and the reverse.
-            aims.append(_unsaved(-number, target, not before if include is None else include))
-    impact, budget, sites = Impact(), Budget.for_request(), get_sites()
+            aims.append(
+                _unsaved(-number, target, before is not True if include is None else include)
+            )
+    impact, budget, sites = Impact(hides_widely=hides_widely), Budget.for_request(), get_sites()
     leaving: Counter[int] = Counter()
     sections = Section.objects.filter(active=True).select_related("site").order_by("pk")
     for section in sections if proposed else ():
-        if budget.spent or impact.leaving + impact.joining >= _MOST_READ:
+        if budget.spent or max(impact.leaving + impact.joining, impact.hiding) >= _MOST_READ:
             impact.is_complete = False
             break
         if site := sites.get(section.site.name):
@@ -94,16 +107,23 @@ def impact_of(changes: Mapping[Target, bool | None]) -> Impact:
                 impact.is_complete = False
             leaving[section.site_id] += impact.leaving - earlier
     impact.is_many = (
-        impact.leaving >= MANY
+        hides_widely
+        or max(impact.leaving, impact.hiding) >= MANY
         or (not impact.is_complete and may_remove)
         or any(count >= _FEW and count * 2 >= _listed(pk) for pk, count in leaving.items())
     )
     return impact
 
 
-def _unsaved(pk: int, target: Target, include: bool | None) -> Rule:
+def _is_wide(target: Target) -> bool:
+    return "*" in target.target if target.kind == Kind.PATH else target.kind != Kind.PAGE
+
+
+def _unsaved(pk: int, target: Target, choice: Choice) -> Rule:
     anchor, length = rule_anchor(target.kind, target.target)
-    return Rule(pk=pk, include=include, anchor=anchor, anchor_length=length, **asdict(target))
+    return Rule(
+        pk=pk, anchor=anchor, anchor_length=length, **asdict(target), **choice_values(choice)
+    )
 
 
 def _listed(site_id: int) -> int:
@@ -147,12 +167,20 @@ class _Forecast:
                     aim_id, aim = _decision(alone, row, page)
                     if aim_id and (row.key, page.path) in found:
                         rule_id, will_be = _decision(after, row, page)
-                        winner = after.rules.get(rule_id) if will_be != aim else None
+                        # To lift a rule aims at listing. One that excludes is content with hiding.
+                        is_met = will_be == aim or (aim is False and will_be == HIDDEN)
+                        winner = None if is_met else after.rules.get(rule_id)
                         self._add(page, _decision(before, row, page)[1], will_be, winner)
 
-    def _add(self, page: Page, was: bool, will_be: bool, winner: Rule | None) -> None:
+    def _add(self, page: Page, before: Choice, after: Choice, winner: Rule | None) -> None:
         impact = self.impact
         impact.covered += 1
+        impact.unhiding += before == HIDDEN != after
+        if after == HIDDEN != before:
+            impact.hiding += 1
+            if len(impact.hiding_examples) < _EXAMPLES:
+                impact.hiding_examples.append(self.context.site.origin + page.path)
+        was, will_be = before is True, after is True
         if was != will_be:
             impact.leaving += was
             impact.joining += will_be
@@ -248,6 +276,8 @@ class _Forecast:
         return reached
 
 
-def _decision(rulebook: Rulebook, row: Row, page: Page) -> tuple[int, bool]:
+def _decision(rulebook: Rulebook, row: Row, page: Page) -> tuple[int, Choice]:
     """Return the id of the rule that decides whether a page is included, or 0, and the answer."""
-    return rule_decisions(rulebook.applied_rules(row, page)).get("include", (0, True))
+    decisions = rule_decisions(rulebook.applied_rules(row, page))
+    rule_id, included = decisions.get("include", (0, True))
+    return rule_id, HIDDEN if "noindex" in decisions else included

@@ -20,7 +20,7 @@ from django_xmlsitemap.changes.reporting import report
 from django_xmlsitemap.db.connections import connection
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import Entry, PendingChange, Rule, Section
-from django_xmlsitemap.models.rules import rule_anchor, rule_identity
+from django_xmlsitemap.models.rules import HIDDEN, choice_values, rule_anchor, rule_identity
 from django_xmlsitemap.protocol import fields, locations
 from django_xmlsitemap.providers import keys, registry
 from django_xmlsitemap.providers.base import ModelProvider, Provider
@@ -28,6 +28,7 @@ from django_xmlsitemap.sites import Site, get_sites
 
 Kind = Rule.Kind
 UNCHANGED: Any = type("Unchanged", (), {"__repr__": lambda self: "UNCHANGED"})()
+_DECIDING = ("include", "changefreq", "priority")
 # Each hint, its parser, and how a rule stores its absence.
 _PARSERS = (("changefreq", fields.parse_changefreq, ""), ("priority", fields.parse_priority, None))
 
@@ -60,6 +61,7 @@ def set_rule(
     provider: type[Provider] | str | None = None,
     site: Site | str | None = None,
     include: bool | None = UNCHANGED,
+    noindex: bool | None = UNCHANGED,
     changefreq: str | None = UNCHANGED,
     priority: float | str | None = UNCHANGED,
 ) -> None:
@@ -69,7 +71,7 @@ def set_rule(
     if len(given) != 1:
         raise InvalidValueError(f"set_rule() takes exactly one of {', '.join(targets)}.")
     target = target_for(*given[0], site=site)
-    store(target, include=include, changefreq=changefreq, priority=priority)
+    store(target, include=include, noindex=noindex, changefreq=changefreq, priority=priority)
 
 
 def target_for(kind: str, value: Any, site: Site | str | None = None) -> Target:
@@ -133,15 +135,19 @@ def parse_pattern(text: object) -> tuple[str, str]:
 def store(target: Target, **values: Any) -> Rule | None:
     """Change some values of a rule. A rule that is left with none is deleted."""
     values = {name: value for name, value in values.items() if value is not UNCHANGED}
-    if values.get("include") not in (True, False, None):
-        raise InvalidValueError(f"include is True, False or None, not {values['include']!r}.")
+    for name in ("include", "noindex"):
+        if values.get(name) not in (True, False, None):
+            raise InvalidValueError(f"{name} is True, False or None, not {values[name]!r}.")
+    if values.get("include") and values.get("noindex"):
+        raise InvalidValueError("A page cannot have both include=True and noindex=True.")
     for name, parse, empty in _PARSERS:
         if name in values:
             values[name] = empty if values[name] in (None, "") else parse(values[name])
     with transaction.atomic(using=connection().alias):
         rules = Rule.objects.select_for_update()
         rule = rules.filter(identity=target.identity).first()
-        if rule is None and any(value not in (None, "") for value in values.values()):
+        values |= _choice_after(rule or Rule(), values)
+        if rule is None and any(values.get(name) not in (None, "") for name in _DECIDING):
             defaults = {**asdict(target), **values}
             rule = rules.get_or_create(identity=target.identity, defaults=defaults)[0]
         if rule is None or all(getattr(rule, name) == value for name, value in values.items()):
@@ -153,6 +159,16 @@ def store(target: Target, **values: Any) -> Rule | None:
             return None
         rule.save()
     return rule
+
+
+def _choice_after(rule: Rule, values: dict[str, Any]) -> dict[str, bool | None]:
+    """Return `include` and `noindex` once some values are given for a rule."""
+    if values.get("noindex"):
+        return choice_values(HIDDEN)
+    if rule.choice == HIDDEN and "noindex" not in values and values.get("include", False) is False:
+        return choice_values(HIDDEN)
+    # To stop hiding a page is to undo its exclusion too, unless that is asked for.
+    return choice_values(values.get("include", None if rule.choice == HIDDEN else rule.include))
 
 
 def _changes_for(rule: Rule) -> list[Change]:
@@ -203,6 +219,7 @@ def _clean(rule: Rule) -> None:
 def _before_save(instance: Rule, raw: bool, using: str, **kwargs: Any) -> None:
     if raw:
         _clean(instance)
+    instance.noindex = instance.choice == HIDDEN
     instance.identity = rule_identity(*instance.natural_key())
     instance.anchor, instance.anchor_length = rule_anchor(instance.kind, instance.target)
     rules = Rule.objects.using(using)

@@ -53,6 +53,7 @@ _EXPECTED: dict[str, tuple[Callable[[Any], bool], str]] = {
     ),
     "CHANGEFREQ": _FLAG,
     "PRIORITY": _FLAG,
+    "NOINDEX_TAG": _FLAG,
     "STAGING": _FLAG,
     "TRACK_CHANGES": _FLAG,
     "WAGTAIL_IMAGES": _FLAG,

@@ -46,6 +46,8 @@ def label(standings: Sequence[Standing]) -> tuple[str, str]:
         return Cause.EXCLUDED.value, _("Partly excluded")
     if first.is_draft and first.is_kept_listed:
         return Cause.HELD.value, _("Not public, but its address is listed")
+    if all(standing.hidden for standing in standings):
+        return Cause.EXCLUDED.value, _("Hidden from search engines")
     cause = Cause.EXCLUDED if excluded else first.cause
     return cause.value, str(cause.label)
 

@@ -9,6 +9,7 @@ The page that it returns sends the same request again, marked as confirmed. A sc
 admin gives a template of its own, which includes `xmlsitemap/confirm_form.html`.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from django.contrib import admin
@@ -40,8 +41,12 @@ def ask_first(
         for value in values
         if name != "csrfmiddlewaretoken"
     ]
+    hides = impact.hides_widely or impact.hiding
     own = {
-        "title": _("Take these URLs out of the sitemap?"),
+        "title": _("Hide these pages from search engines?")
+        if hides
+        else _("Take these URLs out of the sitemap?"),
+        "hides": hides,
         "subtitle": None,
         "forecast": forecast(request, impact),
         "posted": [*posted, (CONFIRMED, "yes")],
@@ -62,14 +67,21 @@ def forecast(request: HttpRequest, impact: Impact) -> list[tuple[str, list[str]]
         text = ngettext(
             "%(count)s URL will leave the sitemap.", "%(count)s URLs will leave the sitemap.", count
         )
-        say(text, count, impact.leaving_examples)
+        say(
+            text,
+            count,
+            [url for url in impact.leaving_examples if url not in impact.hiding_examples],
+        )
     if count := impact.joining:
         text = ngettext(
             "%(count)s URL will join the sitemap.", "%(count)s URLs will join the sitemap.", count
         )
         say(text, count, impact.joining_examples)
+    _say_hiding(impact, say)
     if not impact.is_complete:
         say(_("Not every page could be checked just now, so more URLs may change."))
+    elif not impact.covered and impact.hides_widely:
+        say(_("The sitemap knows no such page at present, but the site may have some."))
     elif not impact.covered:
         say(_("No URL changes: no public page matches at present."))
     elif not lines and impact.overruled < impact.covered:
@@ -93,3 +105,27 @@ def forecast(request: HttpRequest, impact: Impact) -> list[tuple[str, list[str]]
             )
         say(text, count, rule=winner)
     return lines
+
+
+def _say_hiding(impact: Impact, say: Callable[..., None]) -> None:
+    if count := impact.hiding:
+        text = ngettext(
+            "%(count)s URL will be hidden from search engines.",
+            "%(count)s URLs will be hidden from search engines.",
+            count,
+        )
+        say(text, count, impact.hiding_examples)
+    if count := impact.unhiding:
+        text = ngettext(
+            "%(count)s URL will no longer be hidden from search engines.",
+            "%(count)s URLs will no longer be hidden from search engines.",
+            count,
+        )
+        say(text, count)
+    if impact.hides_widely:
+        say(
+            _(
+                "Every page that the rule covers, now or later, will drop out of search results. "
+                "It can take weeks for a page to come back."
+            )
+        )

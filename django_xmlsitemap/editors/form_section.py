@@ -12,18 +12,22 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
 from django_xmlsitemap.catalog.entries.rulebook import rule_decisions
+from django_xmlsitemap.catalog.rules import Target
 from django_xmlsitemap.catalog.standing import Forecast, Standing, forecast
-from django_xmlsitemap.editors import answers, inclusion
+from django_xmlsitemap.catalog.standing.hiding import can_hide
+from django_xmlsitemap.editors import answers, hiding, inclusion
 from django_xmlsitemap.editors.automatic import automatic_text, hint_text
 from django_xmlsitemap.editors.rule_changes import change_rule
 from django_xmlsitemap.editors.rule_names import name_rules
 from django_xmlsitemap.editors.subjects import Subjects
 from django_xmlsitemap.models import Rule
-from django_xmlsitemap.models.rules import CHANGEFREQ_CHOICES
+from django_xmlsitemap.models.rules import CHANGEFREQ_CHOICES, HIDDEN, Choice, choice_values
 
 FIELDS = INCLUDE, CHANGEFREQ, PRIORITY = "sitemap_include", "sitemap_changefreq", "sitemap_priority"
 # Only where there is a rule that includes the row.
 AUTOMATIC = "sitemap_automatic"
+# Only once the editor has chosen to hide a term, and with it all its pages.
+CONFIRM = "sitemap_confirm"
 
 
 class SitemapSection:
@@ -41,6 +45,7 @@ class SitemapSection:
     ) -> None:
         self.request, self.site, self.obj = request, site, obj
         self.subjects = Subjects(model)
+        self.can_hide = can_hide()
         self.target = None if obj is None or obj._state.adding else self.subjects.target(obj)
 
     @cached_property
@@ -60,6 +65,14 @@ class SitemapSection:
             return self.target.target not in self.subjects.excluded_terms()
         is_out = self.standings and all(standing.excluded for standing in self.standings)
         return not is_out and self.rule.include is not False
+
+    @property
+    def choice(self) -> Choice:
+        """What `included` says, but telling a hidden row from one that is only left out."""
+        by_rules = self.standings and all(standing.hidden for standing in self.standings)
+        if self.rule.choice == HIDDEN or (by_rules and not self.subjects.are_terms):
+            return HIDDEN
+        return self.included
 
     @cached_property
     def _beneath(self) -> tuple[Forecast | None, dict[str, Rule]]:
@@ -105,6 +118,11 @@ class SitemapSection:
                 **common,
             ),
         }
+        if self.can_hide:
+            fields[INCLUDE] = hiding.three_way_field(self.choice, **common)
+            if self.subjects.are_terms:
+                fields[INCLUDE].help_text = reach
+                fields |= self._question()
         if self.target and self.rule.include:
             fields[AUTOMATIC] = forms.BooleanField(
                 label=_("Back to automatic"),
@@ -112,6 +130,13 @@ class SitemapSection:
                 help_text=_("Removes the rule that includes it, so that wider rules decide."),
             )
         return fields
+
+    def _question(self) -> dict[str, forms.Field]:
+        """Ask within the form, which a page of its own could not send again with its uploads."""
+        posted = self.request.POST
+        if self.target and posted.get(INCLUDE) == HIDDEN != posted.get(f"initial-{INCLUDE}"):
+            return {CONFIRM: hiding.confirmation_field(self.request, self.target)}
+        return {}
 
     def _automatic(self, name: str) -> str:
         url, rules = self._beneath
@@ -137,6 +162,8 @@ class SitemapSection:
 
     def _values(self) -> list[tuple[str, str]]:
         values = [(_("Include in the sitemap"), _("Yes") if self.included else _("No"))]
+        if self.can_hide and self.choice == HIDDEN:
+            values.append((_("Hidden from search engines"), _("Yes")))
         for name, label in (("changefreq", _("Frequency")), ("priority", _("Priority"))):
             own = hint_text(name, getattr(self.rule, name))
             values.append((label, own or self._automatic(name) or _("Automatic")))
@@ -151,9 +178,15 @@ class SitemapSection:
         target = self.subjects.target(obj)
         wanted = values.pop(INCLUDE, None)
         hints = {name.removeprefix("sitemap_"): value for name, value in values.items()}
-        if wanted is False:
-            hints["include"] = False
+        is_out = wanted in (False, HIDDEN)
+        if is_out:
+            hints |= choice_values(wanted)
         if hints:
             change_rule(self.request, target, **hints)
-        if self.target and wanted is not False and (wanted or AUTOMATIC in changed):
+        if wanted is False and self.can_hide:
+            # The row's rule for one site would go on hiding it.
+            for rule in inclusion.own_rules([target]):
+                if rule.noindex:
+                    change_rule(self.request, Target(*rule.natural_key()), **choice_values(False))
+        if self.target and not is_out and (wanted or AUTOMATIC in changed):
             inclusion.choose(self.request, [target], wanted)

@@ -24,6 +24,7 @@ from django_xmlsitemap.editors.permissions import may_change_rules
 from django_xmlsitemap.editors.rule_changes import change_rule
 from django_xmlsitemap.exceptions import ConfigurationError, NotReadyError
 from django_xmlsitemap.models import Rule
+from django_xmlsitemap.models.rules import HIDDEN, Choice
 from django_xmlsitemap.sites import get_sites
 
 MOST_AT_ONCE = 1_000
@@ -160,8 +161,10 @@ def _report(count: int, *, wanted: bool | None, are_terms: bool) -> str:
     )
 
 
-def history_text(wanted: bool | None) -> str:
+def history_text(wanted: Choice) -> str:
     """Return what a page's own history says of a choice."""
     if wanted is None:
         return _("Left to the wider rules of the sitemap.")
+    if wanted == HIDDEN:
+        return _("Hidden from search engines.")
     return _("Included in the sitemap.") if wanted else _("Excluded from the sitemap.")

@@ -48,8 +48,13 @@ def question(
         )
         lines.append((text % {"count": len(also)}, [*map(uri_to_iri, also[:_EXAMPLES])]))
     if not wanted:
-        impact = impact_of(dict.fromkeys(targets, wanted))
-        if not lines:
+        changes = dict.fromkeys(targets, wanted)
+        # To exclude a page leaves its own hiding as it is, but lifts a wider rule's.
+        for rule in inclusion.own_rules(targets) if wanted is False else ():
+            if rule.noindex:
+                changes.pop(Target(*rule.natural_key()), None)
+        impact = impact_of(changes)
+        if not (lines or (wanted is False and impact.unhiding)):
             return confirmation.ask_first(request, impact, context)
         lines = confirmation.forecast(request, impact) + lines
     if not lines:

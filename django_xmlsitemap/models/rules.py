@@ -2,7 +2,7 @@
 
 import json
 from hashlib import sha1
-from typing import ClassVar
+from typing import ClassVar, Final, Literal
 from zlib import crc32
 
 from django.apps import apps
@@ -15,6 +15,10 @@ from django.utils.translation import pgettext_lazy
 
 from django_xmlsitemap.models.base import PrimaryManager, Table
 from django_xmlsitemap.providers import registry
+
+# What a rule says of its pages: listed, not listed, hidden from search engines too, or nothing.
+Choice = bool | Literal["noindex"] | None
+HIDDEN: Final = "noindex"
 
 CHANGEFREQ_CHOICES = [
     ("always", _("always")),
@@ -54,6 +58,11 @@ def rule_anchor(kind: str, target: str) -> tuple[int, int | None]:
     return anchor_number(first), len(first)
 
 
+def choice_values(choice: Choice) -> dict[str, bool | None]:
+    """Return the `include` and `noindex` that store a choice."""
+    return {"include": False if choice == HIDDEN else choice, "noindex": choice == HIDDEN}
+
+
 class RuleManager(PrimaryManager["Rule"]):
     def get_by_natural_key(self, kind: str, scope: str, target: str, site: str) -> "Rule":
         return self.get(identity=rule_identity(kind, scope, target, site))
@@ -91,6 +100,10 @@ class Rule(Table):
         pgettext_lazy("sitemap", "site"), max_length=255, blank=True, default=""
     )
     include = models.BooleanField(_("include"), null=True, blank=True)
+    # Counts only beside `include=False`, since release 0.1 changes that and leaves this.
+    noindex = models.BooleanField(
+        _("hidden from search engines"), default=False, db_default=False, db_index=True
+    )
     changefreq = models.CharField(
         _("frequency"), max_length=7, choices=CHANGEFREQ_CHOICES, blank=True, default=""
     )
@@ -118,6 +131,11 @@ class Rule(Table):
     def __str__(self) -> str:
         name = self.title or self.plain_title()
         return f"{name} ({self.site})" if self.site else name
+
+    @property
+    def choice(self) -> Choice:
+        """`include` and `noindex` as the one choice that they are."""
+        return HIDDEN if self.noindex and self.include is False else self.include
 
     def plain_title(self) -> str:
         """Name the target without a query, so a row goes by its type and key: "Post 13"."""

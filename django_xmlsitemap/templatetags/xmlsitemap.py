@@ -2,12 +2,14 @@
 
 from datetime import datetime, timedelta
 
+from django.http import HttpRequest
 from django.template import Context, Library
 from django.utils.safestring import SafeString
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
+from django_xmlsitemap.catalog.standing.noindex import is_hidden
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.publishing import robots
@@ -23,6 +25,14 @@ def sitemap_lines(context: Context) -> SafeString:
     request = getattr(context, "request", None) or context.get("request")
     # robots.txt is not HTML: escaping would break a URL with an ampersand.
     return SafeString(robots.lines(robots.sites_for(request)))
+
+
+@register.simple_tag(takes_context=True)
+def noindex_meta(context: Context) -> SafeString:
+    """Write the robots meta tag if the requested page is hidden from search engines."""
+    request = getattr(context, "request", None) or context.get("request")
+    hidden = settings.STAGING or (isinstance(request, HttpRequest) and is_hidden(request))
+    return SafeString('<meta name="robots" content="noindex">' if hidden else "")
 
 
 @register.filter(name="xmlsitemap_ago")

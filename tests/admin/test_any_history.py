@@ -5,6 +5,8 @@ from random import Random
 import pytest
 
 from django_xmlsitemap import explain, set_rule
+from django_xmlsitemap.models.rules import HIDDEN, choice_values
+from tests.admin.test_hiding import MIDDLEWARE
 from tests.admin.test_mixin import POSTS, form_of, section
 from tests.helpers import crawl, edit, post
 from tests.testapp.models import Post, Tag
@@ -23,6 +25,13 @@ def urls_of(page):
     return {f"https://{host}/blog/{page.slug}/" for host in HOSTS.values()}
 
 
+def marked(client, page):
+    """The URLs of a page that are sent with the header."""
+    path = page.get_absolute_url()
+    hosts = (h for h in HOSTS.values() if "X-Robots-Tag" in client.get(path, HTTP_HOST=h))
+    return {f"https://{host}{path}" for host in hosts}
+
+
 def said(editor, page):
     """The form's paragraph on each URL of a page."""
     spans = editor.open(form_of(page)).find_class("xmlsitemap-url")
@@ -39,7 +48,7 @@ def step(random, editor, tags):
             set_rule(
                 **{kind: targets[kind]},
                 site=random.choice([None, None, *HOSTS]),
-                include=random.choice([True, False, False, None]),
+                **choice_values(random.choice([True, False, HIDDEN, HIDDEN, None])),
                 priority=random.choice([None, 0.11, 0.22]),
             )
         case 3:
@@ -56,7 +65,8 @@ def step(random, editor, tags):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_screens_tell_the_truth(editor, client, provide, configure, seed):
+def test_the_screens_tell_the_truth(editor, client, provide, configure, settings, seed):
+    settings.MIDDLEWARE = [MIDDLEWARE, *settings.MIDDLEWARE]
     configure(SITES=[{"URL": f"https://{host}", "NAME": name} for name, host in HOSTS.items()])
     provide(Posts, terms=("tags",), sites="__all__", priority=0.5)
     random, tags = Random(seed), [Tag.objects.create(slug=slug) for slug in "tu"]
@@ -66,6 +76,7 @@ def test_the_screens_tell_the_truth(editor, client, provide, configure, seed):
     for _ in range(4):
         for _ in range(4):
             step(random, editor, tags)
+        first = {page: marked(client, page) for page in Post.objects.filter(published=True)}
         found = {
             name: set(editor.column(POSTS, "slug", in_sitemap=name))
             for name in ("listed", "excluded")
@@ -77,8 +88,13 @@ def test_the_screens_tell_the_truth(editor, client, provide, configure, seed):
             assert {url for url in urls if paragraphs[url].startswith("Listed")} == in_map
             assert {url for url in urls if explain(url).listed} == in_map
             assert (page.slug in found["listed"]) == bool(in_map)
-            if not page.published:
+            hidden = {url for url in urls if "hides it from search" in paragraphs[url]}
+            assert not hidden & in_map
+            if page.published:
+                assert first[page] == marked(client, page) == hidden
+            else:
                 edit(page, published=True)
+                assert marked(client, page) == hidden
                 in_map = served(client).keys() & urls
                 assert {url for url in urls if "It will be listed" in paragraphs[url]} == in_map
                 edit(page, published=False)

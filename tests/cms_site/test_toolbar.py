@@ -99,3 +99,14 @@ def test_the_dialog_says_so_when_a_table_is_missing(editor):
         cursor.execute(f"ALTER TABLE {Rule._meta.db_table} RENAME TO absent")
     shown = get_messages(editor.client.get(url).wsgi_request)
     assert any("cannot be consulted" in str(message) for message in shown)
+
+
+def test_hiding_covers_every_language(settings, tree, editor, visitor):
+    settings.MIDDLEWARE = ["django_xmlsitemap.middleware.NoIndexMiddleware", *settings.MIDDLEWARE]
+    visitor.crawl()
+    for value in ("noindex", "False", "noindex", "True"):
+        submit(editor, tree["docs"], sitemap_include=value)
+        for path in ("/en/docs/", "/de/doku/"):
+            response = visitor.get(f"https://site.example{path}")
+            assert response.status_code == 200
+            assert ("X-Robots-Tag" in response) == (value == "noindex")

@@ -387,3 +387,26 @@ def test_in_a_browser(live_server, press, admin_client, tmp_path):
     listed = press.crawl()
     assert {"/en/news/", "/en/latest/"} & listed.paths == {"/en/latest/"}
     assert (listed["/en/about/"].priority, listed["/en/about/"].changefreq) == ("0.9", "yearly")
+
+
+def test_hiding_a_page_and_a_type_from_search_engines(press, admin_client, settings):
+    settings.MIDDLEWARE = ["django_xmlsitemap.middleware.NoIndexMiddleware", *settings.MIDDLEWARE]
+    page = Article.objects.live().first()
+
+    def hidden():
+        parts = urlsplit(page.full_url)
+        response = admin_client.get(parts.path, HTTP_HOST=parts.netloc)
+        assert response.status_code == 200
+        return "X-Robots-Tag" in response
+
+    for value in ("noindex", "False", "True"):
+        submit(admin_client, page, include=value)
+        assert hidden() == (value == "noindex")
+    asked = submit(admin_client, ARTICLES, include="noindex")
+    assert not hidden()
+    (form,) = html.fromstring(asked.content).xpath("//main//form")
+    admin_client.post(ARTICLES, dict(form.form_values()))
+    assert hidden()
+    submit(admin_client, ARTICLES, include="True")
+    assert not hidden()
+    assert not Rule.objects.exists()

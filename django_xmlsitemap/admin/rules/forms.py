@@ -16,15 +16,23 @@ from django.utils.translation import gettext_lazy as _
 from django_xmlsitemap.admin import typed_urls
 from django_xmlsitemap.admin.rules.choices import page_types, providers, term
 from django_xmlsitemap.catalog.rules import Target, target_for, target_of
+from django_xmlsitemap.catalog.standing.hiding import can_hide
 from django_xmlsitemap.editors.answers import ask
+from django_xmlsitemap.editors.hiding import choice_field
 from django_xmlsitemap.editors.permissions import refused
 from django_xmlsitemap.editors.rule_names import row_name
 from django_xmlsitemap.exceptions import InvalidValueError, NotReadyError, RegistrationError
 from django_xmlsitemap.models import Rule
+from django_xmlsitemap.models.rules import HIDDEN, Choice, choice_values
 
 Kind = Rule.Kind
 NOTHING = ("", "---------")
 VALUES = ("include", "changefreq", "priority")
+RULE_CHOICES: dict[Choice, Any] = {
+    True: _("Include"),
+    False: _("Exclude"),
+    HIDDEN: _("Exclude, and hide from search engines"),
+}
 
 if TYPE_CHECKING:
     _Form = forms.ModelForm[Rule]
@@ -114,6 +122,14 @@ class RuleForm(_Form):
         fields["page"].widget.attrs["data-choices"] = reverse(
             "admin:xmlsitemap_rule_choices", args=[Kind.PAGE]
         )
+        if can_hide() or self.instance.choice == HIDDEN:
+            fields["include"] = choice_field(
+                [("", _("Leave as it is")), *RULE_CHOICES.items()],
+                required=False,
+                label=self.base_fields["include"].label,
+                help_text=self.base_fields["include"].help_text,
+            )
+            self.initial["include"] = self.instance.choice
         chosen = self["term"].value() or ""
         self.chosen_term = term(self.admin_site, self.request, chosen)
         fields["term"].widget.choices = [("", "")] + (
@@ -129,6 +145,8 @@ class RuleForm(_Form):
     def clean(self) -> dict[str, Any]:
         super().clean()
         data = self.cleaned_data
+        values = choice_values(data.get("include"))
+        data["include"], self.instance.noindex = values["include"], bool(values["noindex"])
         if self.errors:
             return data
         kind = data.get("kind") or self.instance.kind

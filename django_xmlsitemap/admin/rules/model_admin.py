@@ -19,17 +19,19 @@ from django.utils.translation import gettext_lazy as _
 
 from django_xmlsitemap.admin import typed_urls
 from django_xmlsitemap.admin.rules.choices import pages, terms
-from django_xmlsitemap.admin.rules.forms import VALUES, RuleForm
+from django_xmlsitemap.admin.rules.forms import RULE_CHOICES, VALUES, RuleForm
 from django_xmlsitemap.admin.rules.outcome import Outcome, outcome
 from django_xmlsitemap.admin.unique import UniqueRowsAdmin
 from django_xmlsitemap.admin.why import why
 from django_xmlsitemap.catalog.rules import Target
+from django_xmlsitemap.catalog.standing.hiding import can_hide
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.editors import inclusion
 from django_xmlsitemap.editors.confirmation import ask_first
 from django_xmlsitemap.editors.permissions import changeable, refused
 from django_xmlsitemap.editors.rule_names import affected, name_rules
 from django_xmlsitemap.models import PendingChange, Rule, Section
+from django_xmlsitemap.models.rules import HIDDEN
 from django_xmlsitemap.sites import get_sites
 
 Kind = Rule.Kind
@@ -183,6 +185,9 @@ class RuleAdmin(UniqueRowsAdmin):
             target.append("site")
         return [(None, {"fields": target}), (_("What it decides"), {"fields": VALUES})]
 
+    def get_list_filter(self, request: HttpRequest) -> Any:
+        return [*self.list_filter, "noindex"] if can_hide() else self.list_filter
+
     def get_readonly_fields(self, request: HttpRequest, obj: Rule | None = None) -> Any:
         return ("kind_name", "applies_to") if obj else ()
 
@@ -209,7 +214,9 @@ class RuleAdmin(UniqueRowsAdmin):
 
     @admin.display(description=_("in the sitemap"), ordering="include")
     def decision(self, rule: Rule) -> Any:
-        return {True: _("Include"), False: _("Exclude"), None: None}[rule.include]
+        if rule.choice == HIDDEN and not can_hide():
+            return _("Exclude (the site is not set up to hide pages)")
+        return RULE_CHOICES.get(rule.choice)
 
     @admin.display(description=_("URLs affected"))
     def urls_affected(self, rule: Any) -> str | None:

@@ -11,6 +11,7 @@ from django_xmlsitemap.catalog.impact import Impact, impact_of
 from django_xmlsitemap.catalog.rules import Target
 from django_xmlsitemap.editors.confirmation import forecast
 from django_xmlsitemap.models import Rule
+from django_xmlsitemap.models.rules import HIDDEN
 
 
 @dataclass
@@ -26,19 +27,24 @@ def outcome(request: HttpRequest, rule: Rule) -> Outcome:
     """Compare a rule that a form has filled in with the stored one."""
     target = Target(*rule.natural_key())
     stored = Rule.objects.filter(pk=rule.pk, include__isnull=False).first() if rule.pk else None
-    before = {Target(*stored.natural_key()): stored.include} if stored else {}
-    after = {} if rule.include is None else {target: rule.include}
+    before = {Target(*stored.natural_key()): stored.choice} if stored else {}
+    after = {} if rule.include is None else {target: rule.choice}
     if before == after:
         return _of_hints(request, target)
     impact = impact_of({**dict.fromkeys(before), **after})
     sentences = forecast(request, impact)
+    if rule.choice == HIDDEN and impact.is_complete and not (impact.covered or impact.hides_widely):
+        # A path is hidden even if no provider lists it.
+        return Outcome(
+            impact, [(_("The page will be hidden from search engines."), [])], is_idle=False
+        )
     if rule.include and impact.winner and rule.kind == impact.winner.kind:
         advice = _(
             "Between rules of one kind, Exclude wins. "
             "To keep a page in, add a rule that applies to that page."
         )
         sentences.append((advice, []))
-    is_idle = impact.is_complete and not (impact.leaving or impact.joining)
+    is_idle = impact.is_complete and not (impact.changes_any or impact.hides_widely)
     return Outcome(impact, sentences, is_idle or bool(impact.winner))
 
 

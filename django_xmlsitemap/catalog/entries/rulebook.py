@@ -3,6 +3,7 @@
 Each of `include`, `changefreq` and `priority` is decided apart, by the narrowest kind of rule that
 sets it. The result is stored in `Entry.applied_rules` as JSON, with the id of the deciding rule:
 `{"include": [12, false]}` says that rule 12 excludes the page, and no rule gives it a hint.
+`"noindex": [12, true]` is added if the rule that decides `include` also hides the page.
 """
 
 import json
@@ -16,7 +17,7 @@ from django_xmlsitemap.catalog.readers.pages import Page, Row
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.models import Entry, Rule, State
-from django_xmlsitemap.models.rules import anchor_number
+from django_xmlsitemap.models.rules import HIDDEN, anchor_number
 from django_xmlsitemap.protocol import limits
 from django_xmlsitemap.providers import keys, registry
 from django_xmlsitemap.providers.base import ModelProvider
@@ -162,6 +163,9 @@ class Rulebook:
                 ]
                 if deciding and name not in result:
                     result[name] = min(deciding)[1:]
+                    hiding = [r.pk for r in rules if name == "include" and r.choice == HIDDEN]
+                    if hiding:
+                        result |= {"include": (min(hiding), False), "noindex": (min(hiding), True)}
         return json.dumps(result, sort_keys=True) if result else ""
 
     def terms_behind(self, applied_rules: str) -> tuple[tuple[str, str], ...]:

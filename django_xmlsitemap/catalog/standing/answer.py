@@ -8,6 +8,7 @@ from django.utils.encoding import uri_to_iri
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
+from django_xmlsitemap.catalog.standing.hiding import can_hide
 from django_xmlsitemap.models import Entry, Rule, State
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.providers.labels import provider_name
@@ -90,6 +91,11 @@ class Standing:
         return self.cause == Cause.EXCLUDED or (rule is not None and rule.include is False)
 
     @property
+    def hidden(self) -> bool:
+        """Whether a rule hides it from search engines, or will once it is public."""
+        return "noindex" in self.rules and self.excluded and can_hide()
+
+    @property
     def will_be_listed(self) -> bool:
         """Whether it is listed, is about to be, or will be once the page is public."""
         if self.is_draft:
@@ -104,7 +110,7 @@ class Standing:
     @property
     def reason(self) -> str:
         """Plain sentences in the active language. A rule goes by its `title`, if it has one."""
-        sentences = [self._cause(), str(self.note), self._prospect(), self._rival()]
+        sentences = [self._cause(), str(self.note), self._prospect(), self._hiding(), self._rival()]
         return " ".join(filter(None, sentences))
 
     @property
@@ -159,6 +165,15 @@ class Standing:
         if (rule := self.rules["include"]).kind == Rule.Kind.PAGE:
             return _("Once it is public, a rule on this page will exclude it.")
         return _("Once it is public, the rule “%(rule)s” will exclude it.") % {"rule": rule}
+
+    def _hiding(self) -> str:
+        if not ("noindex" in self.rules and self.excluded):
+            return ""
+        if can_hide():
+            return _("That rule also hides it from search engines.")
+        return _(
+            "That rule should hide it from search engines, but the site is not set up for that."
+        )
 
     def _rival(self) -> str:
         if not (self.rival and self.is_kept_listed):

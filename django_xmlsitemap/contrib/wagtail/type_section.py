@@ -17,6 +17,7 @@ from django_xmlsitemap.editors.automatic import hint_text
 from django_xmlsitemap.editors.form_section import INCLUDE, SitemapSection
 from django_xmlsitemap.editors.rule_names import name_rules
 from django_xmlsitemap.models import Rule
+from django_xmlsitemap.models.rules import HIDDEN, choice_values
 from django_xmlsitemap.sites import get_sites
 
 
@@ -56,12 +57,28 @@ class TypeSection:
     def fields(self) -> dict[str, forms.Field]:
         """Return the fields, with their initial values."""
         fields = self.blank.fields()
-        box = fields[INCLUDE]
-        box.help_text = _(
-            "Untick to leave these pages out. A page's own settings come before its type's."
-        )
+        box: Any = fields[INCLUDE]
+        if self.blank.can_hide:
+            box.help_text = _("A page's own settings come before its type's.")
+        else:
+            box.help_text = _(
+                "Untick to leave these pages out. A page's own settings come before its type's."
+            )
         if self.blocker:
             box.initial, box.disabled = bool(self.rule.include and not self.final), bool(self.final)
+            if self.blank.can_hide:
+                own = self.rule.choice
+                box.initial = (
+                    own
+                    if own == HIDDEN or not (own is None or self.final)
+                    else (self.final or self.blocker).choice
+                )
+                box.disabled = False
+                if self.final:
+                    # Between rules of one kind, hiding beats excluding, and that beats including.
+                    box.choices = [
+                        pair for pair in box.choices if pair[0] in (self.final.choice, HIDDEN)
+                    ]
         for name in ("changefreq", "priority"):
             if rule := self.wider.get(name):
                 context = {"rule": rule, "value": hint_text(name, getattr(rule, name))}
@@ -84,6 +101,6 @@ class TypeSection:
     def changes(self, form: forms.Form) -> dict[str, Any]:
         """Return what the editor changed, as values of the type's rule."""
         values = {n.removeprefix("sitemap_"): form.cleaned_data[n] for n in form.changed_data}
-        if values.get("include") and not self.blocker:
-            values["include"] = None
+        if "include" in values and (choice := values.pop("include")) is not None:
+            values |= choice_values(None if choice is True and not self.blocker else choice)
         return values

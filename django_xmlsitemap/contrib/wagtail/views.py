@@ -166,7 +166,7 @@ class TypeSettingsView(SettingsView):
 
     def form_valid(self, form: forms.Form) -> HttpResponse:
         if "include" in (values := self.section.changes(form)):
-            impact = impact_of({self.section.target: values["include"]})
+            impact = impact_of({self.section.target: Rule(**values).choice})
             template = "xmlsitemap/wagtail/confirm.html"
             if question := ask_first(self.request, impact, self.get_context_data(), template):
                 return question

@@ -1,0 +1,204 @@
+"""Says whether a requested page is hidden from search engines.
+
+One query returns the paths that are hidden, the page's entry with what the rules decided for it,
+and whether that decision may be out of date. Usually that settles it. Just after an edit, and only
+on a site that hides something, the waiting changes are applied first. If they cannot be, as when
+another process has the lock, the rules are worked out for this one page.
+"""
+
+import logging
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from django.core.exceptions import DisallowedHost
+from django.db import OperationalError
+from django.db.models import (
+    Case,
+    Exists,
+    ExpressionWrapper,
+    F,
+    OuterRef,
+    Q,
+    QuerySet,
+    TextField,
+    Value,
+    When,
+)
+from django.http import HttpRequest
+
+from django_xmlsitemap.catalog.entries.duplicates import OWNING
+from django_xmlsitemap.catalog.entries.rulebook import Rulebook, matches, rule_decisions
+from django_xmlsitemap.catalog.jobs.pending_changes import waiting_for
+from django_xmlsitemap.catalog.jobs.scheduler import JobKind, catch_up
+from django_xmlsitemap.catalog.readers.pages import Page, Row
+from django_xmlsitemap.catalog.standing.forecasts import forecast_on
+from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.db.connections import (
+    connection,
+    in_transaction,
+    savepoint,
+    short_busy_timeout,
+)
+from django_xmlsitemap.db.prepared import Prepared
+from django_xmlsitemap.exceptions import NotReadyError
+from django_xmlsitemap.models import Entry, Rule, Section, SiteMap
+from django_xmlsitemap.models.rules import anchor_number
+from django_xmlsitemap.protocol import locations
+from django_xmlsitemap.providers import registry
+from django_xmlsitemap.providers.base import ModelProvider
+from django_xmlsitemap.sites import Site, get_sites
+
+logger = logging.getLogger("django_xmlsitemap")
+
+# How long a page's request spends on waiting changes, in seconds.
+_CATCH_UP_SECONDS = 0.1
+
+
+def is_hidden(request: HttpRequest) -> bool:
+    """Say whether a rule hides the requested page. It is found out once, and a fault means no."""
+    known = vars(request)
+    if "_xmlsitemap_hidden" not in known:
+        known["_xmlsitemap_hidden"] = False
+        try:
+            known["_xmlsitemap_hidden"] = _is_hidden(request)
+        except Exception:
+            logger.exception("A page is served without knowing whether it is to be hidden.")
+    return bool(known["_xmlsitemap_hidden"])
+
+
+class _Known(NamedTuple):
+    """A page's entry."""
+
+    provider: str
+    path: str
+    key: str
+    applied_rules: str
+
+
+@dataclass
+class _Found:
+    # The hidden paths and patterns that may match.
+    patterns: list[str] = field(default_factory=list)
+    # Whether a rule of another kind hides anything.
+    has_others: bool = False
+    entry: _Known | None = None
+    # The providers whose entries may be out of date, each with whether changes wait for it.
+    stale: dict[str, bool] = field(default_factory=dict)
+
+
+def _is_hidden(request: HttpRequest) -> bool:
+    site = _site_of(request)
+    bare = locations.encode(request.path.replace("%", "%25").replace("?", "%3F"))
+    query = request.META.get("QUERY_STRING", "")
+    full = f"{bare}?{locations.encode(query)}" if query else bare
+    found = _look_up(site, bare, full)
+    on_bare = any(matches(pattern, bare) for pattern in found.patterns)
+    # Rules such as `*?page=*`. Any other query leaves the page what it is without one.
+    on_query = any(matches(p, full) and not matches(p, bare) for p in found.patterns)
+    if not (site and (on_bare or on_query or found.has_others)):
+        return on_bare or on_query
+    waits = found.stale.get(found.entry.provider) if found.entry else any(found.stale.values())
+    if waits and not in_transaction():
+        with suppress(NotReadyError, OperationalError), short_busy_timeout():
+            catch_up(site, Budget.for_request(_CATCH_UP_SECONDS, waits=False), JobKind.CHANGES)
+        found = _look_up(site, bare, full)
+    if (entry := found.entry) is None:
+        return on_bare or on_query
+    if on_query and entry.path != full:
+        return True
+    applied = entry.applied_rules
+    if entry.provider in found.stale:
+        with savepoint(connection().alias):
+            applied = _decided_afresh(site, entry)
+    return "noindex" in rule_decisions(applied)
+
+
+def _site_of(request: HttpRequest) -> Site | None:
+    """A project's only site answers under any name, as on a developer's machine."""
+    sites = get_sites()
+    if len(sites) == 1:
+        return next(iter(sites))
+    with suppress(DisallowedHost):
+        for directory in sorted(filter(request.path.startswith, sites.directories), reverse=True):
+            if site := sites.served_at(request.get_host(), directory):
+                return site
+    return None
+
+
+def _decided_afresh(site: Site, entry: _Known) -> str:
+    """Apply today's rules. A plain provider cannot be asked for one page, so its terms are old."""
+    provider = registry.get(entry.provider)
+    if provider and issubclass(provider, ModelProvider):
+        for each in forecast_on(site, provider, [entry.key]):
+            if each.page.path == entry.path:
+                return each.applied_rules
+    if provider is None:
+        return entry.applied_rules
+    row = Row(entry.key, [Page(entry.path)], getattr(provider, "model", None))
+    rulebook = Rulebook(entry.provider, site, [row])
+    rulebook.cover([Entry(path=entry.path, applied_rules=entry.applied_rules)])
+    page = Page(entry.path, terms=rulebook.terms_behind(entry.applied_rules))
+    return rulebook.applied_rules(row, page)
+
+
+def _look_up(site: Site | None, bare: str, full: str) -> _Found:
+    with savepoint(connection().alias):
+        rows = _everything.tuples(
+            site=site.name if site else "",
+            bare_hash=site.hash(bare) if site else 0,
+            full_hash=site.hash(full) if site else 0,
+            bare_anchor=anchor_number(bare.replace("*", "%2A")),
+            full_anchor=anchor_number(full.replace("*", "%2A")),
+        )
+    found, entries = _Found(), {}
+    for what, name, text, key, applied_rules in rows:
+        if what == "path":
+            found.patterns.append(text)
+        elif what == "entry":
+            entries[text] = _Known(name, text, key, applied_rules)
+        elif what == "others":
+            found.has_others = True
+        else:
+            found.stale[name] = what == "waiting"
+    found.entry = entries.get(full) or entries.get(bare)
+    return found
+
+
+def _union(site: Any, bare_hash: Any, full_hash: Any, bare_anchor: Any, full_anchor: Any) -> Any:
+    hiding = Rule.objects.filter(Q(site="") | Q(site=site), noindex=Value(True), include=False)
+    # Between rules on paths hiding wins, so the others on paths need not be read.
+    paths = hiding.filter(
+        Q(anchor_length__isnull=False) | Q(anchor=bare_anchor) | Q(anchor=full_anchor),
+        kind=Rule.Kind.PATH,
+    )
+    entries = Entry.objects.filter(
+        Q(url_hash=bare_hash) | Q(url_hash=full_hash), state__in=OWNING, section__active=True
+    )
+    others = SiteMap.objects.filter(Exists(hiding.exclude(kind=Rule.Kind.PATH)), name=site)
+    waits = Exists(waiting_for(OuterRef("provider"), site))
+    stale = Section.objects.filter(
+        waits | Q(resync_requested__gt=F("resync_completed")), site__name=site, active=True
+    )
+    return _columns(paths, Value("path"), Value(""), F("target")).union(
+        _columns(
+            entries,
+            Value("entry"),
+            *map(F, ("section__provider", "path", "source_key", "applied_rules")),
+        ),
+        _columns(others, Value("others")),
+        _columns(
+            stale, Case(When(waits, Value("waiting")), default=Value("resync")), F("provider")
+        ),
+        all=True,
+    )
+
+
+def _columns(rows: QuerySet[Any], *columns: Any) -> QuerySet[Any]:
+    """Select five columns of text, so that rows of different tables can be in one result."""
+    padded = [*columns, *[Value("")] * (5 - len(columns))]
+    named = {f"column_{n}": ExpressionWrapper(each, TextField()) for n, each in enumerate(padded)}
+    return rows.order_by().annotate(**named).values_list(*named)
+
+
+_everything = Prepared(Rule, _union)

@@ -12,7 +12,7 @@ from django.db import connection
 
 from django_xmlsitemap import explain
 from django_xmlsitemap.models import Entry, Rule, UrlChange
-from tests.helpers import blog, crawl
+from tests.helpers import blog, crawl, sync
 from tests.migrations import released_site
 from tests.testapp.providers import Pages, Posts
 
@@ -49,7 +49,7 @@ def test_a_released_database_serves_the_same_files_and_takes_old_saves(
     before = json.loads(released("fill"))
     call_command("migrate", "xmlsitemap", verbosity=0)
     settings.XMLSITEMAP = released_site.XMLSITEMAP
-    provide(Posts)
+    untitled = provide(Posts)
     provide(Pages, pages=released_site.PAGES)
 
     after = crawl(client)
@@ -67,6 +67,13 @@ def test_a_released_database_serves_the_same_files_and_takes_old_saves(
     assert Entry.objects.get(path="/blog/p2/").change_count == 1
     assert set(UrlChange.objects.values_list("path", flat=True)) == blog("p2", "p3", "p4")
     assert set(UrlChange.objects.values_list("base", flat=True)) == {"site.example/"}
+
+    provide.remove(untitled)
+    provide(Posts, title_field="slug")
+    assert sync("posts") == (0, 0, 0)
+    assert Entry.objects.get(path="/blog/p2/").title == "p2"
+    assert [f.modified for f in crawl(client).files] == [f.modified for f in after.files]
+    assert set(UrlChange.objects.values_list("path", flat=True)) == blog("p2", "p3", "p4")
 
     released("save")  # A server that has not been restarted yet.
     assert crawl(client).paths == after.paths - blog("p7") | blog("new")

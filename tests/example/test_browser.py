@@ -75,9 +75,9 @@ def confirm(page):
     page.locator(".messagelist .success").wait_for()
 
 
-def untick(page, row):
+def leave_out(page, row):
     page.goto(f"/admin/{row._meta.app_label}/{row._meta.model_name}/{row.pk}/change/")
-    page.locator("input[name=sitemap_include]").uncheck()
+    page.get_by_label("Not listed, but search engines may still show it").check()
     save(page)
 
 
@@ -102,11 +102,11 @@ def test_an_editor_takes_a_page_terms_and_a_page_type_out(page, listed):
     posts = Post.objects.public()
 
     about = Page.objects.get(slug="visiting")
-    untick(page, about)
+    leave_out(page, about)
     assert withdrawn() == paths([about])
 
     frost, soil = Tag.objects.filter(name__in=["Frost", "Soil"]).order_by("name")
-    untick(page, frost)
+    leave_out(page, frost)
     assert withdrawn() >= paths([frost, *posts.filter(tags=frost)])
 
     exclude(page, "Tag or category")
@@ -128,3 +128,16 @@ def test_an_editor_takes_a_page_terms_and_a_page_type_out(page, listed):
     page.get_by_label("URL or path").fill(min(others))
     page.get_by_role("button", name="Explain").click()
     page.get_by_text("The rule “Posts” excludes it.").wait_for()
+
+
+def test_an_editor_hides_a_tag_from_search_engines(page, listed):
+    tag = Tag.objects.get(name="Frost")
+    path = Post.objects.public().filter(tags=tag).first().get_absolute_url()
+    assert path in set(listed())
+    page.goto(f"/admin/taxonomy/tag/{tag.pk}/change/")
+    page.get_by_label("Not listed, and hidden from search engines").check()
+    page.locator("input[name=_save]").click()
+    page.get_by_label("Yes, hide them").check()
+    save(page)
+    assert page.goto(path).headers["x-robots-tag"] == "noindex"
+    assert path not in set(listed())

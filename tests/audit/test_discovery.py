@@ -127,3 +127,13 @@ def test_an_endless_calendar_ends(audit, web):
     assert len(web.paths) == 51
     assert "--max-pages" in audit("--discover", "--max-pages=7").summary["notes"][0]
     assert len(web.paths) == 7
+
+
+def test_pages_that_a_rule_hides_are_not_missing(audit, web, listing):
+    listing("/", "/known/")
+    web.page("/", "/known/", "/unknown/", "/new/")
+    web.page("/new/")
+    for path in ("/known/", "/unknown/"):
+        set_rule(path=path, noindex=True)
+        web.answer(path, 200, path.encode(), Content_Type="text/html", X_Robots_Tag="noindex")
+    assert audit("--discover").kinds == {("missing", "/new/")}

@@ -10,7 +10,7 @@ from django.utils import translation
 from lxml import html
 
 from django_xmlsitemap.models import Rule
-from tests.cms_site.editing import Editor, admin_url, alternates
+from tests.cms_site.editing import Editor, Visitor, admin_url, alternates
 
 DIALOG = "xmlsitemap_cms_page"
 
@@ -101,9 +101,9 @@ def test_the_dialog_says_so_when_a_table_is_missing(editor):
     assert any("cannot be consulted" in str(message) for message in shown)
 
 
-def test_hiding_covers_every_language(settings, tree, editor, visitor):
+def test_hiding_covers_every_language(settings, tree, editor):
     settings.MIDDLEWARE = ["django_xmlsitemap.middleware.NoIndexMiddleware", *settings.MIDDLEWARE]
-    visitor.crawl()
+    visitor = Visitor()  # A client keeps the middleware of its first request.
     for value in ("noindex", "False", "noindex", "True"):
         submit(editor, tree["docs"], sitemap_include=value)
         for path in ("/en/docs/", "/de/doku/"):

@@ -194,7 +194,7 @@ def _union(site: Any, bare_hash: Any, full_hash: Any, bare_anchor: Any, full_anc
     )
 
 
-def _columns(rows: QuerySet[Any], *columns: Any) -> QuerySet[Any]:
+def _columns(rows: QuerySet[Any], *columns: Any) -> Any:
     """Select five columns of text, so that rows of different tables can be in one result."""
     padded = [*columns, *[Value("")] * (5 - len(columns))]
     named = {f"column_{n}": ExpressionWrapper(each, TextField()) for n, each in enumerate(padded)}

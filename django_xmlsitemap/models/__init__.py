@@ -10,6 +10,13 @@ from django_xmlsitemap.models.maps import Document, Section, SiteMap, SitemapFil
 from django_xmlsitemap.models.notifications import NotifierState, Removal, Submission
 from django_xmlsitemap.models.redirects import FormerAddress
 from django_xmlsitemap.models.rules import Rule
+from django_xmlsitemap.models.search_console import (
+    QueuedInspection,
+    ReadBackState,
+    SitemapReport,
+    SpentInspection,
+    Verdict,
+)
 from django_xmlsitemap.models.sets import StoredUrl
 from django_xmlsitemap.models.statistics import Dashboard, Fetch
 
@@ -29,12 +36,16 @@ __all__ = [
     "PendingChange",
     "PublishedFile",
     "QueuedAudit",
+    "QueuedInspection",
+    "ReadBackState",
     "RecentWrite",
     "Removal",
     "Rule",
     "Section",
     "SiteMap",
     "SitemapFile",
+    "SitemapReport",
+    "SpentInspection",
     "State",
     "StoredUrl",
     "Submission",
@@ -42,4 +53,5 @@ __all__ = [
     "Undelivered",
     "Update",
     "UrlChange",
+    "Verdict",
 ]

@@ -1,0 +1,134 @@
+"""What Google Search Console says of a site's sitemap and pages. See `search_console/`."""
+
+from django.db import models
+
+from django_xmlsitemap.models.base import InstantField, Table
+from django_xmlsitemap.models.maps import SiteMap
+
+
+class Verdict(Table):
+    """Google's latest word on one URL. A page that was never inspected has no row.
+
+    `url_hash` is `Entry.url_hash`. Google's fields hold its own words, or "" where it gave none:
+    an enum may have a value that we do not know, and any of them is text from outside.
+    """
+
+    site = models.ForeignKey(SiteMap, models.CASCADE, related_name="verdicts", db_index=False)
+    provider = models.CharField(max_length=100)
+    url_hash = models.BigIntegerField(unique=True)
+    path = models.TextField()
+    inspected_at = InstantField()
+
+    # Whether `verdict` says that the page is on Google. Null if it says neither yes nor no.
+    is_indexed = models.BooleanField(null=True)
+    verdict = models.CharField(max_length=100, default="")
+    # Free text in English, such as "Crawled - currently not indexed".
+    coverage_state = models.CharField(max_length=255, default="")
+    page_fetch_state = models.CharField(max_length=100, default="")
+    indexing_state = models.CharField(max_length=100, default="")
+    robots_txt_state = models.CharField(max_length=100, default="")
+    last_crawled_at = InstantField(null=True)
+    google_canonical = models.TextField(default="")
+    user_canonical = models.TextField(default="")
+    # The page's report in Search Console: an https URL, or "".
+    result_link = models.TextField(default="")
+
+    # When the random sample last drew the page, and `is_indexed` as it was then. The estimated
+    # share counts these two alone. Pages that are not indexed are inspected again and the others
+    # are not, so `is_indexed` itself would drift upwards.
+    sampled_at = InstantField(null=True)
+    sample_is_indexed = models.BooleanField(null=True)
+
+    # The last change of the page that Google is known to have crawled, and the earliest crawl
+    # after it that we saw. Both or neither are set. Google tells only of its latest crawl, so
+    # their difference is an upper bound.
+    change_at = InstantField(null=True)
+    change_crawled_at = InstantField(null=True)
+
+    # The inspections in a row that left something to wait for, and when to look again.
+    misses = models.IntegerField(default=0)
+    recheck_at = InstantField(null=True)
+    # Made up for the demo. It has nothing to do with the random sample.
+    is_demo = models.BooleanField(default=False)
+
+    class Meta(Table.Meta):
+        indexes = (
+            models.Index(
+                fields=["site", "provider", "sampled_at"], name="xmlsitemap_verdict_drawn"
+            ),
+            models.Index(fields=["site", "recheck_at"], name="xmlsitemap_verdict_recheck"),
+        )
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class QueuedInspection(Table):
+    """An editor's request to inspect a URL. It is deleted when Google has answered."""
+
+    site = models.ForeignKey(SiteMap, models.CASCADE, related_name="queued_inspections")
+    url_hash = models.BigIntegerField(unique=True)
+    path = models.TextField()
+    asked_at = InstantField()
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class SpentInspection(Table):
+    """One call that counts against a property's allowance. See `search_console/allowance.py`."""
+
+    # A digest of the property's name, which sites may share.
+    property_key = models.CharField(max_length=40)
+    site = models.CharField(max_length=255)
+    at = InstantField()
+
+    class Meta(Table.Meta):
+        indexes = (models.Index(fields=["property_key", "at"], name="xmlsitemap_spent_recent"),)
+
+    def __str__(self) -> str:
+        return f"{self.site} at {self.at}"
+
+
+class SitemapReport(Table):
+    """What Google said of a site's index, or of one of its files, at `ReadBackState.read_at`.
+
+    A site that has been read and has no row with `is_index` has an index unknown to Google.
+    """
+
+    site = models.ForeignKey(SiteMap, models.CASCADE, related_name="sitemap_reports")
+    url = models.TextField()
+    is_index = models.BooleanField(default=False)
+    submitted_at = InstantField(null=True)
+    downloaded_at = InstantField(null=True)
+    is_pending = models.BooleanField(default=False)
+    errors = models.BigIntegerField(default=0)
+    warnings = models.BigIntegerField(default=0)
+    # The pages that Google found in it. Null if it does not say.
+    url_count = models.BigIntegerField(null=True)
+    is_demo = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return self.url
+
+
+class ReadBackState(Table):
+    """How reading back goes for one site."""
+
+    site = models.OneToOneField(SiteMap, models.CASCADE, related_name="read_back")
+    # When it was first on. Earlier changes are left to the random sample.
+    started_at = InstantField()
+    # When the site's `SitemapReport`s were last read.
+    read_at = InstantField(null=True)
+    # For each provider, how far its changes have been inspected. See `search_console/choice.py`.
+    cursors = models.JSONField(default=dict)
+    # While calls fail: why, in English, how often in a row, and when to try again.
+    problem = models.TextField(default="")
+    is_refused = models.BooleanField(default=False)
+    failures = models.IntegerField(default=0)
+    retry_at = InstantField(null=True)
+    # A digest of the options that had the problem. Other options start afresh.
+    options = models.CharField(max_length=64, default="")
+
+    def __str__(self) -> str:
+        return self.problem or "working"

@@ -72,11 +72,11 @@ class Answer:
     def raise_for_status(self, advice: str = "Check the address in its options.") -> None:
         """Raise TemporaryError, or RefusedError with the advice, unless the status is 2xx."""
         if self.is_temporary:
-            raise TemporaryError(f"The answer was “{self}”.", self.retry_after)
+            raise TemporaryError(f"The answer was “{self}”.", self.retry_after, status=self.status)
         if 300 <= self.status < 400:
             advice = "Redirects are not followed: put the final address in its options."
         if not self.ok:
-            raise RefusedError(f"The answer was “{self}”. {advice}")
+            raise RefusedError(f"The answer was “{self}”. {advice}", status=self.status)
 
 
 def request(
@@ -88,6 +88,7 @@ def request(
     timeout: timedelta = TIMEOUT,
     secrets: Iterable[str] = (),
     direct: bool = False,
+    max_body: int = MAX_BODY,
 ) -> Answer:
     """Make one request, by the environment's proxy unless `direct`.
 
@@ -123,7 +124,7 @@ def request(
                 decode_content=False,
             ) as response,
         ):
-            content = _read(response)
+            content = _read(response, max_body)
     except urllib3.exceptions.ReadTimeoutError:
         raise TemporaryError(f"No answer from {peer} in {seconds:g} s.") from None
     except (urllib3.exceptions.HTTPError, OSError) as error:
@@ -138,11 +139,11 @@ def request(
     return Answer(response.status, excerpt(text, secrets), response.headers, content)
 
 
-def _read(response: urllib3.BaseHTTPResponse) -> bytes:
+def _read(response: urllib3.BaseHTTPResponse, limit: int) -> bytes:
     """Read a body's start. A server that trickles it holds nobody up."""
     content = b""
     with suppress(urllib3.exceptions.ReadTimeoutError):
-        while len(content) < MAX_BODY and (chunk := response.read1(MAX_BODY - len(content))):
+        while len(content) < limit and (chunk := response.read1(limit - len(content))):
             content += chunk
     return content
 

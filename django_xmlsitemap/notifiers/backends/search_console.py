@@ -13,10 +13,14 @@ from django_xmlsitemap.notifiers import http
 from django_xmlsitemap.notifiers.base import Notifier
 from django_xmlsitemap.notifiers.errors import RefusedError, TemporaryError
 from django_xmlsitemap.notifiers.rounds import Round
+from django_xmlsitemap.sites import Site
 
 _ENDPOINT = "https://searchconsole.googleapis.com"
 _SCOPE = "https://www.googleapis.com/auth/webmasters"
 _KEY_HINT = "Give the path of a service account's JSON key, or its contents."
+_INSPECTIONS, _MOST_INSPECTIONS = 1_000, 2_000
+# The list of an index's files comes in one answer.
+_MAX_BODY = 32 * 2**20
 # Google's APIs may report a spent quota as 403.
 _QUOTA = (b"ratelimitexceeded", b"quotaexceeded", b"dailylimitexceeded")
 
@@ -24,7 +28,7 @@ _QUOTA = (b"ratelimitexceeded", b"quotaexceeded", b"dailylimitexceeded")
 class SearchConsole(Notifier):
     """Submits the site's index."""
 
-    option_names = ("CREDENTIALS", "PROPERTY", "ENDPOINT")
+    option_names = ("CREDENTIALS", "PROPERTY", "ENDPOINT", "READ_BACK", "INSPECTIONS_PER_DAY")
     _token = ""
 
     def check(self) -> Iterator[tuple[str, str]]:
@@ -45,26 +49,69 @@ class SearchConsole(Notifier):
                 )
         if not http.is_address(self.options.get("ENDPOINT", _ENDPOINT)):
             yield "ENDPOINT is not an http or https URL.", f"Leave it out to use {_ENDPOINT}."
+        if not isinstance(read_back := self.options.get("READ_BACK", False), bool):
+            yield f"READ_BACK is {read_back!r}.", "Use True or False."
+        count = self.options.get("INSPECTIONS_PER_DAY", _INSPECTIONS)
+        if type(count) is not int or not 0 <= count <= _MOST_INSPECTIONS:
+            yield (
+                f"INSPECTIONS_PER_DAY is {count!r}.",
+                f"Use a whole number from 0 to {_MOST_INSPECTIONS}, Google's limit for a property.",
+            )
 
     def secrets(self) -> list[str]:
         return [*super().secrets(), self._token]
 
-    def send(self, round: Round) -> None:
-        site, given = round.site, self.options.get("PROPERTY", {})
-        name = given.get(site.name, site.url) if isinstance(given, Mapping) else given
-        if http.is_address(name):
-            name = f"{name.rstrip('/')}/"
-        self._sign_in()
-        answer = round.request(
-            "PUT",
-            f"{self.options.get('ENDPOINT', _ENDPOINT).rstrip('/')}/webmasters/v3"
-            f"/sites/{quote(name, safe='')}/sitemaps/{quote(site.index_url, safe='')}",
-            headers={"Authorization": f"Bearer {self._token}"},
+    @property
+    def reads_back(self) -> bool:
+        """Whether the project wants to be shown what Google made of its pages."""
+        return self.options.get("READ_BACK") is True
+
+    @property
+    def inspections_per_day(self) -> int:
+        """How many of a property's daily URL inspections the app may spend."""
+        return int(self.options.get("INSPECTIONS_PER_DAY", _INSPECTIONS))
+
+    def property_for(self, site: Site) -> str:
+        """Return the name of a site's property, as the API spells it."""
+        given = self.options.get("PROPERTY", {})
+        name: str = given.get(site.name, site.url) if isinstance(given, Mapping) else given
+        return f"{name.rstrip('/')}/" if http.is_address(name) else name
+
+    def call(self, method: str, path: str, body: Mapping[str, Any] | None = None) -> http.Answer:
+        """Call the API at an encoded path, such as "webmasters/v3/sites", with a body for JSON.
+
+        Return a 2xx answer, or raise TemporaryError or RefusedError. The error's `status` is the
+        API's, and None if it did not answer or the sign-in failed.
+        """
+        headers = self._sign_in()
+        if body is not None:
+            headers["Content-Type"] = "application/json"
+        answer = http.request(
+            method,
+            self._url(path),
+            headers=headers,
+            body=None if body is None else json.dumps(body).encode(),
+            timeout=self.options.get("TIMEOUT", http.TIMEOUT),
+            secrets=self.secrets(),
+            max_body=_MAX_BODY,
         )
+        self._raise_for_status(answer, "right")
+        return answer
+
+    def send(self, round: Round) -> None:
+        name, index = self.property_for(round.site), round.site.index_url
+        path = f"webmasters/v3/sites/{quote(name, safe='')}/sitemaps/{quote(index, safe='')}"
+        answer = round.request("PUT", self._url(path), headers=self._sign_in())
+        self._raise_for_status(answer, f"exactly {name}")
+
+    def _url(self, path: str) -> str:
+        return f"{self.options.get('ENDPOINT', _ENDPOINT).rstrip('/')}/{path.lstrip('/')}"
+
+    def _raise_for_status(self, answer: http.Answer, wanted: str) -> None:
         if answer.status == 403 and any(word in answer.body.lower() for word in _QUOTA):
-            raise TemporaryError("The API's quota is spent.", answer.retry_after)
+            raise TemporaryError("The API's quota is spent.", answer.retry_after, status=403)
         answer.raise_for_status(
-            f"Check that the Search Console API is enabled, that the property is exactly {name}, "
+            f"Check that the Search Console API is enabled, that the property is {wanted}, "
             f"and that {self._credentials.service_account_email} is one of its users."
         )
 
@@ -80,10 +127,11 @@ class SearchConsole(Notifier):
         account: Any = service_account.Credentials
         return account.from_service_account_info(key, scopes=[_SCOPE])
 
-    def _sign_in(self) -> None:
+    def _sign_in(self) -> dict[str, str]:
         if not self._credentials.valid:
             self._credentials.refresh(self._transport)
             self._token = self._credentials.token
+        return {"Authorization": f"Bearer {self._token}"}
 
     def _transport(
         self, url: str, method: str = "GET", body: Any = None, headers: Any = None, **kwargs: Any
@@ -93,6 +141,8 @@ class SearchConsole(Notifier):
         answer = http.request(method, url, headers=headers, body=body, timeout=timeout)
         try:
             answer.raise_for_status("Check that the key in CREDENTIALS has not been revoked.")
+        except TemporaryError as error:
+            raise TemporaryError(f"Signing in failed. {error}", error.retry_after) from None
         except RefusedError as error:
             raise RefusedError(f"Signing in failed. {error}") from None
         return SimpleNamespace(status=answer.status, headers=answer.headers, data=answer.body)

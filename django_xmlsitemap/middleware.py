@@ -18,6 +18,8 @@ class MovedPagesMiddleware:
     """
 
     sync_capable = async_capable = True
+    # Moves are recorded only if some middleware has this.
+    redirects_moved_pages = True
 
     def __init__(self, get_response: Callable[[HttpRequest], Any]) -> None:
         self.get_response = get_response

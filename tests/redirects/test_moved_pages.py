@@ -10,6 +10,7 @@ from django.urls import reverse
 from django_xmlsitemap import Url, explain, invalidate, set_rule
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.locks import locked
+from django_xmlsitemap.middleware import MovedPagesMiddleware
 from django_xmlsitemap.models import FormerAddress
 from tests.helpers import SITE, command, crawl, edit, post, sync, writes
 from tests.testapp.models import Post
@@ -291,3 +292,16 @@ def test_a_provider_that_fails_leaves_the_404(client, a, monkeypatch):
     sync()
     monkeypatch.setattr(Posts, "get_queryset", lambda self: 1 / 0)
     assert leads(client, "/blog/a/") == 404
+
+
+class OwnMiddleware(MovedPagesMiddleware):
+    pass
+
+
+def test_a_subclass_counts_even_in_a_worker_that_lacks_other_middleware(client, a, settings):
+    own = [*settings.MIDDLEWARE[:-1], f"{__name__}.OwnMiddleware"]
+    settings.MIDDLEWARE = ["only_on_web_servers.Middleware", *own]
+    edit(a, slug="b")
+    sync()
+    settings.MIDDLEWARE = own
+    assert leads(client, "/blog/a/") == "/blog/b/"

@@ -1,10 +1,10 @@
 """Remembers the addresses that pages leave, in a project that redirects from them."""
 
-from django.conf import settings as django_settings
 from django.db.models import Exists, OuterRef, QuerySet
 
 from django_xmlsitemap.catalog.entries.batch import Edit
 from django_xmlsitemap.catalog.entries.duplicates import OWNING
+from django_xmlsitemap.catalog.installed import has_middleware
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.models import Entry, FormerAddress, State
@@ -15,7 +15,7 @@ MIDDLEWARE = "django_xmlsitemap.middleware.MovedPagesMiddleware"
 
 def is_on() -> bool:
     """Go by the setting, since workers and commands record moves too and load no middleware."""
-    return MIDDLEWARE in (django_settings.MIDDLEWARE or ())
+    return has_middleware("redirects_moved_pages")
 
 
 def record(edits: list[Edit]) -> None:

@@ -18,6 +18,8 @@ from django_xmlsitemap.catalog.jobs.scheduler import catch_up, recording_failure
 from django_xmlsitemap.catalog.standing import rows
 from django_xmlsitemap.catalog.standing.answer import Cause, Standing, cause_of
 from django_xmlsitemap.catalog.standing.forecasts import MOST_SITES, DraftReader, forecast_on
+from django_xmlsitemap.catalog.standing.hiding import can_hide
+from django_xmlsitemap.catalog.standing.noindex import is_hidden_at
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import InvalidValueError, ProviderError
@@ -54,8 +56,8 @@ def of_url(url: str, budget: Budget) -> Standing:
             return found
     for standing, site, path in inside:
         if near := _nearest(site, path):
-            return _unknown(replace(standing, other_url=near), site)
-    return _unknown(*inside[0][:2]) if inside else first
+            return _unknown(replace(standing, other_url=near), site, path)
+    return _unknown(*inside[0]) if inside else first
 
 
 def _catch_up(site: Site, budget: Budget) -> None:
@@ -193,8 +195,10 @@ def _nearest(site: Site, path: str) -> str:
     return site.origin + min(listed, key=rank.__getitem__) if listed else ""
 
 
-def _unknown(standing: Standing, site: Site) -> Standing:
-    """Add the faults that may hide a URL."""
+def _unknown(standing: Standing, site: Site, path: str) -> Standing:
+    """Add the faults that may keep a URL unknown, and whether it is sent with noindex."""
+    if can_hide() and is_hidden_at(site, path):
+        standing = replace(standing, note=_("A rule hides this address from search engines."))
     sections = Section.objects.filter(site__name=site.name, active=True)
     notes = [
         f"The provider {s.provider} "

@@ -88,10 +88,14 @@ class _Found:
 
 
 def _is_hidden(request: HttpRequest) -> bool:
-    site = _site_of(request)
     bare = locations.encode(request.path.replace("%", "%25").replace("?", "%3F"))
     query = request.META.get("QUERY_STRING", "")
-    full = f"{bare}?{locations.encode(query)}" if query else bare
+    return is_hidden_at(_site_of(request), f"{bare}?{locations.encode(query)}" if query else bare)
+
+
+def is_hidden_at(site: Site | None, full: str) -> bool:
+    """Say whether a rule hides an encoded path, which may have a query."""
+    bare = full.partition("?")[0]
     found = _look_up(site, bare, full)
     on_bare = any(matches(pattern, bare) for pattern in found.patterns)
     # Rules such as `*?page=*`. Any other query leaves the page what it is without one.

@@ -122,8 +122,10 @@ def test_paths_need_no_provider(hidden, a):
         set_rule(path=pattern, noindex=True)
     for url in ("/search/?q=é", "/thanks/", "/thanks/?x", "/blog/a/?page=2"):
         assert hidden(url)
+        assert "A rule hides this address" in explain(url).reason
     for url in ("/", "/thanks/more/", "/blog/a/", "/%00%ff%3F/?%"):
         assert not hidden(url)
+        assert "hides" not in explain(url).reason
 
 
 def test_a_plain_providers_pages(client, hidden, provide):

@@ -19,6 +19,7 @@ from django.utils.translation import ngettext, pgettext_lazy
 from django_xmlsitemap.admin import entry_actions, entry_export, entry_list
 from django_xmlsitemap.admin.mixin import badge
 from django_xmlsitemap.catalog.standing import Cause, cause_of
+from django_xmlsitemap.catalog.standing.hiding import hides
 from django_xmlsitemap.catalog.standing.rows import url_of
 from django_xmlsitemap.editors import inclusion
 from django_xmlsitemap.editors.answers import why_url
@@ -142,7 +143,8 @@ class EntryAdmin(_Base):
     @admin.display(description=_("state"))
     def status(self, entry: Entry) -> str:
         cause = cause_of(entry)
-        state = badge(cause, cause.label)
+        is_hidden = cause == Cause.EXCLUDED and hides(entry.applied_rules)
+        state = badge(cause, _("Hidden from search engines") if is_hidden else cause.label)
         if details := entry.problem or entry.audit_reason:
             fold = "{}<details><summary>{}</summary>{}</details>"
             return format_html(fold, state, _("Technical details"), details)

@@ -10,7 +10,8 @@ from django.http import HttpRequest, StreamingHttpResponse
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
-from django_xmlsitemap.catalog.standing import cause_of
+from django_xmlsitemap.catalog.standing import Cause, cause_of
+from django_xmlsitemap.catalog.standing.hiding import hides
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.models import Entry, Section, State
 from django_xmlsitemap.providers.labels import provider_name
@@ -41,14 +42,16 @@ def response(request: HttpRequest, entries: QuerySet[Entry]) -> StreamingHttpRes
             label = str(cause_of(Entry(section=section, state=state)).label)
             origin = site.origin if site and is_path else ""
             words[section.pk, state] = (origin, label, str(provider_name(section.provider)))
+    excluded, hidden = str(Cause.EXCLUDED.label), _("Hidden from search engines")
 
     def lines() -> Iterator[list[object]]:
         yield [*header]
-        for pk, state, path, *values in bulk.stream(
-            entries, "section", "state", "path", *_VALUES, by="id"
+        for pk, state, path, rules, *values in bulk.stream(
+            entries, "section", "state", "path", "applied_rules", *_VALUES, by="id"
         ):
-            origin, *cells = words.get((pk, state), ("", state, ""))
-            yield [path and origin + path, *cells, *values]
+            origin, label, kind = words.get((pk, state), ("", state, ""))
+            label = hidden if label == excluded and hides(rules) else label
+            yield [path and origin + path, label, kind, *values]
 
     headers = {"Content-Disposition": 'attachment; filename="sitemap-entries.csv"'}
     return StreamingHttpResponse(

@@ -11,10 +11,12 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from django_xmlsitemap.catalog.standing import Cause
+from django_xmlsitemap.catalog.standing.hiding import can_hide
 from django_xmlsitemap.editors.inclusion import MOST_AT_ONCE
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import Entry, Section, State
 from django_xmlsitemap.models.entries import superseded
+from django_xmlsitemap.models.rules import HIDDEN
 from django_xmlsitemap.protocol import fields, limits, locations
 from django_xmlsitemap.providers.labels import provider_name
 from django_xmlsitemap.publishing.labels import site_name
@@ -85,11 +87,17 @@ class ReasonFilter(_Filter):
     parameter_name = "reason"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
-        return [(value, Cause(value).label) for value in [*State.values[1:], Cause.RETIRED.value]]
+        causes = [*State.values[1:], Cause.RETIRED.value]
+        choices: list[tuple[str, Any]] = [(value, Cause(value).label) for value in causes]
+        if can_hide():
+            choices.insert(1, (HIDDEN, _("Hidden from search engines")))
+        return choices
 
     def condition(self, value: str) -> Q:
         inactive = Section.objects.filter(active=False).values_list("pk", flat=True)
         retired = Q(section__in=list(inactive))
+        if value == HIDDEN:
+            return Q(state=State.EXCLUDED, applied_rules__contains='"noindex"') & ~retired
         return retired if value == Cause.RETIRED else Q(state=value) & ~retired
 
 

@@ -111,3 +111,14 @@ def test_the_exclude_action_unhides_nothing_unasked(editor, client, a):
     set_rule(path="/blog/*", noindex=True)
     assert "no longer be hidden" in editor.act(POSTS, "exclude_from_sitemap", [a]).text
     assert hidden(client)
+
+
+def test_entries_tell_hidden_pages_from_excluded_ones(editor, admin_client, a):
+    set_rule(page=a, noindex=True)
+    set_rule(path="/blog/b/", include=False)
+    entries, hidden_label = "/admin/xmlsitemap/entry/", "Hidden from search engines"
+    assert editor.column(entries, "status") == ["Excluded by a rule", hidden_label]
+    assert editor.column(f"{entries}?reason=noindex", "status") == [hidden_label]
+    exported = admin_client.get(f"{entries}export/").getvalue().decode()
+    assert f"/blog/a/,{hidden_label}," in exported
+    assert "/blog/b/,Excluded by a rule," in exported

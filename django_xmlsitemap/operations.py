@@ -54,11 +54,12 @@ def _announce(exported: Result, budget: Budget) -> None:
 
 
 def tidy(budget: Budget) -> None:
-    """Merge sparse files and prune old rows."""
+    """Merge sparse files, prune old rows, and renew the crawlers' address lists."""
     cleanup.tidy(get_sites(), budget)
     queue.prune()
     delivery.prune()
     statistics.prune(budget)
+    statistics.refresh_address_lists()
 
 
 def run() -> list[str]:

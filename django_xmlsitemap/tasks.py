@@ -93,7 +93,7 @@ def notify() -> None:
 
 @_task
 def tidy() -> None:
-    """Merge sparse files and prune old rows."""
+    """Merge sparse files, prune old rows, and renew the crawlers' address lists."""
     operations.tidy(Budget(_SECONDS))
 
 

@@ -12,8 +12,10 @@ from django.utils.module_loading import import_string
 from django_xmlsitemap.checks.messages import message, suggestion
 from django_xmlsitemap.conf import defaults, given, settings
 from django_xmlsitemap.exceptions import ConfigurationError
+from django_xmlsitemap.notifiers.http import is_address
 from django_xmlsitemap.protocol import limits
 from django_xmlsitemap.sites import get_sites
+from django_xmlsitemap.statistics.crawlers import ENGINES
 
 _EXAMPLE = 'XMLSITEMAP = {"SITES": ["https://www.example.com"]}'
 _MIN_BYTES = 1_000
@@ -62,6 +64,18 @@ _EXPECTED: dict[str, tuple[Callable[[Any], bool], str]] = {
     "SYNC_EVERY": _DURATION,
     "REQUEST_BUDGET": _DURATION,
     "KEEP_STATISTICS": _DURATION,
+    "VERIFY_CRAWLERS": _FLAG,
+    "CRAWLER_LISTS": (
+        lambda value: (
+            isinstance(value, dict)
+            and all(name in ENGINES and is_address(url) for name, url in value.items())
+        ),
+        'a dict from "Googlebot" or "Bingbot" to the URL of its address list',
+    ),
+    "CLIENT_ADDRESS": (
+        lambda value: value is None or _is_function(value),
+        "None or the dotted path of a function",
+    ),
     "KEEP_REDIRECTS": _DURATION,
     "CACHE_FOR": _AGE,
     "SHARED_CACHE_FOR": (lambda value: value is None or _AGE[0](value), _AGE[1]),

@@ -13,6 +13,7 @@ from django.utils.translation import ngettext
 from django_xmlsitemap.catalog.jobs.configuration import maps
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.health.audits import audit_problems, sites_with_failing_audits
+from django_xmlsitemap.health.crawlers import address_list_problems
 from django_xmlsitemap.health.exports import export_problems, sites_with_failing_exports
 from django_xmlsitemap.health.notifications import notifier_problems, sites_with_failing_notifiers
 from django_xmlsitemap.health.problems import Problem
@@ -119,6 +120,7 @@ def status(sites: Iterable[Site] | None = None) -> Status:
                 "to date whenever it is fetched."
             )
         problems.append(Problem(f"{message} {effect}", needed, summary=summary))
+    problems += address_list_problems()
     each = [_site(site) for site in (get_sites() if sites is None else sites)]
     return Status(last_run, each, problems, bool(settings.STAGING))
 
@@ -200,7 +202,7 @@ def _provider(site: Site, section: Section, state: ProviderStatus) -> Iterator[P
     entries = Entry.objects.filter(section=section)
     pending = PendingChange.objects.filter(provider=section.provider, site__in=["", site.name])
     state.whole, state.synced_at = section.is_built, section.synced_at
-    state.files = SitemapFile.objects.filter(section=section).count()
+    state.files = SitemapFile.objects.filter(section=section, url_count__gt=0).count()
     state.pending = pending.count()
     # One scan of the entries, which also says whether to look for problems among them.
     faults = Count("pk", filter=~Q(problem="") & ~Q(state=State.ELSEWHERE))

@@ -18,9 +18,10 @@ from django_xmlsitemap.models.search_console import (
     Verdict,
 )
 from django_xmlsitemap.models.sets import StoredUrl
-from django_xmlsitemap.models.statistics import Dashboard, Fetch
+from django_xmlsitemap.models.statistics import AddressList, Dashboard, Fetch
 
 __all__ = [
+    "AddressList",
     "Audit",
     "Dashboard",
     "Document",

@@ -28,6 +28,8 @@ class Fetch(Table):
         TOTAL = "total"
         # When a search engine last got a file, on whatever day.
         LATEST = "latest"
+        # The same, counting only requests from the engine's own addresses.
+        LATEST_VERIFIED = "proven"
 
     id = models.BigIntegerField(primary_key=True)
     kind = models.CharField(max_length=6, choices=Kind)
@@ -38,6 +40,8 @@ class Fetch(Table):
     crawler = models.CharField(max_length=50, default="")
     status = models.SmallIntegerField()
     requests = models.BigIntegerField(default=1)
+    # Those of them that came from the crawler's published addresses.
+    verified = models.BigIntegerField(default=0, db_default=0)
     last_at = InstantField()
     is_sample = models.BooleanField(default=False)
 
@@ -49,6 +53,22 @@ class Fetch(Table):
 
     def __str__(self) -> str:
         return f"{self.day} {self.crawler} {self.file} {self.status}"
+
+
+class AddressList(Table):
+    """The networks that a search engine says its crawler uses."""
+
+    crawler = models.CharField(max_length=50, unique=True)
+    # The last good list, separated by spaces.
+    networks = models.TextField(default="")
+    fetched_at = InstantField(null=True)
+    # Where the last try went, why it failed, and when the next is due.
+    url = models.TextField(default="")
+    error = models.TextField(default="")
+    due_at = InstantField(null=True)
+
+    def __str__(self) -> str:
+        return self.crawler
 
 
 class Dashboard(SiteMap):

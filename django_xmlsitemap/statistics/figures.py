@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Max, Sum
 from django.db.models.functions import TruncDate
 
+from django_xmlsitemap.conf import settings
 from django_xmlsitemap.models import Fetch, SitemapFile, Submission, Update
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.models.maps import file_stem
@@ -32,11 +33,15 @@ class Day:
 
 @dataclass
 class Crawler:
-    """The requests that claimed one name. The name is empty for all unknown user agents."""
+    """The requests that claimed one name. The name is empty for all unknown user agents.
+
+    `verified` counts those from the crawler's own addresses. It is None where that is not checked.
+    """
 
     name: str
     last_at: datetime
     fetches: int = 0
+    verified: int | None = None
     statuses: dict[int, int] = field(default_factory=dict)
 
 
@@ -68,6 +73,7 @@ class Figures:
     current_files: dict[str, int]
     files: list[File]
     submissions: list[dict[str, Any]]
+    verifies_crawlers: bool = field(default_factory=lambda: settings.VERIFY_CRAWLERS)
 
 
 def figures(site: Site, days: int = DEFAULT_DAYS) -> Figures:
@@ -110,13 +116,17 @@ def _add_fetches(site: Site, calendar: dict[date, Day], samples: set[bool]) -> l
         day__range=(min(calendar), max(calendar)),
     )
     groups = fetches.values_list("day", "crawler", "status", "is_sample")
-    totals = groups.annotate(Sum("requests"), Max("last_at")).order_by("status", "crawler")
+    totals = groups.annotate(Sum("requests"), Sum("verified"), Max("last_at"))
     crawlers: dict[str, Crawler] = {}
-    for day, name, status, is_sample, requests, last_at in totals:
+    for day, name, status, is_sample, requests, verified, last_at in totals.order_by(
+        "status", "crawler"
+    ):
         samples.add(is_sample)
         calendar[day].fetches[name] = calendar[day].fetches.get(name, 0) + requests
         crawler = crawlers.setdefault(name, Crawler(name, last_at))
         crawler.fetches += requests
+        if settings.VERIFY_CRAWLERS and name in ENGINES:
+            crawler.verified = (crawler.verified or 0) + verified
         crawler.statuses[status] = crawler.statuses.get(status, 0) + requests
         crawler.last_at = max(crawler.last_at, last_at)
     return sorted(crawlers.values(), key=lambda crawler: (-crawler.fetches, crawler.name))
@@ -124,7 +134,8 @@ def _add_fetches(site: Site, calendar: dict[date, Day], samples: set[bool]) -> l
 
 def _files(site: Site, samples: set[bool]) -> list[File]:
     """Return the files, the most recently changed first."""
-    latest = Fetch.objects.filter(site=site.name, kind=Fetch.Kind.LATEST)
+    kind = Fetch.Kind.LATEST_VERIFIED if settings.VERIFY_CRAWLERS else Fetch.Kind.LATEST
+    latest = Fetch.objects.filter(site=site.name, kind=kind)
     fetched: dict[tuple[str, str], datetime] = {}
     for file, engine, at, is_sample in latest.values_list(
         "file", "crawler", "last_at", "is_sample"
@@ -132,7 +143,7 @@ def _files(site: Site, samples: set[bool]) -> list[File]:
         fetched[file, engine] = at
         samples.add(is_sample)
     indexed = SitemapFile.objects.filter(
-        section__site__name=site.name, section__active=True, section__is_built=True
+        section__site__name=site.name, section__active=True, section__is_built=True, url_count__gt=0
     ).order_by("-lastmod", "-pk")
     files = []
     for provider, number, urls, lastmod in indexed.values_list(

@@ -20,13 +20,14 @@ from django_xmlsitemap.models.base import InstantField, now
 from django_xmlsitemap.models.maps import file_stem
 from django_xmlsitemap.models.statistics import fetch_id
 from django_xmlsitemap.sites import Site
+from django_xmlsitemap.statistics.address_lists import is_verified
 from django_xmlsitemap.statistics.crawlers import ENGINES, crawler_name
 
 logger = logging.getLogger("django_xmlsitemap")
 SERVED = (200, 304)
 _WAIT_MS = 100
 _INSTANT: Any = InstantField()
-_COLUMNS = "id, kind, site, day, file, crawler, status, last_at, requests, is_sample"
+_COLUMNS = "id, kind, site, day, file, crawler, status, last_at, verified, requests, is_sample"
 _REPLACED = ("day", "last_at", "is_sample")
 
 
@@ -35,6 +36,7 @@ def record(request: HttpRequest, site: Site, status: int, route: dict[str, Any])
     try:
         crawler = crawler_name(request.META.get("HTTP_USER_AGENT", ""))
         file = _file(request.path.rpartition("/")[2], status, route)
+        verified = is_verified(request, crawler)
         at = now()
         day = at.date()
         rows = [(fetch_id(day, file, crawler, status, site.name), Fetch.Kind.FILE.value, file)]
@@ -43,13 +45,14 @@ def record(request: HttpRequest, site: Site, status: int, route: dict[str, Any])
         if was_fetched and crawler in ENGINES:
             key = fetch_id(listed_as, crawler, site.name)
             rows.append((key, Fetch.Kind.LATEST.value, listed_as))
+            if verified:
+                kind = Fetch.Kind.LATEST_VERIFIED.value
+                rows.append((fetch_id(kind, listed_as, crawler, site.name), kind, listed_as))
         database = connections[router.db_for_write(Fetch)]
         date = database.ops.adapt_datefield_value(day)
         time = _INSTANT.get_db_prep_value(at, database)
-        _write(
-            database,
-            [(pk, kind, site.name, date, name, crawler, status, time) for pk, kind, name in rows],
-        )
+        shared = (crawler, status, time, int(verified))
+        _write(database, [(pk, kind, site.name, date, name, *shared) for pk, kind, name in rows])
     except Exception as error:  # noqa: BLE001 - no count is worth a failed response.
         logger.warning("A fetch of the sitemap was not counted: %r", error)
 
@@ -76,13 +79,16 @@ def _write(database: Any, rows: list[tuple[Any, ...]]) -> None:
 @cache
 def _upsert(dialect: str, rows: int, *, autocommit: bool) -> str:
     table = Fetch._meta.db_table
-    values = "VALUES " + ", ".join([f"({'%s, ' * 8}1, FALSE)"] * rows)
-    insert, count = f"INSERT INTO {table} ({_COLUMNS})", f"requests = {table}.requests + 1"
+    values = "VALUES " + ", ".join([f"({'%s, ' * 9}1, FALSE)"] * rows)
+    insert = f"INSERT INTO {table} ({_COLUMNS})"
+    count = f"requests = {table}.requests + 1, verified = {table}.verified +"
     if dialect in ("mysql", "mariadb"):
         replace = ", ".join(f"{column} = VALUES({column})" for column in _REPLACED)
         # Zero would lose a count whenever two requests meet, and the unit is a second.
         limit = "SET STATEMENT innodb_lock_wait_timeout = 1 FOR " if dialect == "mariadb" else ""
-        return f"{limit}{insert} {values} ON DUPLICATE KEY UPDATE {count}, {replace}"
+        return (
+            f"{limit}{insert} {values} ON DUPLICATE KEY UPDATE {count} VALUES(verified), {replace}"
+        )
     if dialect == "postgresql" and autocommit:
         # Both last until the transaction ends, so they are set only when it is ours.
         values = (
@@ -90,7 +96,7 @@ def _upsert(dialect: str, rows: int, *, autocommit: bool) -> str:
             f"set_config('synchronous_commit', 'off', TRUE)) AS limits, ({values}) AS fetches"
         )
     replace = ", ".join(f"{column} = excluded.{column}" for column in _REPLACED)
-    return f"{insert} {values} ON CONFLICT (id) DO UPDATE SET {count}, {replace}"
+    return f"{insert} {values} ON CONFLICT (id) DO UPDATE SET {count} excluded.verified, {replace}"
 
 
 @contextmanager

@@ -53,6 +53,8 @@ logger = logging.getLogger("django_xmlsitemap")
 
 # How long a page's request spends on waiting changes, in seconds.
 _CATCH_UP_SECONDS = 0.1
+# After so many failures in a row, pages leave a provider to the sitemap's views and to workers.
+_FAILURES = 3
 
 
 def is_hidden(request: HttpRequest) -> bool:
@@ -85,6 +87,8 @@ class _Found:
     entry: _Known | None = None
     # The providers whose entries may be out of date, each with whether changes wait for it.
     stale: dict[str, bool] = field(default_factory=dict)
+    # Those of them that keep failing.
+    failing: set[str] = field(default_factory=set)
 
 
 def _is_hidden(request: HttpRequest) -> bool:
@@ -114,7 +118,10 @@ def is_hidden_at(site: Site | None, full: str) -> bool:
     applied = entry.applied_rules
     if entry.provider in found.stale:
         with savepoint(connection().alias):
-            applied = _decided_afresh(site, entry)
+            afresh = _decided_afresh(site, entry, may_read=entry.provider not in found.failing)
+        if afresh is None:
+            return on_bare or on_query
+        applied = afresh
     return "noindex" in rule_decisions(applied)
 
 
@@ -130,13 +137,20 @@ def _site_of(request: HttpRequest) -> Site | None:
     return None
 
 
-def _decided_afresh(site: Site, entry: _Known) -> str:
-    """Apply today's rules. A plain provider cannot be asked for one page, so its terms are old."""
+def _decided_afresh(site: Site, entry: _Known, *, may_read: bool) -> str | None:
+    """Apply today's rules, or return None if the entry's page has left this address.
+
+    A plain provider cannot be asked for one page, so its terms are old. So are a failing one's.
+    """
     provider = registry.get(entry.provider)
-    if provider and issubclass(provider, ModelProvider):
-        for each in forecast_on(site, provider, [entry.key]):
+    if may_read and provider and issubclass(provider, ModelProvider):
+        public = [each for each in forecast_on(site, provider, [entry.key]) if each.is_public]
+        for each in public:
             if each.page.path == entry.path:
                 return each.applied_rules
+        # A page without a path could not be read, and may still be here.
+        if all(each.page.path for each in public):
+            return None
     if provider is None:
         return entry.applied_rules
     row = Row(entry.key, [Page(entry.path)], getattr(provider, "model", None))
@@ -165,6 +179,8 @@ def _look_up(site: Site | None, bare: str, full: str) -> _Found:
             found.has_others = True
         else:
             found.stale[name] = what == "waiting"
+            if what == "failing":
+                found.failing.add(name)
     found.entry = entries.get(full) or entries.get(bare)
     return found
 
@@ -184,6 +200,11 @@ def _union(site: Any, bare_hash: Any, full_hash: Any, bare_anchor: Any, full_anc
     stale = Section.objects.filter(
         waits | Q(resync_requested__gt=F("resync_completed")), site__name=site, active=True
     )
+    why_stale = Case(
+        When(failures__gte=_FAILURES, then=Value("failing")),
+        When(waits, Value("waiting")),
+        default=Value("resync"),
+    )
     return _columns(paths, Value("path"), Value(""), F("target")).union(
         _columns(
             entries,
@@ -191,9 +212,7 @@ def _union(site: Any, bare_hash: Any, full_hash: Any, bare_anchor: Any, full_anc
             *map(F, ("section__provider", "path", "source_key", "applied_rules")),
         ),
         _columns(others, Value("others")),
-        _columns(
-            stale, Case(When(waits, Value("waiting")), default=Value("resync")), F("provider")
-        ),
+        _columns(stale, why_stale, F("provider")),
         all=True,
     )
 

@@ -237,3 +237,23 @@ def test_asgi(async_client, a):
     set_rule(page=a, noindex=True)
     assert async_to_sync(async_client.get)("/blog/a/")["X-Robots-Tag"] == "noindex"
     assert "X-Robots-Tag" not in async_to_sync(async_client.get)("/blog/b/")
+
+
+def test_a_page_that_takes_a_hidden_pages_address_is_not_hidden(client, hidden, a):
+    set_rule(page=a, noindex=True)
+    crawl(client)
+    edit(a, slug="old")
+    post("a")
+    with transaction.atomic():
+        assert not hidden("/blog/a/")
+
+
+def test_pages_stop_asking_a_provider_that_keeps_failing(client, hidden, a, monkeypatch):
+    calls = []
+    set_rule(page=a, noindex=True)
+    monkeypatch.setattr(Posts, "get_queryset", lambda self: calls.append(1) or 1 / 0)
+    for _ in range(3):
+        assert hidden("/blog/a/")
+    assert calls
+    calls.clear()
+    assert (hidden("/blog/a/"), hidden("/blog/b/"), calls) == (True, False, [])

@@ -402,6 +402,7 @@ def test_hiding_a_page_and_a_type_from_search_engines(press, admin_client, setti
     for value in ("noindex", "False", "True"):
         submit(admin_client, page, include=value)
         assert hidden() == (value == "noindex")
+        assert ("Hidden from search engines" in admin_client.get(REPORT).text) == hidden()
     asked = submit(admin_client, ARTICLES, include="noindex")
     assert not hidden()
     (form,) = html.fromstring(asked.content).xpath("//main//form")

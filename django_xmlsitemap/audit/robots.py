@@ -1,5 +1,7 @@
 """A site's robots.txt, read as RFC 9309 says."""
 
+import re
+
 from protego import Protego
 
 from django_xmlsitemap.audit.client import Client
@@ -7,6 +9,8 @@ from django_xmlsitemap.audit.faults import ENGINES, Fault, Kind, describe
 
 _MAX_BYTES = 500 * 1024
 _MAX_REDIRECTS = 5
+# In each spelling that Protego takes. The name ends where a product token does: "Googlebot/2.1".
+_USER_AGENT = re.compile(r"(?i)\s*user(?:-|\s*)agent(?:\s*:|\s)\s*(\*(?![^\s#])|[a-z_-]*)")
 
 
 class Robots:
@@ -21,9 +25,8 @@ class Robots:
             if not url.startswith(f"{site.origin}/"):
                 break
         self.status = status = response.status
-        self._rules = Protego.parse(
-            response.body.decode("utf-8-sig", errors="replace") if response.ok else ""
-        )
+        text = response.body.decode("utf-8-sig", errors="replace") if response.ok else ""
+        self._rules = Protego.parse("\n".join(map(_with_whole_token, text.splitlines())))
         # Without the file, a crawler may fetch anything. After any other failure, nobody knows.
         self.is_known = response.ok or (status in range(400, 500) and status != 429)
         # A Sitemap line must be absolute.
@@ -44,3 +47,16 @@ class Robots:
             return None
         detail = f"robots.txt keeps {' and '.join(blocked)} from it."
         return Fault(Kind.BLOCKED, detail, is_definite=len(blocked) == len(ENGINES))
+
+
+def _with_whole_token(line: str) -> str:
+    """Rewrite a User-agent line so that Protego can match it only by a crawler's whole name.
+
+    Protego matches by prefix, so it would hold Googlebot to a group for "Google". Every name
+    other than an engine's or "*" becomes one that is the prefix of none.
+    """
+    match = _USER_AGENT.match(line)
+    if not match:
+        return line
+    is_ours = match[1].lower() in ("*", *map(str.lower, ENGINES))
+    return f"User-agent: {match[1] if is_ours else 'another-crawler'}"

@@ -101,6 +101,25 @@ def test_a_blocked_url_is_not_requested(audit, web, listing, client):
     assert crawl(client).paths == {"/private/a/", "/a/"}
 
 
+@pytest.mark.parametrize(
+    ("groups", "blocked"),
+    [
+        ("User-agent: Google\nUser-agent: bing\nDisallow: /a", ""),
+        ("User-agent: Googlebot-Image\nUser-agent: *bot\nDisallow: /a", ""),
+        ("User-agent: *\nDisallow: /a\nuseragent Google\nAllow: /", "Googlebot and Bingbot"),
+        ("User-agent: *# all\nDisallow: /a\nUser-agent: BINGBOT\nAllow: /", "Googlebot"),
+        ("User-agent: googlebot/2.1\nUser-agent: Bing\nDisallow: /a", "Googlebot"),
+        ("User-agent: Bingbot\nDisallow: /b\nUser-agent : bingbot*\rDisallow: /a", "Bingbot"),
+    ],
+)
+def test_a_group_applies_by_the_whole_token(audit, web, listing, groups, blocked):
+    listing("/a/")
+    web.answer("/robots.txt", 200, f"{groups}\nSitemap: {SITE}/sitemap.xml")
+    web.page("/a/")
+    details = [finding["detail"] for finding in audit().findings]
+    assert details == ([f"robots.txt keeps {blocked} from it."] if blocked else [])
+
+
 def test_a_url_that_one_engine_may_fetch_stays(audit, web, listing):
     listing("/a/")
     web.answer("/robots.txt", 200, f"{ROBOTS}\nUser-agent: Googlebot\nDisallow: /a")

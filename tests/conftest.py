@@ -1,4 +1,5 @@
 import ipaddress
+import os
 import socket
 from datetime import UTC, datetime, timedelta
 
@@ -10,6 +11,11 @@ from django_xmlsitemap import register, unregister
 from tests.lock_guard import lock_guard  # noqa: F401
 
 pytest.register_assert_rewrite("tests.helpers")
+
+# google-auth must find neither a developer's credentials nor a metadata server. It reads some of
+# these as it is imported.
+os.environ.pop("GOOGLE_APPLICATION_CREDENTIALS", None)
+os.environ.update(NO_GCE_CHECK="true", CLOUDSDK_CONFIG=os.devnull)
 
 
 def require_loopback(host):

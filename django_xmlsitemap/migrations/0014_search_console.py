@@ -1,6 +1,7 @@
 import django.db.models.deletion
-import django_xmlsitemap.models.base
 from django.db import migrations, models
+
+import django_xmlsitemap.models.base
 
 
 class Migration(migrations.Migration):

@@ -1,5 +1,6 @@
-import django_xmlsitemap.models.base
 from django.db import migrations, models
+
+import django_xmlsitemap.models.base
 
 
 class Migration(migrations.Migration):

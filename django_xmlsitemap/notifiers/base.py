@@ -9,6 +9,7 @@ from django_xmlsitemap.conf import settings
 from django_xmlsitemap.exceptions import ConfigurationError
 from django_xmlsitemap.notifiers import http
 from django_xmlsitemap.notifiers.rounds import Round
+from django_xmlsitemap.sites import Site
 
 _SECRET_WORDS = ("KEY", "TOKEN", "SECRET", "PASSWORD", "CREDENTIALS")
 
@@ -29,6 +30,13 @@ class Notifier:
     def check(self) -> Iterator[tuple[str, str]]:
         """Yield a (problem, hint) for each mistake in the options. Call nothing remote."""
         yield from ()
+
+    def check_setup(self, site: Site) -> str | None:
+        """Try the set-up for a site, submitting nothing, and return a sentence on what works.
+
+        Raise RefusedError or TemporaryError to name a mistake. None means that nothing was tried.
+        """
+        return None
 
     def send(self, round: Round) -> None:
         """Send one round, or raise TemporaryError or RefusedError."""
@@ -60,3 +68,11 @@ def load(name: str) -> Notifier:
     """Return the configured notifier of this name."""
     options = settings.NOTIFIERS[name]
     return backend(options)(name, options)
+
+
+def load_checked(name: str) -> Notifier:
+    """Load a notifier and check its options, since a worker may never run the system checks."""
+    notifier = load(name)
+    for problem, hint in notifier.check():
+        raise ConfigurationError(f"{problem} {hint}")
+    return notifier

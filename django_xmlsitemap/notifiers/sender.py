@@ -26,7 +26,7 @@ from django_xmlsitemap.exceptions import ConfigurationError
 from django_xmlsitemap.models import NotifierState, PendingChange, Submission, UrlChange
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.notifiers import http, queue
-from django_xmlsitemap.notifiers.base import Notifier, load
+from django_xmlsitemap.notifiers.base import Notifier, load_checked
 from django_xmlsitemap.notifiers.errors import DebugError, RefusedError, TemporaryError
 from django_xmlsitemap.notifiers.retries import lease_for, next_retry_at
 from django_xmlsitemap.notifiers.rounds import Round, RoundInterruptedError
@@ -98,21 +98,13 @@ def _attempt(
         if not (_is_due(state) or force):
             return []
         try:
-            notifier = notifiers[name] = notifiers.get(name) or _load_checked(name)
+            notifier = notifiers[name] = notifiers.get(name) or load_checked(name)
         except ConfigurationError as error:
             _fail(site, state, RefusedError(), str(error))
             return []
         round = Round(notifier, site, state, lease, budget)
         _send(notifier, round, state, budget)
         return round.submissions
-
-
-def _load_checked(name: str) -> Notifier:
-    """Load a notifier and check its options, since a worker may never run the system checks."""
-    notifier = load(name)
-    for problem, hint in notifier.check():
-        raise ConfigurationError(f"{problem} {hint}")
-    return notifier
 
 
 def _send(notifier: Notifier, round: Round, state: NotifierState, budget: Budget) -> None:

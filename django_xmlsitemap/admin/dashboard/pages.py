@@ -19,6 +19,7 @@ from django_xmlsitemap.db.connections import short_busy_timeout
 from django_xmlsitemap.exceptions import SitemapError
 from django_xmlsitemap.health.report import site_report
 from django_xmlsitemap.models import State
+from django_xmlsitemap.notifiers.backends.indexnow import is_key_unchecked
 from django_xmlsitemap.providers.labels import provider_name
 from django_xmlsitemap.publishing.documents import ready_map
 from django_xmlsitemap.sites import Site, Sites
@@ -68,7 +69,10 @@ def one_site(site: Site, query: QueryDict) -> dict[str, Any]:
         ],
         "more_crawlers": len(crawlers[_CRAWLERS:]),
         "providers": [(provider_name(each.name), each) for each in report["providers"]],
-        "submissions": [(sent, _answer(sent)) for sent in report["submissions"]],
+        "submissions": [
+            (sent, _answer(sent), is_key_unchecked(sent["notifier"], sent["status"]))
+            for sent in report["submissions"]
+        ],
         "behind": len(behind),
         "page": Paginator(behind if query.get("behind") else files, _FILES_A_PAGE).get_page(
             query.get("page")

@@ -8,10 +8,13 @@ from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.health.removals import missing, removal_problems
 from django_xmlsitemap.management.base import SitemapCommand
+from django_xmlsitemap.models import Submission
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.notifiers import queue, sender
+from django_xmlsitemap.notifiers.backends.indexnow import is_key_unchecked
 from django_xmlsitemap.notifiers.manual import send_now
-from django_xmlsitemap.sites import get_sites
+from django_xmlsitemap.notifiers.setup_check import SetupCheck
+from django_xmlsitemap.sites import Site, Sites, get_sites
 
 
 class Command(SitemapCommand):
@@ -26,8 +29,13 @@ class Command(SitemapCommand):
             action="store_true",
             help="Confirm that pages which vanished at once are meant to go.",
         )
+        parser.add_argument(
+            "--check", action="store_true", help="Try each notifier's set-up, submitting nothing."
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if options["check"] and (options["now"] or options["confirm_removals"]):
+            raise CommandError("--check changes nothing, so it cannot go with another action.")
         sites = get_sites()
         if options["confirm_removals"]:
             sender.apply_changes(sites, Budget())
@@ -39,13 +47,15 @@ class Command(SitemapCommand):
         if not settings.NOTIFIERS:
             self.stdout.write("Nothing is sent: XMLSITEMAP has no NOTIFIERS.")
             return
-        if options["now"]:
+        if options["check"]:
+            self._check_setup(sites)
+        else:
+            self._report(sites, sending=options["now"])
+
+    def _report(self, sites: Sites, *, sending: bool) -> None:
+        if sending:
             for made in send_now(sites, Budget()):
-                self.stdout.write(
-                    f"{made.notifier} on {made.site.name}: "
-                    f"{'sent' if made.succeeded else 'failed to send'} {_urls(made.url_count)} "
-                    f"({made.status or 'no answer'})"
-                )
+                self.stdout.write(f"{made.notifier} on {made.site.name}: {_outcome(made)}")
         else:
             sender.apply_changes(sites, Budget())
         troubled = False
@@ -54,19 +64,39 @@ class Command(SitemapCommand):
             for problem in removal_problems(missing(site)):
                 self.stdout.write(f"  {problem.message}", self.style.WARNING)
             for item in queue.waiting(site):
-                self.stdout.write(f"  {item.notifier}: {_describe(item)}")
+                self.stdout.write(f"  {item.notifier}: {_describe(item, site)}")
                 if item.problem:
                     troubled = True
                     self.stdout.write(f"    {item.problem}", self.style.ERROR)
-        if troubled and options["now"]:
+        if troubled and sending:
             raise CommandError("Not everything was sent. What is left is kept.")
+
+    def _check_setup(self, sites: Sites) -> None:
+        check, failed = SetupCheck(), set()
+        for site in sites:
+            self.stdout.write(site.index_url, self.style.MIGRATE_HEADING)
+            for outcome in check.outcomes(site):
+                style = self.style.SUCCESS if outcome.ok else self.style.ERROR
+                verdict = style("OK" if outcome.ok else "FAILED")
+                self.stdout.write(f"  {outcome.notifier}: {verdict}. {outcome.text}")
+                if not outcome.ok:
+                    failed.add(outcome.notifier)
+        if failed:
+            raise CommandError(f"The check failed for {', '.join(sorted(failed))}.")
 
 
 def _urls(count: int) -> str:
     return f"{count:,} URL{'' if count == 1 else 's'}"
 
 
-def _describe(item: queue.Waiting) -> str:
+def _outcome(made: Submission) -> str:
+    urls = f"{_urls(made.url_count)} ({made.status or 'no answer'})"
+    if is_key_unchecked(made.notifier, made.status):
+        return f"key not yet checked for {urls}"
+    return f"{'sent' if made.succeeded else 'failed to send'} {urls}"
+
+
+def _describe(item: queue.Waiting, site: Site) -> str:
     parts = [f"{_urls(item.url_count)} waiting" if item.url_count else "nothing waiting"]
     if item.stopped:
         parts.append("stopped until its options change, or --now")
@@ -74,4 +104,7 @@ def _describe(item: queue.Waiting) -> str:
         parts.append("due now" if item.due_at <= now() else f"due {item.due_at:%Y-%m-%d %H:%M} UTC")
     if item.last_sent_at:
         parts.append(f"last sent {item.last_sent_at:%Y-%m-%d %H:%M} UTC")
+    made = Submission.objects.filter(site__name=site.name, notifier=item.notifier, is_sample=False)
+    if is_key_unchecked(item.notifier, made.values_list("status", flat=True).order_by("pk").last()):
+        parts.append("key not yet checked (try --check)")
     return "; ".join(parts)

@@ -9,8 +9,9 @@ from django_xmlsitemap.conf import settings
 from django_xmlsitemap.exceptions import ConfigurationError
 from django_xmlsitemap.notifiers import http
 from django_xmlsitemap.notifiers.base import Notifier, load
-from django_xmlsitemap.notifiers.errors import TemporaryError
+from django_xmlsitemap.notifiers.errors import RefusedError, TemporaryError
 from django_xmlsitemap.notifiers.rounds import Round
+from django_xmlsitemap.sites import Site
 
 KEY_PATTERN = "[A-Za-z0-9-]{8,128}"
 _ENDPOINT = "https://api.indexnow.org/indexnow"
@@ -37,6 +38,26 @@ class IndexNow(Notifier):
         if not http.is_address(self.options.get("ENDPOINT", _ENDPOINT)):
             yield "ENDPOINT is not an http or https URL.", f"Leave it out to use {_ENDPOINT}."
 
+    def check_setup(self, site: Site) -> str:
+        key, shown = self.options["KEY"], f"{site.url}<KEY>.txt"
+        timeout = self.options.get("TIMEOUT", http.TIMEOUT)
+        try:
+            answer = http.request("GET", f"{site.url}{key}.txt", timeout=timeout, secrets=[key])
+        except TemporaryError as error:
+            raise TemporaryError(f"The key file {shown} could not be fetched. {error}") from None
+        if answer.status != 200:
+            advice = (
+                "It must be at that address, without a redirect."
+                if 300 <= answer.status < 400
+                else "Deploy this KEY with the app's URLs, or put a public file with it there."
+            )
+            raise RefusedError(
+                f"The key file {shown} is not served: the answer was {answer.status}. {advice}"
+            )
+        if answer.body.decode("utf-8-sig", errors="replace").strip() != key:
+            raise RefusedError(f"The key file {shown} must hold only the key, not “{answer.text}”.")
+        return f"The key file {shown} is served."
+
     def send(self, round: Round) -> None:
         site, key = round.site, self.options["KEY"]
         message = {"host": site.origin.partition("://")[2], "key": key}
@@ -58,9 +79,17 @@ class IndexNow(Notifier):
 
 def configured_keys() -> list[str]:
     """Return the keys of the configured IndexNow notifiers."""
-    found = []
-    for name in settings.NOTIFIERS:
-        with suppress(ConfigurationError):
-            if isinstance(notifier := load(name), IndexNow):
-                found.append(str(notifier.options.get("KEY")))
-    return found
+    notifiers = filter(None, map(_configured, settings.NOTIFIERS))
+    return [str(notifier.options.get("KEY")) for notifier in notifiers]
+
+
+def is_key_unchecked(notifier: str, status: int | None) -> bool:
+    """Say whether a notifier's answer is IndexNow's 202: the URLs count only if the key passes."""
+    return status == 202 and _configured(notifier) is not None
+
+
+def _configured(name: str) -> IndexNow | None:
+    with suppress(ConfigurationError):
+        if name in settings.NOTIFIERS and isinstance(notifier := load(name), IndexNow):
+            return notifier
+    return None

@@ -1,48 +1,50 @@
-"""Google Search Console's sitemap submission, as a service account."""
+"""Google Search Console's sitemap submission, and the way into its API."""
 
 import json
-import os
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from django_xmlsitemap.notifiers import http
+from django_xmlsitemap.notifiers.backends.google_account import GoogleAccount
 from django_xmlsitemap.notifiers.base import Notifier
 from django_xmlsitemap.notifiers.errors import RefusedError, TemporaryError
 from django_xmlsitemap.notifiers.rounds import Round
 from django_xmlsitemap.sites import Site
 
 _ENDPOINT = "https://searchconsole.googleapis.com"
-_SCOPE = "https://www.googleapis.com/auth/webmasters"
-_KEY_HINT = "Give the path of a service account's JSON key, or its contents."
+_DOMAIN = "sc-domain:"
 _INSPECTIONS, _MOST_INSPECTIONS = 1_000, 2_000
 # The list of an index's files comes in one answer.
 _MAX_BODY = 32 * 2**20
 # Google's APIs may report a spent quota as 403.
 _QUOTA = (b"ratelimitexceeded", b"quotaexceeded", b"dailylimitexceeded")
+# The causes that a refusal can name, in the order in which to look for them.
+_ADVICE = {
+    b"quota project": "Run: gcloud auth application-default set-quota-project PROJECT",
+    b"access_token_scope_insufficient": (
+        "The credentials lack the scope https://www.googleapis.com/auth/webmasters."
+    ),
+    b"service_disabled": "Enable the Search Console API in the account's Google Cloud project.",
+}
+_NAMED_PROPERTIES = 20
 
 
 class SearchConsole(Notifier):
     """Submits the site's index."""
 
     option_names = ("CREDENTIALS", "PROPERTY", "ENDPOINT", "READ_BACK", "INSPECTIONS_PER_DAY")
-    _token = ""
+
+    def __init__(self, name: str, options: Mapping[str, Any]) -> None:
+        super().__init__(name, options)
+        self._account = GoogleAccount(self.options)
 
     def check(self) -> Iterator[tuple[str, str]]:
-        try:
-            _ = self._credentials
-        except ImportError:
-            yield "google-auth is not installed.", 'Run: pip install "django-xmlsitemap[google]"'
-        except OSError as error:
-            yield f"The file that CREDENTIALS names cannot be read: {error.strerror}.", _KEY_HINT
-        except (ValueError, TypeError, AttributeError):
-            yield "CREDENTIALS is not a service account's key.", _KEY_HINT
+        yield from self._account.check()
         given = self.options.get("PROPERTY", {})
         for name in given.values() if isinstance(given, Mapping) else [given]:
-            if not (http.is_address(name) or str(name).startswith("sc-domain:")):
+            if not (http.is_address(name) or str(name).startswith(_DOMAIN)):
                 yield (
                     f"PROPERTY {name!r} is not the name of a property.",
                     'Write "https://www.example.com/" or "sc-domain:example.com".',
@@ -59,7 +61,7 @@ class SearchConsole(Notifier):
             )
 
     def secrets(self) -> list[str]:
-        return [*super().secrets(), self._token]
+        return [*super().secrets(), self._account.token]
 
     @property
     def reads_back(self) -> bool:
@@ -83,7 +85,7 @@ class SearchConsole(Notifier):
         Return a 2xx answer, or raise TemporaryError or RefusedError. The error's `status` is the
         API's, and None if it did not answer or the sign-in failed.
         """
-        headers = self._sign_in()
+        headers = self._account.headers()
         if body is not None:
             headers["Content-Type"] = "application/json"
         answer = http.request(
@@ -95,14 +97,66 @@ class SearchConsole(Notifier):
             secrets=self.secrets(),
             max_body=_MAX_BODY,
         )
-        self._raise_for_status(answer, "right")
+        self._raise_for_status(answer, "the right one")
         return answer
 
     def send(self, round: Round) -> None:
         name, index = self.property_for(round.site), round.site.index_url
         path = f"webmasters/v3/sites/{quote(name, safe='')}/sitemaps/{quote(index, safe='')}"
-        answer = round.request("PUT", self._url(path), headers=self._sign_in())
+        answer = round.request("PUT", self._url(path), headers=self._account.headers())
         self._raise_for_status(answer, f"exactly {name}")
+
+    def check_setup(self, site: Site) -> str:
+        name, levels = self.property_for(site), self._permission_levels
+        account = self._account.name
+        if name not in levels:
+            raise RefusedError(self._explain_missing(name, site))
+        # The API's manual spells the levels like siteOwner, and its schema like SITE_OWNER.
+        if any(word in levels[name].lower() for word in ("restricted", "unverified")):
+            raise RefusedError(
+                f"No access: {account} may not submit sitemaps to {name}, where it is "
+                f"{levels[name]}. In Search Console, make it a full user."
+            )
+        if not _covers(name, site.index_url):
+            raise RefusedError(
+                f"The sitemap {site.index_url} is outside the property {name}. "
+                "Set PROPERTY to one that holds it, or change SITEMAP_URL."
+            )
+        if self.reads_back and not _covers(name, site.url):
+            raise RefusedError(
+                f"The pages of {site.url} are outside the property {name}, so READ_BACK "
+                "cannot inspect them. Set PROPERTY to one that holds them and the sitemap."
+            )
+        return f"Signed in: {account} may submit the sitemap to {name}."
+
+    @cached_property
+    def _permission_levels(self) -> dict[str, str]:
+        """The account's properties, each with what it may do there."""
+        answer = self.call("GET", "webmasters/v3/sites")
+        try:
+            entries = json.loads(answer.body).get("siteEntry", [])
+            return {e["siteUrl"]: e.get("permissionLevel", "") for e in entries if "siteUrl" in e}
+        except (ValueError, TypeError, AttributeError):
+            raise RefusedError(
+                f"The answer “{answer}” is not a list of properties. Check ENDPOINT."
+            ) from None
+
+    def _explain_missing(self, name: str, site: Site) -> str:
+        account, names = self._account.name, sorted(self._permission_levels)
+        if not names:
+            return (
+                f"No access: {account} has no properties. "
+                f"In Search Console, add it as a full user of {name}."
+            )
+        listed = ", ".join(names[:_NAMED_PROPERTIES])
+        if more := len(names[_NAMED_PROPERTIES:]):
+            listed += f" and {more:,} more"
+        fits = [each for each in names if _covers(each, site.index_url) and _covers(each, site.url)]
+        advice = f"Set PROPERTY to {fits[0]}" if fits else "Correct PROPERTY"
+        return (
+            f"Wrong property: {account} does not have {name}. It has {listed}. "
+            f"{advice}, or add the account as a full user of {name}."
+        )
 
     def _url(self, path: str) -> str:
         return f"{self.options.get('ENDPOINT', _ENDPOINT).rstrip('/')}/{path.lstrip('/')}"
@@ -110,39 +164,16 @@ class SearchConsole(Notifier):
     def _raise_for_status(self, answer: http.Answer, wanted: str) -> None:
         if answer.status == 403 and any(word in answer.body.lower() for word in _QUOTA):
             raise TemporaryError("The API's quota is spent.", answer.retry_after, status=403)
+        named = (advice for cause, advice in _ADVICE.items() if cause in answer.body.lower())
         answer.raise_for_status(
-            f"Check that the Search Console API is enabled, that the property is {wanted}, "
-            f"and that {self._credentials.service_account_email} is one of its users."
+            next(named, None)
+            or f"Check that the Search Console API is enabled, that the property is {wanted}, "
+            f"and that {self._account.name} is one of its users."
         )
 
-    @cached_property
-    def _credentials(self) -> Any:
-        from google.oauth2 import service_account
 
-        key: Any = self.options.get("CREDENTIALS")
-        if isinstance(key, str) and key.startswith("{"):
-            key = json.loads(key)
-        elif isinstance(key, str | os.PathLike):
-            key = json.loads(Path(key).expanduser().read_bytes())
-        account: Any = service_account.Credentials
-        return account.from_service_account_info(key, scopes=[_SCOPE])
-
-    def _sign_in(self) -> dict[str, str]:
-        if not self._credentials.valid:
-            self._credentials.refresh(self._transport)
-            self._token = self._credentials.token
-        return {"Authorization": f"Bearer {self._token}"}
-
-    def _transport(
-        self, url: str, method: str = "GET", body: Any = None, headers: Any = None, **kwargs: Any
-    ) -> SimpleNamespace:
-        """Carry google-auth's requests, so that they have our guards and our retries."""
-        timeout = self.options.get("TIMEOUT", http.TIMEOUT)
-        answer = http.request(method, url, headers=headers, body=body, timeout=timeout)
-        try:
-            answer.raise_for_status("Check that the key in CREDENTIALS has not been revoked.")
-        except TemporaryError as error:
-            raise TemporaryError(f"Signing in failed. {error}", error.retry_after) from None
-        except RefusedError as error:
-            raise RefusedError(f"Signing in failed. {error}") from None
-        return SimpleNamespace(status=answer.status, headers=answer.headers, data=answer.body)
+def _covers(name: str, url: str) -> bool:
+    """Say whether a URL lies in a property. A domain has its subdomains, in any scheme."""
+    if not name.startswith(_DOMAIN):
+        return url.startswith(name)
+    return f".{urlsplit(url).hostname}".endswith(f".{name.removeprefix(_DOMAIN).lower()}")

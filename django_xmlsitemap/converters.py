@@ -12,6 +12,7 @@ from django.urls.converters import IntConverter, StringConverter
 
 from django_xmlsitemap.exceptions import ConfigurationError
 from django_xmlsitemap.models import Section
+from django_xmlsitemap.models.maps import FILE_LABEL, file_label, file_number
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.sites import get_sites
 
@@ -39,9 +40,15 @@ class OldSection(StringConverter):
 
 
 class FileNumber(IntConverter):
-    """A number that fits the database's column, in its one spelling."""
+    """A number that fits the database's column, or a news file's label, in its one spelling."""
 
-    regex = "[1-9][0-9]{0,17}"
+    regex = FILE_LABEL
+
+    def to_python(self, value: str) -> int:
+        return file_number(value)
+
+    def to_url(self, value: int | str) -> str:
+        return file_label(value) if isinstance(value, int) else value
 
 
 class Directory(StringConverter):

@@ -19,6 +19,7 @@ from django_xmlsitemap import statistics
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import NotReadyError, SitemapError
+from django_xmlsitemap.models.maps import NEWS, file_label
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.publishing import (
     documents,
@@ -104,8 +105,12 @@ def file(
 ) -> HttpResponseBase | None:
     """Serve one file of the index as XML, packed XML or text."""
     edition = documents.file(site, provider, number, Budget.for_request())
-    if edition is None and registry.is_replaced(f"{provider}-{number}"):
+    if edition is None and registry.is_replaced(f"{provider}-{file_label(number)}"):
         return HttpResponsePermanentRedirect(site.index_url)
+    if edition is None and number == NEWS:
+        edition = documents.no_news(site, provider)
+    if edition and edition.successor and content_type == responses.XML:
+        return HttpResponsePermanentRedirect(site.sitemap_url + edition.successor)
     convert = text.from_xml if content_type == responses.TEXT else None
     return responses.respond(request, edition, content_type, convert)
 

@@ -1,8 +1,16 @@
 """A site's map, its section for each provider, and their files."""
 
+import re
+
 from django.db import models
 
 from django_xmlsitemap.models.base import InstantField, Table
+
+# The number of a section's first news file. Further ones count down from it.
+NEWS = 0
+# What stands for a number in a file's name: 1, 2, 3, and for news "news", "news2", "news3".
+FILE_LABEL = "[1-9][0-9]{0,17}|news(?:[2-9]|[1-9][0-9]{1,8})?"
+_FILE_NAME = re.compile(rf"sitemap-([\w.-]+)-({FILE_LABEL})\.xml")
 
 
 class Document(Table):
@@ -93,7 +101,12 @@ class Section(Table):
 
 
 class SitemapFile(Document):
-    """One file of the index. It exists only while it has URLs, and its number is never reused."""
+    """One file of a section.
+
+    An ordinary file exists only while it has URLs, and its number is never reused. A news file
+    lasts, because Google asks for one address: while it is empty it is served, but is out of the
+    index. One with a positive number was made by release 0.1, and takes no more articles.
+    """
 
     section = models.ForeignKey(Section, models.CASCADE, related_name="files", db_index=False)
     number = models.BigIntegerField()
@@ -126,4 +139,22 @@ class SitemapFile(Document):
 
 def file_stem(provider: str, number: int) -> str:
     """Return a file's name without an extension."""
-    return f"sitemap-{provider}-{number}"
+    return f"sitemap-{provider}-{file_label(number)}"
+
+
+def file_label(number: int) -> str:
+    """Return what stands for a file's number in its name."""
+    if number > NEWS:
+        return str(number)
+    return "news" if number == NEWS else f"news{1 - number}"
+
+
+def file_number(label: str) -> int:
+    """Return the number that a match of FILE_LABEL stands for."""
+    return int(label) if label.isdigit() else 1 - int(label.removeprefix("news") or 1)
+
+
+def parse_file_name(name: str) -> tuple[str, int] | None:
+    """Return the provider and the number in an XML file's name, or None if it is no such name."""
+    match = _FILE_NAME.fullmatch(name)
+    return (match[1], file_number(match[2])) if match else None

@@ -26,7 +26,8 @@ from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import NotReadyError, ProviderError
 from django_xmlsitemap.models import Document, Section, SiteMap, SitemapFile
 from django_xmlsitemap.models.base import now
-from django_xmlsitemap.models.maps import file_stem
+from django_xmlsitemap.models.maps import NEWS, file_stem
+from django_xmlsitemap.protocol import xml
 from django_xmlsitemap.publishing import renderer
 from django_xmlsitemap.sites import Site, get_sites
 
@@ -75,6 +76,8 @@ class Edition:
     lastmod: datetime | None = None
     # The XML's Link header, on a site that has a WebSub hub.
     links: str = ""
+    # For a news file of release 0.1 that has emptied: the name of the one that took its place.
+    successor: str = ""
 
     @classmethod
     def of(cls, body: bytes) -> "Edition":
@@ -139,6 +142,11 @@ def sections(site: Site, budget: Budget) -> list[Section]:
 def file(site: Site, provider: str, number: int, budget: Budget) -> Edition | None:
     """Return a file with no withdrawn page in it, or None if there is no such file."""
     found = _file_with_state(site=site.name, provider=provider, number=number)
+    if not found and number == NEWS:
+        # A crawler that was given this address need not fetch the index, and a first article
+        # may be waiting.
+        sections(site, budget)
+        found = _file_with_state(site=site.name, provider=provider, number=number)
     if not found:
         return None
     stored: Any = _checked(site, provider, found[0], budget)
@@ -147,7 +155,17 @@ def file(site: Site, provider: str, number: int, budget: Budget) -> Edition | No
         stored = _verify(site, stored, budget)
     name = f"{file_stem(provider, number)}.xml"
     edition = stored and _edition(site, stored, lambda: renderer.urlset(site, stored, name))
+    if edition and number > NEWS and not stored.url_count:
+        edition = replace(edition, successor=f"{file_stem(provider, NEWS)}.xml")
     return _advertised(edition, site, name)
+
+
+def no_news(site: Site, provider: str) -> Edition | None:
+    """Return the news file of a provider that has never had news, or None if it is not here."""
+    section = Section.objects.filter(site__name=site.name, provider=provider, active=True).first()
+    if section and not section.is_built:
+        raise NotReadyError("The sitemap is being built.")
+    return Edition.of(xml.urlset([])) if section else None
 
 
 def _advertised(edition: Edition | None, site: Site, name: str) -> Edition | None:

@@ -55,7 +55,7 @@ def feed(site: Site, name: str, budget: Budget) -> Edition | None:
     sections = documents.sections(site, budget)
     changes = checked(site, lambda: _latest_of_all(sections), budget)
     dates = [fields.instant(fields.parse_date(change.lastmod)) for change in changes]
-    files = SitemapFile.objects.filter(section__in=sections)
+    files = SitemapFile.objects.filter(section__in=sections, url_count__gt=0)
     updated = max(dates) if dates else files.aggregate(at=Max("lastmod"))["at"]
     if updated is None:
         return None

@@ -19,7 +19,7 @@ from lxml import etree
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.models import Entry, SitemapFile, State
-from django_xmlsitemap.models.maps import file_stem
+from django_xmlsitemap.models.maps import NEWS, file_stem
 from django_xmlsitemap.protocol import fields, xml
 from django_xmlsitemap.providers.labels import provider_name
 from django_xmlsitemap.publishing import documents, labels
@@ -32,8 +32,10 @@ _OURS = ("django.template.loaders.filesystem.Loader", [Path(__file__).parents[1]
 
 def index(site: Site, page_number: str, budget: Budget) -> Edition | None:
     """Return a page of the index, or None if there is no such page."""
-    files = SitemapFile.objects.filter(section__in=documents.sections(site, budget))
-    rows = files.order_by("section__provider", "-number").values_list(
+    files = SitemapFile.objects.filter(
+        section__in=documents.sections(site, budget), url_count__gt=0
+    )
+    rows = files.order_by("section__provider", "-is_news", "-number").values_list(
         "section__provider", "number", "url_count", "lastmod", "is_news"
     )
     if (page := _page(rows, _FILES_PER_PAGE, page_number)) is None:
@@ -58,11 +60,14 @@ def file(
 ) -> Edition | None:
     """Return a page of one file's URLs, or None if there is no such file or page."""
     edition = documents.file(site, provider, number, budget)
+    if edition is None and number == NEWS:
+        edition = documents.no_news(site, provider)
     if (edition := edition and edition.complete()) is None:
         return None
     body = edition.xml
     count = body.count(b"<url>")
-    if (page := _page(range(count), _URLS_PER_PAGE, page_number)) is None:
+    # An empty news file has one page too.
+    if (page := _page(range(count or 1), _URLS_PER_PAGE, page_number)) is None:
         return None
     shown = islice(_elements(body), page.start_index() - 1, page.end_index())
     urls = [_describe(site, element) for element in shown]

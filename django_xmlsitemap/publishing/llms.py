@@ -80,7 +80,7 @@ def _best(section: Section, home: list[int], limit: int) -> list[Pick]:
     No index orders a section by priority. But a file holds listed entries only, and a bounded
     number of them, so this costs the same however many pages are listed or left out.
     """
-    files = SitemapFile.objects.filter(section=section).order_by("-number")
+    files = SitemapFile.objects.filter(section=section).order_by("-is_news", "-number")
     newest, count = [], 0
     for pk, url_count in files.values_list("pk", "url_count")[:MAX_LINKS]:
         newest.append(pk)

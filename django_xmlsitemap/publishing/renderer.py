@@ -16,7 +16,12 @@ COLUMNS = ("path", "lastmod", "changefreq", "priority", "extensions")
 
 
 def indexed_files(sitemap_id: int) -> QuerySet[SitemapFile]:
-    """Return the files that a site's index names."""
+    """Return the files that a site's index names. The schema forbids an empty one."""
+    return served_files(sitemap_id).filter(url_count__gt=0)
+
+
+def served_files(sitemap_id: int) -> QuerySet[SitemapFile]:
+    """Return those files, and the news files that are empty for now."""
     return SitemapFile.objects.filter(
         section__site_id=sitemap_id, section__active=True, section__is_built=True
     )
@@ -41,10 +46,10 @@ def index(site: Site, sitemap_id: int) -> bytes | None:
 
 
 def urlset(site: Site, file: SitemapFile, name: str) -> bytes | None:
-    """Return a file's XML, or None if it has just lost its last URL."""
+    """Return a file's XML, or None if an ordinary file has just lost its last URL."""
     entries = Entry.objects.filter(file_id=file.pk)
     rows = list(entries.order_by("pk").values_list(*COLUMNS))
-    if not rows:
+    if not rows and not file.is_news:
         return None
     listed = listed_targets(entries) if any(row[-1].startswith('{"links"') for row in rows) else ()
     links = hubs.embedded_links(site, name)

@@ -110,7 +110,7 @@ class EntryBatch:
             return listed
         if news != file.is_news or not allocator.fits(file, 1, entry.size):
             return True
-        if edit.changed and file is not allocator.newest(news=news):
+        if edit.changed and not allocator.keeps_changed_pages(file):
             return True
         allocator.put(entry, file)
         if edit.changed or (entry.lastmod, entry.extensions) != (edit.lastmod, edit.extensions):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
+from functools import cached_property
 
 from django.db.models import F, QuerySet
 
@@ -9,6 +10,7 @@ from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.catalog.entries import purges
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.models import Entry, Section, SiteMap, SitemapFile
+from django_xmlsitemap.models.maps import NEWS
 from django_xmlsitemap.protocol import limits
 from django_xmlsitemap.sites import Site
 
@@ -59,7 +61,6 @@ class FileAllocator:
         self.max_urls = settings.MAX_URLS
         self.max_bytes = settings.MAX_BYTES - hubs.file_overhead(site)
         self.loaded: dict[int, SitemapFile] = {}
-        self._newest: dict[bool, SitemapFile | None] = {}
         self._touched: set[int] = set()
         self._announced: set[int] = set()
         self._unverified: set[int] = set()
@@ -76,17 +77,21 @@ class FileAllocator:
         most = min(self.max_urls, limits.MAX_NEWS) if file.is_news else self.max_urls
         return count <= most and file.byte_count + size + count * self.origin <= self.max_bytes
 
-    def newest(self, *, news: bool) -> SitemapFile | None:
-        """Return the file in which changed pages gather."""
-        if news not in self._newest:
-            file = (
-                files_without_bodies()
-                .filter(section=self.section, is_news=news)
-                .order_by("-number")
-                .first()
-            )
-            self._newest[news] = file and self.loaded.setdefault(file.pk, file)
-        return self._newest[news]
+    @cached_property
+    def newest(self) -> SitemapFile | None:
+        """The ordinary file in which changed pages gather."""
+        files = files_without_bodies().filter(section=self.section, is_news=False)
+        file = files.order_by("-number").first()
+        return file and self.loaded.setdefault(file.pk, file)
+
+    @cached_property
+    def _news_files(self) -> list[SitemapFile]:
+        files = files_without_bodies().filter(section=self.section, number__lte=NEWS)
+        return [self.loaded.setdefault(file.pk, file) for file in files.order_by("-number")]
+
+    def keeps_changed_pages(self, file: SitemapFile) -> bool:
+        """Say whether a page that changes may stay in this file."""
+        return file.number <= NEWS or file is self.newest
 
     def take(self, file: SitemapFile, size: int) -> None:
         """Take one URL out of a file, which alone is no news to a crawler."""
@@ -105,8 +110,8 @@ class FileAllocator:
         self._touched.add(file.id)
 
     def add(self, entry: Entry, *, news: bool) -> SitemapFile:
-        """Put an entry into the newest file, or a new one if that is full."""
-        file = self._with_room(entry.size, news=news)
+        """Put an entry into the newest file, or the first news file with room, or a new one."""
+        file = self._news_with_room(entry.size) if news else self._with_room(entry.size)
         self.put(entry, file)
         self.touch(file)
         return file
@@ -115,7 +120,7 @@ class FileAllocator:
         """Make room as `add` would for new entries of these sizes, and return their files' ids."""
         ids: list[int] = []
         while (start := len(ids)) < len(sizes):
-            file = self._with_room(sizes[start], news=False)
+            file = self._with_room(sizes[start])
             run = sizes[start : start + self.max_urls - file.url_count]
             while len(run) > 1 and not self.fits(file, len(run), sum(run)):
                 run = run[: len(run) // 2]
@@ -125,22 +130,33 @@ class FileAllocator:
             ids += [file.id] * len(run)
         return ids
 
-    def _with_room(self, size: int, *, news: bool) -> SitemapFile:
-        file = self.newest(news=news)
+    def _with_room(self, size: int) -> SitemapFile:
+        file = self.newest
         if file is None or not self.fits(file, 1, size):
             self.section.last_file_number += 1
             Section.objects.filter(pk=self.section.pk).update(
                 last_file_number=self.section.last_file_number
             )
-            file = self._newest[news] = SitemapFile.objects.create(
-                section=self.section,
-                number=self.section.last_file_number,
-                is_news=news,
-                lastmod=next_lastmod(None, self.now) - _MILLISECOND,
-                verified_at=self.now,
-                resync_completed=self.section.resync_requested,
-            )
-            self.loaded[file.pk] = file
+            file = self.newest = self._create(self.section.last_file_number)
+        return file
+
+    def _news_with_room(self, size: int) -> SitemapFile:
+        files = self._news_files
+        file = next((file for file in files if self.fits(file, 1, size)), None)
+        if file is None:
+            files.append(file := self._create(files[-1].number - 1 if files else NEWS))
+        return file
+
+    def _create(self, number: int) -> SitemapFile:
+        file = SitemapFile.objects.create(
+            section=self.section,
+            number=number,
+            is_news=number <= NEWS,
+            lastmod=next_lastmod(None, self.now) - _MILLISECOND,
+            verified_at=self.now,
+            resync_completed=self.section.resync_requested,
+        )
+        self.loaded[file.pk] = file
         return file
 
     def touch(self, file: SitemapFile) -> None:
@@ -160,13 +176,14 @@ class FileAllocator:
         self._unverified.add(file.pk)
 
     def save(self) -> None:
-        """Store the files, and delete those that are empty."""
+        """Store the files, and delete the ordinary ones that are empty."""
         self.load(int(former.partition("@")[0]) for former in self._former)
         self._announced |= {pk for pk, f in self.loaded.items() if _edition(f) in self._former}
         changed = self._touched | self._announced
         purges.note(self.site, self.section, (self.loaded[pk].number for pk in changed))
         empty = [pk for pk in self._touched if not self.loaded[pk].url_count]
-        for pk in sorted(changed.difference(empty)):
+        gone = [pk for pk in empty if not self.loaded[pk].is_news]
+        for pk in sorted(changed.difference(gone)):
             file = self.loaded[pk]
             if pk in self._announced:
                 file.lastmod = next_lastmod(file.lastmod, self.now)
@@ -178,7 +195,7 @@ class FileAllocator:
                 version=F("version") + 1,
                 **({"verified_at": None, "resync_completed": 0} if pk in self._unverified else {}),
             )
-        if empty:
-            files_without_bodies().filter(pk__in=empty).delete()
+        if gone:
+            files_without_bodies().filter(pk__in=gone).delete()
         if empty or self._announced:
             expire_indexes([self.section.site_id])

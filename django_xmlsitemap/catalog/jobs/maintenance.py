@@ -64,7 +64,7 @@ def oversized(site: Site) -> QuerySet[SitemapFile]:
     """Return the files that would be over a limit on this site, as they are once it is lowered."""
     size = F("byte_count") + F("url_count") * len(site.origin) + hubs.file_overhead(site)
     over = Q(url_count__gt=settings.MAX_URLS) | Q(size__gt=settings.MAX_BYTES)
-    return files_without_bodies().alias(size=size).filter(over)
+    return files_without_bodies().alias(size=size).filter(over, url_count__gt=0)
 
 
 def split(context: SectionContext) -> bool:
@@ -111,7 +111,7 @@ def merge(context: SectionContext) -> None:
 
 def _dissolve(context: SectionContext, sparsest: Iterable[SitemapFile]) -> bool:
     allocator = FileAllocator(context.site, context.section, now())
-    newest = allocator.newest(news=False)
+    newest = allocator.newest
     candidates = [file for file in sparsest if file != newest]
     if not candidates:
         return False

@@ -23,10 +23,11 @@ from django_xmlsitemap.db.locks import locked
 from django_xmlsitemap.exceptions import SitemapError
 from django_xmlsitemap.models import Subscription
 from django_xmlsitemap.models.base import now
+from django_xmlsitemap.models.maps import parse_file_name
 from django_xmlsitemap.notifiers.errors import RefusedError, TemporaryError
 from django_xmlsitemap.notifiers.hub import callbacks, delivery
 from django_xmlsitemap.protocol import locations
-from django_xmlsitemap.publishing.renderer import indexed_files
+from django_xmlsitemap.publishing.renderer import served_files
 from django_xmlsitemap.sites import get_sites
 
 logger = logging.getLogger("django_xmlsitemap")
@@ -35,7 +36,6 @@ _HOUR, _DAY = 3_600, 86_400
 _SHORTEST_LEASE, _DEFAULT_LEASE, _LONGEST_LEASE = _HOUR, 10 * _DAY, 30 * _DAY
 _MOST_PER_SITE = 100
 _SECRET_BYTES = 200
-_FILE = re.compile(r"sitemap-(.+)-([1-9][0-9]{0,17})\.xml")
 
 
 class RejectedError(SitemapError):
@@ -104,8 +104,8 @@ def _resolve_topic(intent: Intent) -> dict[str, Any]:
     if site and not sitemap:
         raise RejectedError(409, "The sitemap has not been built. Fetch it, and subscribe again.")
     file = None
-    if sitemap and (match := _FILE.fullmatch(name)):
-        files = indexed_files(sitemap.pk).filter(section__provider=match[1], number=match[2])
+    if sitemap and (parts := parse_file_name(name)):
+        files = served_files(sitemap.pk).filter(section__provider=parts[0], number=parts[1])
         file = files.values_list("pk", flat=True).first()
     if not site or not sitemap or not (file or name == "sitemap.xml"):
         raise RejectedError(404, 'hub.topic must be the rel="self" link of a sitemap here.')

@@ -1,16 +1,15 @@
 """One site's directory in a storage, with a manifest of the files that are ours."""
 
 import json
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from django_xmlsitemap.models.maps import parse_file_name
 from django_xmlsitemap.protocol.xml import STYLESHEET
 from django_xmlsitemap.publishing.documents import Edition
 from django_xmlsitemap.publishing.export.destination import Destination, digest
 
 INDEX = "sitemap.xml"
-FILE = re.compile(r"sitemap-([\w.-]+)-([0-9]+)\.xml")
 _MANIFEST = ".xmlsitemap.json"
 
 
@@ -105,5 +104,5 @@ def _parse_manifest(manifest: bytes | None) -> dict[str, str]:
     return {
         name: value
         for name, value in digests.items()
-        if name in (INDEX, STYLESHEET) or FILE.fullmatch(name)
+        if name in (INDEX, STYLESHEET) or parse_file_name(name)
     }

@@ -9,11 +9,11 @@ from django_xmlsitemap.catalog.jobs.scheduler import sections
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import NotReadyError, ProviderError, SitemapError
 from django_xmlsitemap.models import SiteMap, SitemapFile
-from django_xmlsitemap.models.maps import file_stem
+from django_xmlsitemap.models.maps import file_stem, parse_file_name
 from django_xmlsitemap.protocol.xml import STYLESHEET
-from django_xmlsitemap.publishing import documents, html
+from django_xmlsitemap.publishing import documents, html, renderer
 from django_xmlsitemap.publishing.export.destination import Destination, digest
-from django_xmlsitemap.publishing.export.folder import FILE, INDEX, Folder
+from django_xmlsitemap.publishing.export.folder import INDEX, Folder
 from django_xmlsitemap.sites import Site
 
 # Reading a file may withdraw pages, and editors do not wait, so the map may move meanwhile.
@@ -41,12 +41,13 @@ def copy(site: Site, destination: Destination, folder: Folder, *, recheck: bool)
     new stamp, and the copy is repeated, up to `_ATTEMPTS` times. The stamp returned is the one from
     before the last attempt, so a change that came during it is picked up by the next export.
     """
-    documents.ready_map(site, Budget(_SECONDS))
+    sitemap = documents.ready_map(site, Budget(_SECONDS))
     stamp = stamps(site)[site.name]
     for left in reversed(range(_ATTEMPTS)):
         index = documents.index(site, Budget(_SECONDS))
         index = index and index.complete()
         names = list(_files_in(index)) if index else []
+        names += [name for name in _news_files(sitemap) if name not in names]
         current = set() if recheck else _up_to_date(site, folder)
         stale = [name for name in names if name not in current]
         all_exist, failure = _copy_files(site, destination, folder, stale)
@@ -58,7 +59,7 @@ def copy(site: Site, destination: Destination, folder: Folder, *, recheck: bool)
             if index:
                 folder.put(INDEX, index)
                 folder.put(STYLESHEET, html.stylesheet(STYLESHEET))
-            folder.keep_only([INDEX, STYLESHEET, *names] if index else [])
+            folder.keep_only([INDEX, STYLESHEET, *names] if index else names)
             if failure:
                 raise failure
             return before
@@ -69,6 +70,12 @@ def copy(site: Site, destination: Destination, folder: Folder, *, recheck: bool)
 def _files_in(index: documents.Edition) -> Iterator[str]:
     for loc in etree.fromstring(index.xml).iterfind("{*}sitemap/{*}loc"):
         yield (loc.text or "").rpartition("/")[2]
+
+
+def _news_files(sitemap: SiteMap) -> list[str]:
+    """These keep their addresses while they are empty, and so out of the index."""
+    files = renderer.served_files(sitemap.pk).filter(is_news=True)
+    return [f"{file_stem(*row)}.xml" for row in files.values_list("section__provider", "number")]
 
 
 def _up_to_date(site: Site, folder: Folder) -> set[str]:
@@ -88,15 +95,15 @@ def _copy_files(
     folder.expect([INDEX, *names])
     all_exist = True
     failed: dict[str, SitemapError] = {}
-    for provider, number in (m.groups() for m in map(FILE.fullmatch, names) if m):
+    for provider, number in filter(None, map(parse_file_name, names)):
         if provider in failed:
             continue
         destination.renew_lease()
         try:
-            edition = documents.file(site, provider, int(number), Budget(_SECONDS))
+            edition = documents.file(site, provider, number, Budget(_SECONDS))
         except (NotReadyError, ProviderError) as error:
             failed[provider] = error
         else:
-            name = f"{file_stem(provider, int(number))}.xml"
+            name = f"{file_stem(provider, number)}.xml"
             all_exist &= edition is not None and folder.put(name, edition)
     return all_exist, next(iter(failed.values()), None)

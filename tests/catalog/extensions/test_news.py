@@ -1,13 +1,16 @@
 from datetime import timedelta
 
 import pytest
+from lxml import etree
 
 from django_xmlsitemap import News, Url, explain
+from django_xmlsitemap.models import Section, SitemapFile
 from tests.catalog.extensions.reading import news
-from tests.helpers import blog, bulk_posts, crawl, edit, fetch, post
+from tests.helpers import SITE, blog, bulk_posts, command, crawl, edit, fetch, items, post
 from tests.testapp.providers import Pages, Posts
 
 pytestmark = pytest.mark.django_db(transaction=True)
+LASTING = "/sitemap-posts-news.xml"
 
 
 def item(published, **values):
@@ -23,6 +26,83 @@ def in_news(crawled):
     """The paths of each news file. No file mixes news with other pages."""
     assert all(len({news(url) is None for url in file.urls}) == 1 for file in crawled.files)
     return [file.paths for file in crawled.files if news(file.urls[0])]
+
+
+def is_empty(content):
+    root = etree.fromstring(content)
+    return etree.QName(root).localname == "urlset" and not len(root)
+
+
+def news_files(client):
+    return {file.path: len(file.urls) for file in crawl(client).files if news(file.urls[0])}
+
+
+def test_the_address_lasts_through_quiet_days(client, provide, clock):
+    provide(Articles)
+    post("old", updated_at=clock.ago(days=9))
+    for slug in "ab":
+        quiet = client.get(LASTING)
+        assert quiet.status_code == 200
+        assert is_empty(quiet.content)
+        assert client.get(LASTING, headers={"If-None-Match": quiet["ETag"]}).status_code == 304
+        for suffix in ("txt", "html", "xml.gz"):
+            assert client.get(f"/sitemap-posts-news.{suffix}").status_code == 200
+        assert news_files(client) == {}
+        assert "-news" not in client.get("/sitemap.html").text
+        post(slug, updated_at=clock.ago(hours=1))
+        busy = client.get(LASTING, headers={"If-None-Match": quiet["ETag"]})
+        assert {url.path for url in items(busy)} == blog(slug)
+        assert news_files(client) == {LASTING: 1}
+        clock.advance(days=3)
+        command("run")
+    for label in ("0", "news1", "news2", "news02"):
+        assert client.get(f"/sitemap-posts-{label}.xml").status_code == 404
+
+
+def test_the_address_outlives_splitting_and_merging(client, provide, clock, configure):
+    provide(Articles)
+    bulk_posts(9, updated_at=clock.ago(hours=1))
+    assert news_files(client) == {LASTING: 9}
+    configure(MAX_URLS=1)
+    split = news_files(client)
+    assert set(split) == {LASTING, *(f"/sitemap-posts-news{n}.xml" for n in range(2, 10))}
+    clock.advance(days=3)
+    command("run")
+    configure(MAX_URLS=100)
+    command("run")
+    assert len(crawl(client).files) < 9
+    assert all(is_empty(client.get(path).content) for path in split)
+    post("new", updated_at=clock.ago(hours=1))
+    assert news_files(client) == {LASTING: 1}
+
+
+def test_an_export_keeps_the_empty_file(provide, clock, tmp_path):
+    provide(Articles)
+    article, file = post("a", updated_at=clock.ago(hours=1)), tmp_path / LASTING[1:]
+    command("export", str(tmp_path))
+    assert "/blog/a/" in file.read_text()
+    clock.advance(days=3)
+    command("export", str(tmp_path))
+    assert is_empty(file.read_bytes())
+    assert LASTING not in (tmp_path / "sitemap.xml").read_text()
+    article.delete()
+    command("export", str(tmp_path))
+    assert [path.name for path in tmp_path.glob("*.xml")] == [file.name]
+
+
+def test_a_numbered_news_file_is_served_and_then_redirects(client, provide, clock):
+    provide(Articles)
+    post("a", updated_at=clock.ago(hours=40))
+    crawl(client)
+    # As release 0.1 stored it.
+    SitemapFile.objects.update(number=1)
+    Section.objects.update(last_file_number=1)
+    post("b", updated_at=clock.ago(hours=1))
+    assert news_files(client) == {"/sitemap-posts-1.xml": 1, LASTING: 1}
+    clock.advance(hours=9)
+    moved = client.get("/sitemap-posts-1.xml")
+    assert (moved.status_code, moved["Location"]) == (301, SITE + LASTING)
+    assert news_files(client) == {LASTING: 1}
 
 
 def test_news_ages_out_by_the_clock_and_the_page_stays(client, provide, clock, configure):
@@ -48,7 +128,7 @@ def test_a_plain_providers_news_starts_and_ends_on_time(client, provide, clock):
     clock.advance(hours=2)
     assert in_news(crawled := crawl(client)) == [{"/a/"}]
     clock.advance(days=2)
-    assert fetch(client, crawled.files[0]) == set()
+    assert is_empty(client.get(crawled.files[0].path).content)
     assert crawl(client).paths == {"/a/"}
 
 
@@ -56,7 +136,7 @@ def test_a_file_holds_a_thousand_articles(client, provide, clock, configure):
     configure(MAX_URLS=50_000)
     provide(Articles)
     bulk_posts(1001, updated_at=clock.ago(hours=1))
-    assert sorted(map(len, in_news(crawl(client)))) == [1, 1000]
+    assert news_files(client) == {LASTING: 1000, "/sitemap-posts-news2.xml": 1}
     clock.advance(days=2)
     crawled = crawl(client)
     assert (in_news(crawled), len(crawled.urls)) == ([], 1001)

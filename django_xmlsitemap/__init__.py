@@ -8,10 +8,10 @@ from django_xmlsitemap.providers.base import ModelProvider, Provider
 from django_xmlsitemap.providers.registry import register, unregister
 
 if TYPE_CHECKING:
-    from django_xmlsitemap.catalog.explanations import explain
     from django_xmlsitemap.catalog.rules import set_rule
     from django_xmlsitemap.changes.reporting import batched
     from django_xmlsitemap.changes.signal_handlers import invalidate
+    from django_xmlsitemap.explanations import explain
 
 __all__ = [
     "Image",
@@ -42,6 +42,6 @@ def _deferred(module: str, name: str) -> Any:
 
 if not TYPE_CHECKING:
     batched = _deferred("changes.reporting", "batched")
-    explain = _deferred("catalog.explanations", "explain")
+    explain = _deferred("explanations", "explain")
     invalidate = _deferred("changes.signal_handlers", "invalidate")
     set_rule = _deferred("catalog.rules", "set_rule")

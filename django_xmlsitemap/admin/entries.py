@@ -7,8 +7,8 @@ from django.contrib import admin
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.core.exceptions import BadRequest, PermissionDenied
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.urls import path
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, StreamingHttpResponse
+from django.urls import include, path
 from django.utils.encoding import uri_to_iri
 from django.utils.formats import date_format
 from django.utils.html import format_html
@@ -27,6 +27,7 @@ from django_xmlsitemap.editors.automatic import hint_text
 from django_xmlsitemap.editors.permissions import changeable, may_ask, may_change_rules
 from django_xmlsitemap.models import Entry
 from django_xmlsitemap.providers.labels import provider_name
+from django_xmlsitemap.search_console.options import notifier
 from django_xmlsitemap.sites import get_sites
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ class EntryAdmin(_Base):
     change_list_template = "xmlsitemap/admin/entries.html"
     list_display = ("status", "provider", "hints", "changed")
     list_display_links = None
-    list_filter = entry_list.FILTERS
+    list_filter: Any = entry_list.FILTERS
     search_fields = ("path",)
     search_help_text = _("Paste a URL, or type part of a path or a title.")
     show_facets = admin.ShowFacets.NEVER
@@ -88,7 +89,7 @@ class EntryAdmin(_Base):
         return may_change_rules(request) and self.has_view_permission(request)
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        return lookup in [entry_filter.parameter_name for entry_filter in entry_list.FILTERS]
+        return lookup in [entry_filter.parameter_name for entry_filter in self.list_filter]
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[entry_list.EntryList]:
         return entry_list.EntryList
@@ -111,8 +112,17 @@ class EntryAdmin(_Base):
         return entry_list.search(queryset, search_term) if search_term.strip() else queryset, False
 
     def get_urls(self) -> list[Any]:
-        view = self.admin_site.admin_view(self.export_view)
-        return [path("export/", view, name="xmlsitemap_entry_export"), *super().get_urls()]
+        from django_xmlsitemap.admin.verdicts import VerdictAdmin  # It extends this class.
+
+        return [
+            path(
+                "export/",
+                self.admin_site.admin_view(self.export_view),
+                name="xmlsitemap_entry_export",
+            ),
+            path("google/", include(VerdictAdmin(Entry, self.admin_site).get_urls())),
+            *super().get_urls(),
+        ]
 
     def export_view(self, request: HttpRequest) -> Any:
         """Send the entries that the list's search and filters select, as CSV."""
@@ -122,7 +132,10 @@ class EntryAdmin(_Base):
             changelist = super().get_changelist_instance(request)
         except IncorrectLookupParameters as error:
             raise BadRequest from error
-        return entry_export.response(request, changelist.queryset)
+        return self.export(request, changelist.queryset)
+
+    def export(self, request: HttpRequest, entries: QuerySet[Entry]) -> StreamingHttpResponse:
+        return entry_export.response(request, entries)
 
     def changelist_view(
         self, request: HttpRequest, extra_context: dict[str, Any] | None = None
@@ -137,7 +150,11 @@ class EntryAdmin(_Base):
             page = entry_actions.choose(self, request, chosen, "_include" in request.POST)
             return page or HttpResponseRedirect(request.get_full_path())
         inclusion.refresh()
-        context = {"title": _("Sitemap entries"), "may_ask_why": may_ask(request)}
+        context = {
+            "title": _("Sitemap entries"),
+            "may_ask_why": may_ask(request),
+            "links_to_verdicts": notifier() is not None,
+        }
         return super().changelist_view(request, context | (extra_context or {}))
 
     @admin.display(description=_("state"))

@@ -53,9 +53,16 @@ def response(request: HttpRequest, entries: QuerySet[Entry]) -> StreamingHttpRes
             label = hidden if label == excluded and hides(rules) else label
             yield [path and origin + path, label, kind, *values]
 
-    headers = {"Content-Disposition": 'attachment; filename="sitemap-entries.csv"'}
+    return download(request, "sitemap-entries.csv", lines())
+
+
+def download(
+    request: HttpRequest, name: str, lines: Iterator[list[object]]
+) -> StreamingHttpResponse:
+    """Return a CSV file in which no cell is a formula."""
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return StreamingHttpResponse(
-        for_server(request, _chunks(lines())),
+        for_server(request, _chunks(lines)),
         content_type="text/csv; charset=utf-8",
         headers=headers,
     )

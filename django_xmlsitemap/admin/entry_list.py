@@ -23,7 +23,9 @@ from django_xmlsitemap.publishing.labels import site_name
 from django_xmlsitemap.sites import get_sites
 
 
-class _Filter(admin.SimpleListFilter):
+class EntryFilter(admin.SimpleListFilter):
+    """Finds nothing for a value that is not among its choices."""
+
     def queryset(self, request: HttpRequest, queryset: QuerySet[Entry]) -> QuerySet[Entry]:
         if not (value := self.value()):
             return queryset
@@ -34,7 +36,7 @@ class _Filter(admin.SimpleListFilter):
         raise NotImplementedError
 
 
-class _SectionFilter(_Filter):
+class _SectionFilter(EntryFilter):
     column: str
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
@@ -69,7 +71,7 @@ class SiteFilter(_SectionFilter):
         ]
 
 
-class StateFilter(_Filter):
+class StateFilter(EntryFilter):
     title = _("state")
     parameter_name = "listed"
 
@@ -82,7 +84,7 @@ class StateFilter(_Filter):
         return listed if value == "yes" else ~listed
 
 
-class ReasonFilter(_Filter):
+class ReasonFilter(EntryFilter):
     title = _("reason")
     parameter_name = "reason"
 

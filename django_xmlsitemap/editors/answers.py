@@ -17,12 +17,14 @@ from django.utils.translation import gettext as _
 from django_xmlsitemap.catalog.standing import Cause, Standing, of_url
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.connections import short_busy_timeout
+from django_xmlsitemap.editors import google
 from django_xmlsitemap.editors.permissions import admin_of, may_ask, permitted
 from django_xmlsitemap.editors.rule_names import name_rules, row_link
 from django_xmlsitemap.exceptions import ConfigurationError, NotReadyError
 from django_xmlsitemap.models import Rule
 from django_xmlsitemap.providers import keys, registry
 from django_xmlsitemap.providers.base import ModelProvider
+from django_xmlsitemap.search_console.wording import reports_beside
 
 _MOST_SHOWN = 5
 
@@ -66,6 +68,11 @@ def why_url(request: HttpRequest, url: str) -> str:
     return f"{page}?{urlencode({'url': url})}" if page else ""
 
 
+def _ask_url(request: HttpRequest, site: AdminSite) -> str:
+    name = "xmlsitemap_ask_google"
+    return _admin_url(request, site, name) or _admin_url(request, admin.site, name)
+
+
 def rule_url(request: HttpRequest, site: AdminSite, rule: Rule | None) -> str:
     """Return the link to a rule's form, if the user can follow it."""
     if rule and admin_of(site, Rule).has_view_or_change_permission(request):
@@ -96,10 +103,12 @@ def render(
     site: AdminSite = admin.site,
     rule_links: bool = True,
     why_links: bool = True,
+    ask_url: str = "",
 ) -> str:
     """Return HTML that says where some URLs stand. It needs none of the admin's templates.
 
-    Its links lead to Django's admin, so a user who cannot enter that gets none.
+    Its links lead to Django's admin, so a user who cannot enter that gets none. Another admin
+    gives `ask_url`, its own route to `google.ask`.
     """
     shown = standings[:_MOST_SHOWN]
     name_rules(site, request, [rule for standing in shown for rule in standing.rules.values()])
@@ -110,8 +119,9 @@ def render(
             "address": uri_to_iri(standing.url),
             "rule_url": rule_links and rule_url(request, site, standing.rules.get("include")),
             "why_url": why_links and why_url(request, standing.url),
+            "google": report and google.render(request, report, ask_url or _ask_url(request, site)),
         }
-        for standing in shown
+        for standing, report in zip(shown, reports_beside(shown), strict=True)
     ]
     context = {"answers": answers, "more": len(standings) - len(shown)}
     return render_to_string("xmlsitemap/standing.html", context)

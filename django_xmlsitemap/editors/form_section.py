@@ -142,7 +142,9 @@ class SitemapSection:
         url, rules = self._beneath
         return automatic_text(name, self.standings[0], url, rules.get(name)) if url else ""
 
-    def summary(self, *, read_only: bool = False, admin_links: bool = True) -> str:
+    def summary(
+        self, *, read_only: bool = False, admin_links: bool = True, ask_url: str = ""
+    ) -> str:
         """Return HTML that says where the row stands, and why; the values too if read-only."""
         wider = self._beneath[1].get("include")
         is_overruled = wider and wider.include is False and wider.kind != Rule.Kind.PAGE
@@ -154,6 +156,7 @@ class SitemapSection:
                 site=self.site,
                 rule_links=admin_links,
                 why_links=admin_links,
+                ask_url=ask_url,
             ),
             "wider": wider if is_overruled and not self.subjects.are_terms else None,
             "values": read_only and self._values(),

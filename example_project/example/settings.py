@@ -31,6 +31,14 @@ INSTALLED_APPS = [
 XMLSITEMAP = {
     "SITES": [SITE_URL],
     "API_TOKENS": {"demo": {"TOKEN": "insecure-example-token", "SITES": ["default"]}},
+    # It shows made-up verdicts, and never calls Google.
+    "NOTIFIERS": {
+        "sample": {
+            "BACKEND": "example.google.SampleSearchConsole",
+            "READ_BACK": True,
+            "INSPECTIONS_PER_DAY": 0,
+        },
+    },
 }
 
 if CELERY_BROKER_URL := os.environ.get("CELERY_BROKER_URL"):

@@ -74,3 +74,17 @@ def test_an_editor_leaves_a_page_out_and_puts_it_back(tab, editor, visitor):
     dialog.locator("[name=sitemap_changefreq]").select_option("hourly")
     save(tab)
     assert visitor.crawl()["/en/about/"].changefreq == "hourly"
+
+
+def test_asking_google_leaves_the_dialog_open(tab, editor, visitor, settings, tmp_path):
+    google = {"BACKEND": "django_xmlsitemap.notifiers.SearchConsole", "READ_BACK": True}
+    settings.XMLSITEMAP = {**settings.XMLSITEMAP, "NOTIFIERS": {"google": google}}
+    page = editor.add("about")
+    visitor.crawl()
+    tab.goto(get_object_edit_url(editor.draft(page), "en"))
+    dialog = open_dialog(tab)
+    dialog.locator("[name=sitemap_priority]").fill("0.9")
+    tab.screenshot(path=tmp_path / "cms.png")
+    dialog.get_by_role("button", name="Ask Google").click()
+    expect(dialog.get_by_role("status")).to_contain_text("in line to be checked")
+    expect(dialog.locator("[name=sitemap_priority]")).to_have_value("0.9")

@@ -141,3 +141,20 @@ def test_an_editor_hides_a_tag_from_search_engines(page, listed):
     save(page)
     assert page.goto(path).headers["x-robots-tag"] == "noindex"
     assert path not in set(listed())
+
+
+def test_asking_google_again_keeps_what_was_typed(page, tmp_path):
+    page.goto("/admin/xmlsitemap/dashboard/")
+    page.screenshot(path=tmp_path / "dashboard.png", full_page=True)
+    page.get_by_role("link", name="Google chose another address").click()
+    page.screenshot(path=tmp_path / "list.png")
+    page.locator(".field-url a[href*='%2Fblog%2F']").first.click()
+    page.get_by_text("This is sample data").wait_for()
+    page.screenshot(path=tmp_path / "why.png")
+    page.locator("h3 a.changelink").click()
+    page.locator("[name=title]").fill("Not saved yet")
+    page.get_by_role("button", name="Ask Google again").click()
+    page.get_by_text("in line to be checked").wait_for()
+    page.screenshot(path=tmp_path / "form.png")
+    assert page.locator("[name=title]").input_value() == "Not saved yet"
+    assert not Post.objects.filter(title="Not saved yet").exists()

@@ -1,4 +1,11 @@
+import socket
+from io import StringIO
+
+import pytest
+from django.core.management import call_command
 from lxml import html
+
+from django_xmlsitemap.models import ReadBackState, Verdict
 
 
 def test_the_seed_fills_the_dashboard_and_says_that_it_is_a_sample(seeded, admin_client):
@@ -8,3 +15,18 @@ def test_the_seed_fills_the_dashboard_and_says_that_it_is_a_sample(seeded, admin
     assert len(dashboard.xpath(".//svg[@role='img']/g")) == 2 * 30
     assert dashboard.text_content().count("(sample)") == 10
     assert not dashboard.xpath(".//*[@style] | .//script | .//style")
+
+
+def test_the_sample_verdicts_are_labelled_and_google_is_never_called(
+    seeded, admin_client, monkeypatch
+):
+    monkeypatch.setattr(socket, "getaddrinfo", lambda host, *args, **kwargs: pytest.fail(host))
+    admin_client.post("/admin/xmlsitemap/entry/google/ask/", {"site": "default", "path": "/en/"})
+    ReadBackState.objects.update(read_at=None)
+    call_command("xmlsitemap_run", stdout=StringIO())
+    admin_client.post("/admin/xmlsitemap/dashboard/")
+    page = html.fromstring(admin_client.get("/admin/xmlsitemap/dashboard/").text)
+    for card in ("funnel", "reasons", "search-console"):
+        assert "Sample data" in page.get_element_by_id(card).text_content()
+    assert "Healthy" in page.find_class("address")[0].text_content()
+    assert not Verdict.objects.filter(is_demo=False).exists()

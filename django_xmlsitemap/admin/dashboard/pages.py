@@ -11,7 +11,7 @@ from django.urls import NoReverseMatch, reverse
 from django.utils.translation import gettext as _
 
 from django_xmlsitemap import health
-from django_xmlsitemap.admin.dashboard import charts
+from django_xmlsitemap.admin.dashboard import charts, google
 from django_xmlsitemap.catalog.jobs.configuration import maps
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind, busy_sites
 from django_xmlsitemap.db.budget import Budget
@@ -73,6 +73,7 @@ def one_site(site: Site, query: QueryDict) -> dict[str, Any]:
             (sent, _answer(sent), is_key_unchecked(sent["notifier"], sent["status"]))
             for sent in report["submissions"]
         ],
+        "google": google.context(site, files),
         "behind": len(behind),
         "page": Paginator(behind if query.get("behind") else files, _FILES_A_PAGE).get_page(
             query.get("page")

@@ -16,6 +16,7 @@ from wagtail.log_actions import LogFormatter
 
 from django_xmlsitemap.contrib.wagtail import permissions, views
 from django_xmlsitemap.contrib.wagtail.report import SitemapReportView, may_see_report
+from django_xmlsitemap.editors import google
 from django_xmlsitemap.editors.availability import UNAVAILABLE, is_available
 from django_xmlsitemap.editors.inclusion import history_text
 
@@ -58,6 +59,7 @@ def _urls() -> list[Any]:
             "pages/<int:page_id>/", _if_available(views.PageSettingsView.as_view()), name="settings"
         ),
         path("types/<str:label>/", _if_available(views.TypeSettingsView.as_view()), name="type"),
+        path("ask-google/", google.ask, name="ask_google"),
     ]
     return [path("xmlsitemap/", include((routes, "xmlsitemap_wagtail")))]
 

@@ -115,7 +115,11 @@ class PageSettingsView(SettingsView):
             kwargs["type_url"] = f"{url}?{urlencode({'next': back})}" if back else url
             kwargs["type_name"] = self.page.get_verbose_name()
         return super().get_context_data(
-            summary=self.section.summary(read_only=not self.editable, admin_links=False),
+            summary=self.section.summary(
+                read_only=not self.editable,
+                admin_links=False,
+                ask_url=reverse("xmlsitemap_wagtail:ask_google"),
+            ),
             relatives=relatives.notes(user, self.page, self.section.standings),
             warning="" if self.editable else self._why_read_only(),
             **kwargs,

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from django_xmlsitemap.catalog.explanations import explain
+from django_xmlsitemap.explanations import explain
 from django_xmlsitemap.management.base import SitemapCommand
 
 
@@ -18,3 +18,5 @@ class Command(SitemapCommand):
         self.stdout.write(answer.reason)
         if answer.file:
             self.stdout.write(f"File: {answer.file}")
+        if answer.google:
+            self.stdout.write(f"Google: {answer.google}")

@@ -7,6 +7,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from blog.models import Post
 from example.content import write_content
+from example.google import write_verdicts
 from example.history import write_history
 from pages.models import Page
 from reference.loading import COLUMNS, UnreadableFileError, load
@@ -27,6 +28,7 @@ class Command(BaseCommand):
         if not (Page.objects.exists() or Post.objects.exists()):
             write_content()
             write_history()
+            write_verdicts()
         if not User.objects.filter(username="admin").exists():
             User.objects.create_superuser("admin", password="admin")
         self.stdout.write(f"The site has {Page.objects.count()} pages", ending=" ")

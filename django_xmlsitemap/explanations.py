@@ -6,17 +6,19 @@ from django.utils import translation
 
 from django_xmlsitemap.catalog.standing import of_url
 from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.search_console.wording import reports_beside
 
 
 @dataclass(frozen=True, kw_only=True)
 class Explanation:
-    """Whether a URL is listed, and why. `provider` and `file` are empty when there is none."""
+    """Whether a URL is listed, and why. `provider`, `file` and `google` may be empty."""
 
     listed: bool = False
     reason: str
     url: str = ""
     provider: str = ""
     file: str = ""
+    google: str = ""
 
     def __str__(self) -> str:
         return self.reason
@@ -26,10 +28,12 @@ def explain(url: str) -> Explanation:
     """Say whether a path or URL is listed, and why. Waiting changes are applied first."""
     with translation.override(None):
         standing = of_url(url, Budget.for_request())
+        (report,) = reports_beside([standing])
         return Explanation(
             listed=standing.listed,
             reason=f"{standing.reason} {standing.detail}".strip(),
             url=standing.url,
             provider=standing.provider,
             file=standing.file,
+            google=report.text if report else "",
         )

@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator
 from datetime import timedelta
 from random import Random
-from typing import Any, NoReturn
+from typing import Any
 
 from django.conf import settings
 from django.utils import timezone
@@ -36,7 +36,7 @@ STATES = [
 
 
 class SampleSearchConsole(SearchConsole):
-    """Turns the screens on. It has no credentials, cannot sign in, and makes no request."""
+    """Turns the screens on. It replaces both methods that would sign in and make a request."""
 
     def check(self) -> Iterator[tuple[str, str]]:
         yield from ()
@@ -47,7 +47,7 @@ class SampleSearchConsole(SearchConsole):
     def call(self, method: str, path: str, body: Any = None) -> Answer:
         """Answer the daily question about the sitemap with the made-up reports."""
         if method != "GET" or "/sitemaps" not in path:
-            self._sign_in()
+            raise RefusedError("The example project never calls Google.")
         sitemaps = [
             {
                 "path": report.url,
@@ -61,9 +61,6 @@ class SampleSearchConsole(SearchConsole):
         return Answer(
             status=200, text="", headers={}, body=json.dumps({"sitemap": sitemaps}).encode()
         )
-
-    def _sign_in(self) -> NoReturn:
-        raise RefusedError("The example project never calls Google.")
 
 
 def write_verdicts() -> None:

@@ -13,10 +13,13 @@ from django_xmlsitemap.models import Section
 from django_xmlsitemap.notifiers import queue, sender
 from django_xmlsitemap.notifiers.hub import delivery
 from django_xmlsitemap.publishing.export import Result, to_storage
+from django_xmlsitemap.search_console.job import read_back
 from django_xmlsitemap.sites import get_sites
 
 # In seconds. Beat starts the export and notify tasks at the same moment.
 _WAIT_FOR_EXPORT = 30
+# In seconds. Google is slow to inspect a URL, and the next run goes on.
+_READ_BACK_FOR = 240
 
 
 def update(kinds: JobKind, budget: Budget) -> None:
@@ -70,6 +73,7 @@ def run() -> list[str]:
     _announce(exported, budget)
     tidy(budget)
     run_queued()
+    read_back(Budget(_READ_BACK_FOR))
     failed = Section.objects.filter(active=True).exclude(error="")
     return exported.failures + [
         f"{provider} on {site}: {error}"

@@ -14,6 +14,7 @@ _MINUTES = {
     "check_keys": 1,
     "export": 1,
     "notify": 1,
+    "read_search_console": 1,
     "run_queued_audits": 1,
     "sync": 5,
     "recompute_hints": 10,

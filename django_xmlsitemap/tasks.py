@@ -10,6 +10,7 @@ from django_xmlsitemap.audit.options import Options
 from django_xmlsitemap.catalog.jobs import forced_sync
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind
 from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.search_console.job import read_back
 
 __all__ = [
     "apply_changes",
@@ -17,6 +18,7 @@ __all__ = [
     "check_keys",
     "export",
     "notify",
+    "read_search_console",
     "recompute_hints",
     "run",
     "run_queued_audits",
@@ -107,6 +109,12 @@ def audit(**options: Any) -> None:
 def run_queued_audits() -> None:
     """Do the audits and checks that were asked for in the admin."""
     queue.run_queued()
+
+
+@_task
+def read_search_console() -> None:
+    """Ask Google about the sitemap and its pages, if a notifier has READ_BACK."""
+    read_back(Budget(_SECONDS))
 
 
 @_task

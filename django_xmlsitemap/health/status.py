@@ -19,6 +19,7 @@ from django_xmlsitemap.health.notifications import notifier_problems, sites_with
 from django_xmlsitemap.health.problems import Problem
 from django_xmlsitemap.health.providers import page_problems, provider_problems
 from django_xmlsitemap.health.removals import Missing, missing, removal_problems
+from django_xmlsitemap.health.search_console import ReadBack, read_back, read_back_problems, sites_failing_with_google
 from django_xmlsitemap.models import Entry, Lease, PendingChange, Section, SitemapFile, State
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.models.entries import superseded
@@ -58,6 +59,7 @@ class SiteStatus:
     providers: list[ProviderStatus] = field(default_factory=list)
     notifiers: list[Waiting] = field(default_factory=list)
     missing: list[Missing] = field(default_factory=list)
+    search_console: ReadBack | None = None
     problems: list[Problem] = field(default_factory=list)
 
     @property
@@ -130,7 +132,7 @@ def failing_sites() -> set[str]:
     failed = Section.objects.filter(active=True).exclude(error="")
     names = set(failed.values_list("site__name", flat=True))
     names |= {item.site for item in missing() if item.is_error}
-    names |= sites_with_failing_audits()
+    names |= sites_with_failing_audits() | sites_failing_with_google()
     if settings.STAGING:
         return names
     return names | sites_with_failing_notifiers() | sites_with_failing_exports()
@@ -150,6 +152,8 @@ def _site(site: Site) -> SiteStatus:
     result.problems += removal_problems(result.missing)
     result.problems += [*_site_problems(result), *notifier_problems(result.notifiers)]
     result.problems += [*export_problems(site), *audit_problems(site)]
+    result.search_console = read_back(site)
+    result.problems += read_back_problems(site, result.search_console)
     result.problems.sort(key=lambda problem: not problem.is_error)
     return result
 

@@ -18,6 +18,8 @@ class Verdict(Table):
     url_hash = models.BigIntegerField(unique=True)
     path = models.TextField()
     inspected_at = InstantField()
+    # Later than that if Google has since declined to inspect the URL.
+    tried_at = InstantField(null=True)
 
     # Whether `verdict` says that the page is on Google. Null if it says neither yes nor no.
     is_indexed = models.BooleanField(null=True)
@@ -120,8 +122,6 @@ class ReadBackState(Table):
     started_at = InstantField()
     # When the site's `SitemapReport`s were last read.
     read_at = InstantField(null=True)
-    # For each provider, how far its changes have been inspected. See `search_console/choice.py`.
-    cursors = models.JSONField(default=dict)
     # While calls fail: why, in English, how often in a row, and when to try again.
     problem = models.TextField(default="")
     is_refused = models.BooleanField(default=False)

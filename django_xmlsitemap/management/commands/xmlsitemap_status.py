@@ -5,12 +5,14 @@ from django.core.management.base import CommandError, CommandParser, no_translat
 
 from django_xmlsitemap import health
 from django_xmlsitemap.health.report import as_json, report
+from django_xmlsitemap.health.search_console import ReadBack, Report
 from django_xmlsitemap.management.base import SitemapCommand
 from django_xmlsitemap.models import State
 from django_xmlsitemap.sites import get_sites
 from django_xmlsitemap.statistics.figures import DEFAULT_DAYS
 
 _MOST_DAYS = 3660
+_MOST_FILES = 10
 
 
 class Command(SitemapCommand):
@@ -57,6 +59,20 @@ class Command(SitemapCommand):
                     f"changes waiting: {provider.pending}; "
                     + (f"synced {synced:%Y-%m-%d %H:%M} UTC" if synced else "never synced")
                 )
+            if site.search_console:
+                self._google(site.search_console)
+
+    def _google(self, found: ReadBack) -> None:
+        read = f"read {found.read_at:%Y-%m-%d %H:%M} UTC" if found.read_at else "never read"
+        self.stdout.write(
+            f"  Search Console: {read}; inspections in 24 hours: {found.inspections} of "
+            f"{found.inspections_per_day}; requests waiting: {found.requests_waiting}"
+        )
+        files = sorted(found.files, key=lambda f: (-f.errors, -f.warnings, not f.is_pending))
+        for item in [found.index, *files[:_MOST_FILES]] if found.index else []:
+            self.stdout.write(f"    {item.url}: {_standing(item)}")
+        if len(files) > _MOST_FILES:
+            self.stdout.write(f"    --json has all {len(files)} files.")
 
     def _problems(self, problems: list[health.Problem], indent: str) -> None:
         for problem in problems:
@@ -64,3 +80,13 @@ class Command(SitemapCommand):
                 self.stdout.write(f"{indent}Error: {problem.message}", self.style.ERROR)
             else:
                 self.stdout.write(f"{indent}Warning: {problem.message}", self.style.WARNING)
+
+
+def _standing(item: Report) -> str:
+    at = item.downloaded_at
+    parts = [f"downloaded {at:%Y-%m-%d %H:%M} UTC" if at else "never downloaded"]
+    if item.is_pending:
+        parts.append("pending")
+    if item.url_count is not None:
+        parts.append(f"URLs: {item.url_count}")
+    return "; ".join([*parts, f"errors: {item.errors}", f"warnings: {item.warnings}"])

@@ -114,4 +114,6 @@ def sites_failing_with_google() -> set[str]:
         options=options_digest(notifier.name),
     )
     faulty = SitemapReport.objects.filter(errors__gt=0)
-    return {name for rows in (failing, faulty) for name in rows.values_list("site__name", flat=True)}
+    return {
+        name for rows in (failing, faulty) for name in rows.values_list("site__name", flat=True)
+    }

@@ -19,7 +19,12 @@ from django_xmlsitemap.health.notifications import notifier_problems, sites_with
 from django_xmlsitemap.health.problems import Problem
 from django_xmlsitemap.health.providers import page_problems, provider_problems
 from django_xmlsitemap.health.removals import Missing, missing, removal_problems
-from django_xmlsitemap.health.search_console import ReadBack, read_back, read_back_problems, sites_failing_with_google
+from django_xmlsitemap.health.search_console import (
+    ReadBack,
+    read_back,
+    read_back_problems,
+    sites_failing_with_google,
+)
 from django_xmlsitemap.models import Entry, Lease, PendingChange, Section, SitemapFile, State
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.models.entries import superseded

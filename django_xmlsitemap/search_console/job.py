@@ -167,10 +167,9 @@ class _Visit:
 
 
 def _reports_are_due(state: ReadBackState) -> bool:
-    """Once a day; but each hour while calls fail or the index is unknown."""
+    """Once a day; but each hour while Google does not know the index."""
     if state.read_at is None or state.read_at <= now() - _DAY:
         return True
-    if state.read_at > now() - _HOUR:
+    if state.problem or state.read_at > now() - _HOUR:
         return False
-    is_known = SitemapReport.objects.filter(site=state.site_id, is_index=True).exists()
-    return bool(state.problem) or not is_known
+    return not SitemapReport.objects.filter(site=state.site_id, is_index=True).exists()

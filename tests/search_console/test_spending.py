@@ -96,7 +96,9 @@ def test_workers_never_overspend(google):
 @pytest.mark.parametrize(("name", "each"), [("sc-domain:site.example", 2), ({}, 4)])
 def test_sites_share_their_propertys_allowance(google, configure, provide, later, name, each):
     configure(SITES=[SITE, "https://shop.site.example"])
-    provide(Pages, pages=[f"/{n}/" for n in range(9)], sites=["default", "https://shop.site.example"])
+    provide(
+        Pages, pages=[f"/{n}/" for n in range(9)], sites=["default", "https://shop.site.example"]
+    )
     google.use(PROPERTY=name, INSPECTIONS_PER_DAY=4)
     later()
     hosts = Counter(url.split("/")[2] for url in google.inspected)

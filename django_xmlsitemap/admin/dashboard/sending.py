@@ -13,6 +13,7 @@ from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.leases import LeaseLock, is_taken
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.notifiers import sender
+from django_xmlsitemap.notifiers.backends.indexnow import awaits_key_check
 from django_xmlsitemap.notifiers.manual import send_now
 from django_xmlsitemap.notifiers.queue import waiting
 from django_xmlsitemap.providers.labels import provider_name
@@ -57,6 +58,9 @@ def _of_notifiers(site: Site, tried: set[str], *, late: bool) -> Iterator[Messag
         elif queue.url_count:
             level = WARNING
             text = _("Some changes are still waiting for %(name)s. Press Send now again.")
+        elif was_tried and awaits_key_check(queue.notifier, site):
+            level = INFO
+            text = _("%(name)s has received the changes, but has not yet checked this site's key.")
         elif was_tried:
             level, text = SUCCESS, _("The waiting changes were sent to %(name)s.")
         elif queue.last_sent_at and now() - queue.last_sent_at < _JUST_NOW:

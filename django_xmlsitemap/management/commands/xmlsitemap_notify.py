@@ -11,7 +11,7 @@ from django_xmlsitemap.management.base import SitemapCommand
 from django_xmlsitemap.models import Submission
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.notifiers import queue, sender
-from django_xmlsitemap.notifiers.backends.indexnow import is_key_unchecked
+from django_xmlsitemap.notifiers.backends.indexnow import awaits_key_check, is_key_unchecked
 from django_xmlsitemap.notifiers.manual import send_now
 from django_xmlsitemap.notifiers.setup_check import SetupCheck
 from django_xmlsitemap.sites import Site, Sites, get_sites
@@ -104,7 +104,6 @@ def _describe(item: queue.Waiting, site: Site) -> str:
         parts.append("due now" if item.due_at <= now() else f"due {item.due_at:%Y-%m-%d %H:%M} UTC")
     if item.last_sent_at:
         parts.append(f"last sent {item.last_sent_at:%Y-%m-%d %H:%M} UTC")
-    made = Submission.objects.filter(site__name=site.name, notifier=item.notifier, is_sample=False)
-    if is_key_unchecked(item.notifier, made.values_list("status", flat=True).order_by("pk").last()):
+    if awaits_key_check(item.notifier, site):
         parts.append("key not yet checked (try --check)")
     return "; ".join(parts)

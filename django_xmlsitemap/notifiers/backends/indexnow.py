@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.exceptions import ConfigurationError
+from django_xmlsitemap.models import Submission
 from django_xmlsitemap.notifiers import http
 from django_xmlsitemap.notifiers.base import Notifier, load
 from django_xmlsitemap.notifiers.errors import RefusedError, TemporaryError
@@ -86,6 +87,12 @@ def configured_keys() -> list[str]:
 def is_key_unchecked(notifier: str, status: int | None) -> bool:
     """Say whether a notifier's answer is IndexNow's 202: the URLs count only if the key passes."""
     return status == 202 and _configured(notifier) is not None
+
+
+def awaits_key_check(notifier: str, site: Site) -> bool:
+    """Say whether that was a notifier's latest answer for a site."""
+    made = Submission.objects.filter(site__name=site.name, notifier=notifier, is_sample=False)
+    return is_key_unchecked(notifier, made.values_list("status", flat=True).order_by("pk").last())
 
 
 def _configured(name: str) -> IndexNow | None:

@@ -31,9 +31,12 @@ def prune(budget: Budget | None = None) -> None:
 def _roll_up(site: str, day: date) -> None:
     rows = Fetch.objects.filter(site=site, kind=Fetch.Kind.FILE, day=day)
     groups = rows.values("site", "day", "crawler", "status").order_by()
-    sums = {name: Sum(name) for name in ("requests", "verified")}
-    for total in groups.annotate(**sums, last_at=Max("last_at")):
+    for total in groups.annotate(
+        requests=Sum("requests"), verified=Sum("verified"), last_at=Max("last_at")
+    ):
         pk = fetch_id(Fetch.Kind.TOTAL, day, total["crawler"], total["status"], total["site"])
-        if not Fetch.objects.filter(pk=pk).update(**{n: F(n) + total[n] for n in sums}):
+        if not Fetch.objects.filter(pk=pk).update(
+            requests=F("requests") + total["requests"], verified=F("verified") + total["verified"]
+        ):
             Fetch.objects.create(pk=pk, kind=Fetch.Kind.TOTAL, **total)
     rows.delete()

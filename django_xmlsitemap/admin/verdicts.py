@@ -89,12 +89,14 @@ class VerdictAdmin(EntryAdmin):
 
     @admin.display(description=_("Google's verdict"))
     def verdict(self, entry: Any) -> str:
-        if not (entry.report and (outcome := entry.report.outcome)):
+        if not ((report := entry.report) and (outcome := report.outcome)):
             return ""
-        tone = "listed" if outcome == Outcome.INDEXED else "held"
-        return format_html(
-            '{}<div class="quiet">{}</div>', badge(tone, outcome.label), entry.report.text
-        )
+        state = badge("listed" if outcome == Outcome.INDEXED else "held", outcome.label)
+        cell = format_html('{}<div class="quiet">{} {}</div>', state, report.finding, report.dating)
+        if not (report.advice or report.quotation):
+            return cell
+        fold = "{}<details><summary>{}</summary>{} {}</details>"
+        return format_html(fold, cell, _("What to do"), report.advice, report.quotation)
 
     def export(self, request: HttpRequest, entries: QuerySet[Entry]) -> StreamingHttpResponse:
         header: list[object] = [

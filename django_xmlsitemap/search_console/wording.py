@@ -14,6 +14,7 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from django_xmlsitemap.catalog.standing import Standing
+from django_xmlsitemap.catalog.standing.hiding import hides
 from django_xmlsitemap.db.connections import connection, savepoint
 from django_xmlsitemap.models import Entry, QueuedInspection
 from django_xmlsitemap.search_console.options import notifier
@@ -74,6 +75,8 @@ class PageReport:
             return ""
         if self.outcome != Outcome.INDEXED:
             return advice(self.outcome) if self.entry.included else ""
+        if hides(self.entry.applied_rules):
+            return _("It is hidden now, so Google should drop it after its next crawl.")
         if not self.entry.included:
             return _("A page that is left out of the sitemap stays on Google until it is hidden.")
         return _("Google will see the edit at its next crawl.") if self._is_outdated else ""
@@ -146,7 +149,7 @@ def advice(outcome: Outcome) -> str:
         ),
         Outcome.UNREACHABLE: _("Google will try again. If this lasts, tell a developer."),
         Outcome.CANONICAL: _(
-            "If both show the same, exclude this one. If not, make them differ more."
+            "If the two pages say the same, exclude this one. If not, set them apart."
         ),
         Outcome.NOT_CRAWLED: _("This can take weeks. Links from your other pages help."),
         Outcome.CRAWLED: _(

@@ -3,7 +3,6 @@
 It writes to the package's private tables, which a real project has no reason to do.
 """
 
-import json
 from collections.abc import Iterator
 from datetime import timedelta
 from random import Random
@@ -45,22 +44,7 @@ class SampleSearchConsole(SearchConsole):
         pass
 
     def call(self, method: str, path: str, body: Any = None) -> Answer:
-        """Answer the daily question about the sitemap with the made-up reports."""
-        if method != "GET" or "/sitemaps" not in path:
-            raise RefusedError("The example project never calls Google.")
-        sitemaps = [
-            {
-                "path": report.url,
-                "isSitemapsIndex": report.is_index,
-                "lastDownloaded": timezone.now().isoformat(),
-                "contents": [{"type": "web", "submitted": str(report.url_count)}],
-            }
-            for report in _reports()
-            if report.is_index != ("sitemapIndex=" in path)
-        ]
-        return Answer(
-            status=200, text="", headers={}, body=json.dumps({"sitemap": sitemaps}).encode()
-        )
+        raise RefusedError("The example project never calls Google.")
 
 
 def write_verdicts() -> None:
@@ -83,7 +67,7 @@ def write_verdicts() -> None:
                 coverage_state=words,
                 page_fetch_state=fetch,
                 last_crawled_at=crawled,
-                google_canonical=f"{settings.SITE_URL}/" if "canonical" in words else "",
+                google_canonical=f"{settings.SITE_URL}/blog/" if "canonical" in words else "",
                 sampled_at=at,
                 sample_is_indexed=is_indexed,
                 change_at=crawled and crawled - timedelta(hours=random.uniform(2, 90)),

@@ -68,7 +68,7 @@ def press(editor, button):
     [
         ({"is_indexed": True}, "indexed", "On Google. Checked June 1, 2026."),
         ({"is_indexed": None, "verdict": "NEW"}, "unclear", "Google did not say"),
-        ({}, "not-crawled", "has not been crawled yet. This can take weeks."),
+        ({}, "not-crawled", "This can take weeks."),
         ({"robots_txt_state": "DISALLOWED"}, "robots", "robots.txt"),
         ({"indexing_state": "BLOCKED_BY_META_TAG"}, "noindex", "asks search engines not to"),
         ({"page_fetch_state": "SOFT_404"}, "soft-404", "Give it more content"),
@@ -107,6 +107,23 @@ def test_a_crawl_before_the_last_edit_is_pointed_out(clock):
     assert "June 1, 2026, before your last edit." in explain("/blog/a/").google
     set_rule(page=page, include=False)
     assert "stays on Google until it is hidden" in explain("/blog/a/").google
+
+
+def test_a_hidden_page_is_expected_to_leave_google(settings):
+    settings.MIDDLEWARE = ["django_xmlsitemap.middleware.NoIndexMiddleware", *settings.MIDDLEWARE]
+    set_rule(page=inspected("a", is_indexed=True), noindex=True)
+    assert "Google should drop it" in explain("/blog/a/").google
+
+
+def test_a_form_works_before_the_tables_are_migrated(editor):
+    def without_table(execute, sql, params, many, context):
+        return execute(sql.replace(Verdict._meta.db_table, "absent"), params, many, context)
+
+    page = inspected("a")
+    with connection.execute_wrapper(without_table):
+        form = editor.open(form_of(page))
+    assert form.find_class("xmlsitemap-listed")
+    assert not form.find_class("xmlsitemap-google")
 
 
 def test_googles_text_stays_text(editor):

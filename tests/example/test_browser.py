@@ -147,6 +147,8 @@ def test_asking_google_again_keeps_what_was_typed(page, tmp_path):
     page.goto("/admin/xmlsitemap/dashboard/")
     page.screenshot(path=tmp_path / "dashboard.png", full_page=True)
     page.get_by_role("link", name="Google chose another address").click()
+    page.get_by_role("link", name="Export as CSV").wait_for()
+    page.wait_for_load_state()
     page.screenshot(path=tmp_path / "list.png")
     page.locator(".field-url a[href*='%2Fblog%2F']").first.click()
     page.get_by_text("This is sample data").wait_for()

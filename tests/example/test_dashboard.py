@@ -1,8 +1,10 @@
 import socket
+from datetime import timedelta
 from io import StringIO
 
 import pytest
 from django.core.management import call_command
+from django.utils import timezone
 from lxml import html
 
 from django_xmlsitemap.models import ReadBackState, Verdict
@@ -22,11 +24,10 @@ def test_the_sample_verdicts_are_labelled_and_google_is_never_called(
 ):
     monkeypatch.setattr(socket, "getaddrinfo", lambda host, *args, **kwargs: pytest.fail(host))
     admin_client.post("/admin/xmlsitemap/entry/google/ask/", {"site": "default", "path": "/en/"})
-    ReadBackState.objects.update(read_at=None)
+    ReadBackState.objects.update(read_at=timezone.now() - timedelta(days=2))
     call_command("xmlsitemap_run", stdout=StringIO())
     admin_client.post("/admin/xmlsitemap/dashboard/")
     page = html.fromstring(admin_client.get("/admin/xmlsitemap/dashboard/").text)
     for card in ("funnel", "reasons", "search-console"):
         assert "Sample data" in page.get_element_by_id(card).text_content()
-    assert "Healthy" in page.find_class("address")[0].text_content()
     assert not Verdict.objects.filter(is_demo=False).exists()

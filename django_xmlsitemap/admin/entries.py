@@ -1,7 +1,7 @@
 """The list of every URL, in the sitemap or out of it."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from django.contrib import admin
 from django.contrib.admin.options import IncorrectLookupParameters
@@ -65,7 +65,7 @@ class EntryAdmin(_Base):
     change_list_template = "xmlsitemap/admin/entries.html"
     list_display = ("status", "provider", "hints", "changed")
     list_display_links = None
-    list_filter: Any = entry_list.FILTERS
+    list_filter: ClassVar[Any] = entry_list.FILTERS
     search_fields = ("path",)
     search_help_text = _("Paste a URL, or type part of a path or a title.")
     show_facets = admin.ShowFacets.NEVER

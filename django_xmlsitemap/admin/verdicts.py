@@ -45,7 +45,6 @@ class VerdictAdmin(EntryAdmin):
     """The entries that have a verdict, with the search, actions and permissions of all entries."""
 
     change_list_template = "xmlsitemap/admin/verdicts.html"
-    list_display = ("status", "provider")
     list_filter = (
         OutcomeFilter,
         entry_list.StateFilter,
@@ -78,7 +77,7 @@ class VerdictAdmin(EntryAdmin):
 
     def get_list_display(self, request: HttpRequest) -> list[Any]:
         url, *others = super().get_list_display(request)
-        return [url, "verdict", *others]
+        return [url, "verdict", *(name for name in others if name not in ("hints", "changed"))]
 
     def changelist_view(
         self, request: HttpRequest, extra_context: dict[str, Any] | None = None

@@ -3,6 +3,7 @@
 It writes to the package's private tables, which a real project has no reason to do.
 """
 
+import json
 from collections.abc import Iterator
 from datetime import timedelta
 from random import Random
@@ -44,7 +45,20 @@ class SampleSearchConsole(SearchConsole):
         pass
 
     def call(self, method: str, path: str, body: Any = None) -> Answer:
-        raise RefusedError("The example project never calls Google.")
+        """Answer the daily question about the sitemap with the made-up reports."""
+        if method != "GET" or "/sitemaps" not in path:
+            raise RefusedError("The example project never calls Google.")
+        sitemaps = [
+            {
+                "path": report.url,
+                "lastDownloaded": timezone.now().isoformat(),
+                "contents": [{"type": "web", "submitted": str(report.url_count)}],
+            }
+            for report in _reports()
+            if report.is_index != ("sitemapIndex=" in path)
+        ]
+        body = json.dumps({"sitemap": sitemaps}).encode()
+        return Answer(status=200, text="", headers={}, body=body)
 
 
 def write_verdicts() -> None:

@@ -30,4 +30,5 @@ def test_the_sample_verdicts_are_labelled_and_google_is_never_called(
     page = html.fromstring(admin_client.get("/admin/xmlsitemap/dashboard/").text)
     for card in ("funnel", "reasons", "search-console"):
         assert "Sample data" in page.get_element_by_id(card).text_content()
+    assert "Healthy" in page.find_class("address")[0].text_content()
     assert not Verdict.objects.filter(is_demo=False).exists()

@@ -9,7 +9,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from django_xmlsitemap import tasks
+from django_xmlsitemap import News, Url, explain, tasks
 from django_xmlsitemap.models import ReadBackState, Verdict
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.search_console import ask_again, choice, client
@@ -142,6 +142,21 @@ def test_a_new_page_without_a_date_is_inspected_once(google, provide, later, no_
     for _ in range(3):
         later(days=2)
     assert slugs(google) == ["new"]
+
+
+def test_a_page_in_a_news_file_is_not_hidden_by_many_other_files(
+    google, configure, provide, later, no_sample
+):
+    configure(MAX_URLS=1)
+    old = [f"/{n}/" for n in range(6)]
+    pages = provide(Pages, pages=old)
+    later()
+    news = News(publication_name="Times", title="T", publication_date=now() + timedelta(days=5))
+    pages.pages = [*old, Url("/story/", news=news)]
+    later(days=2)
+    later(days=4)
+    assert explain("/story/").file.endswith("-news.xml")
+    assert slugs(google) == ["story"]
 
 
 def test_a_page_that_is_not_indexed_is_inspected_less_and_less(google, later, clock, no_sample):

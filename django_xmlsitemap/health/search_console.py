@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from django_xmlsitemap.health.problems import Problem
 from django_xmlsitemap.models import QueuedInspection, ReadBackState, SitemapReport
 from django_xmlsitemap.notifiers.queue import options_digest
-from django_xmlsitemap.search_console import options
+from django_xmlsitemap.search_console import figures, options
 from django_xmlsitemap.search_console.allowance import Allowance
 from django_xmlsitemap.sites import Site
 
@@ -45,6 +45,7 @@ class ReadBack:
     files: list[Report] = field(default_factory=list)
     problem: str = ""
     is_failing: bool = False
+    is_sample: bool = False
 
 
 def read_back(site: Site) -> ReadBack | None:
@@ -56,6 +57,7 @@ def read_back(site: Site) -> ReadBack | None:
     name, per_day = notifier.property_for(site), notifier.inspections_per_day
     waiting = QueuedInspection.objects.filter(site__name=site.name).count()
     result = ReadBack(name, Allowance(name, per_day).spent(), per_day, waiting)
+    result.is_sample = figures.is_made_up(site)
     if state := ReadBackState.objects.filter(site__name=site.name).first():
         result.read_at = state.read_at
         if state.options == options_digest(notifier.name):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from statistics import median
 from typing import Any
 
@@ -78,7 +78,12 @@ def time_to_crawl(site: Site) -> tuple[timedelta | None, int]:
     return timedelta(seconds=median(waits)) if len(waits) >= ENOUGH else None, len(waits)
 
 
-def _since() -> Any:
+def is_made_up(site: Site) -> bool:
+    """Say whether what is stored for a site is the demo's, and so must be labelled."""
+    return Verdict.objects.filter(site__name=site.name, is_demo=True).exists()
+
+
+def _since() -> datetime:
     return now() - timedelta(days=DAYS)
 
 

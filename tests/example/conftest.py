@@ -6,6 +6,8 @@ from django.core.management import call_command
 from lxml import etree
 from pytest_django.live_server_helper import LiveServer
 
+from tests.conftest import loopback_only  # noqa: F401
+
 
 @pytest.fixture(autouse=True)
 def quick_passwords(settings):

@@ -3,7 +3,7 @@ from datetime import timedelta
 from io import StringIO
 
 import pytest
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 from django.utils import timezone
 from lxml import html
 
@@ -32,3 +32,8 @@ def test_the_sample_verdicts_are_labelled_and_google_is_never_called(
         assert "Sample data" in page.get_element_by_id(card).text_content()
     assert "Healthy" in page.find_class("address")[0].text_content()
     assert not Verdict.objects.filter(is_demo=False).exists()
+    call_command("xmlsitemap_status", stdout=(status := StringIO()))
+    assert "Search Console (sample data): read" in status.getvalue()
+    with pytest.raises(CommandError):
+        call_command("xmlsitemap_notify", "--check", stdout=(check := StringIO()))
+    assert "never calls Google" in check.getvalue()

@@ -8,7 +8,7 @@ from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
 from django_xmlsitemap.admin.dashboard.charts import percent
-from django_xmlsitemap.models import ReadBackState, SitemapReport, Verdict
+from django_xmlsitemap.models import ReadBackState, SitemapReport
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.providers.labels import provider_name
 from django_xmlsitemap.search_console import figures, is_on
@@ -37,7 +37,7 @@ def context(site: Site, files: Sequence[File]) -> dict[str, Any] | None:
     wait, measured = figures.time_to_crawl(site)
     states = ReadBackState.objects.filter(site__name=site.name)
     return {
-        "is_demo": Verdict.objects.filter(site__name=site.name, is_demo=True).exists(),
+        "is_demo": figures.is_made_up(site),
         "funnels": [
             (provider_name(each.provider), each, percent(each.share or 0, 100))
             for each in figures.funnels(site, fetched)

@@ -64,8 +64,9 @@ class Command(SitemapCommand):
 
     def _google(self, found: ReadBack) -> None:
         read = f"read {found.read_at:%Y-%m-%d %H:%M} UTC" if found.read_at else "never read"
+        label = " (sample data)" if found.is_sample else ""
         self.stdout.write(
-            f"  Search Console: {read}; inspections in 24 hours: {found.inspections} of "
+            f"  Search Console{label}: {read}; inspections in 24 hours: {found.inspections} of "
             f"{found.inspections_per_day}; requests waiting: {found.requests_waiting}"
         )
         files = sorted(found.files, key=lambda f: (-f.errors, -f.warnings, not f.is_pending))

@@ -1,8 +1,17 @@
+import gc
+
 import pytest
 
 from tests.helpers import bulk_posts, command
 from tests.publishing.export.storages import Bucket
 from tests.testapp.providers import Posts
+
+
+@pytest.fixture
+def collect_garbage():
+    """For a test that ignores a library's ResourceWarning, which would else fail a later test."""
+    yield
+    gc.collect()
 
 
 @pytest.fixture

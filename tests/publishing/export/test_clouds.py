@@ -11,7 +11,9 @@ from tests.testapp.providers import Posts
 pytestmark = [
     pytest.mark.django_db,
     # The SDKs leave their sessions to the garbage collector, and announce the end of old Pythons.
+    # The backend for Azure also leaves a temporary file open when it reads a missing blob.
     pytest.mark.filterwarnings("ignore::ResourceWarning"),
+    pytest.mark.usefixtures("collect_garbage"),
     pytest.mark.filterwarnings("ignore::FutureWarning:google"),
     pytest.mark.filterwarnings("ignore:datetime.datetime.utcnow:DeprecationWarning"),
 ]

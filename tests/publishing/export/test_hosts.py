@@ -22,6 +22,7 @@ pytestmark = [
     pytest.mark.urls(__name__),
     # The crawler leaves its sessions and temporary files to the garbage collector.
     pytest.mark.filterwarnings("ignore::ResourceWarning"),
+    pytest.mark.usefixtures("collect_garbage"),
 ]
 
 

@@ -12,6 +12,7 @@ from tests.helpers import SITE, command, post
 from tests.notifiers.engines import KEY, TOKEN, options
 from tests.notifiers.standin import Reply
 from tests.notifiers.test_backends import history, use  # noqa: F401
+from tests.search_console.google import method_of, validate
 
 pytestmark = pytest.mark.django_db
 HOST = SITE.removeprefix("https://")
@@ -32,10 +33,13 @@ def console(engine, use):  # noqa: F811
 
     def start(levels, **more):
         def sites(request):
-            assert (request.method, request.target) == ("GET", "/webmasters/v3/sites")
+            method, _ = method_of(request)
+            assert method["id"] == "webmasters.sites.list"
             assert request.headers["Authorization"] == f"Bearer {TOKEN}"
             entries = [{"siteUrl": url, "permissionLevel": each} for url, each in levels.items()]
-            return Reply(200, json.dumps({"siteEntry": entries} if entries else {}))
+            body = {"siteEntry": entries} if entries else {}
+            validate(body, method["response"])
+            return Reply(200, json.dumps(body))
 
         use("SearchConsole", **more)
         engine.handler = sites
@@ -45,7 +49,7 @@ def console(engine, use):  # noqa: F811
 
 @pytest.mark.parametrize("name", [f"{SITE}/", f"sc-domain:{HOST}"])
 def test_a_sound_property_passes_and_nothing_is_submitted(console, name):
-    console({name: "siteFullUser"}, PROPERTY=name)
+    console({name: "SITE_FULL_USER"}, PROPERTY=name)
     post("a")
     assert f"robot@project.example may submit the sitemap to {name}" in command("notify", "--check")
     assert not history()
@@ -56,17 +60,24 @@ def test_a_sound_property_passes_and_nothing_is_submitted(console, name):
     ("levels", "words"),
     [
         ({}, "No access: robot@project.example has no properties"),
-        ({f"{SITE}/": "siteRestrictedUser"}, "make it a full user"),
+        ({f"{SITE}/": "SITE_RESTRICTED_USER"}, "make it a full user"),
         ({f"{SITE}/": "SITE_UNVERIFIED_USER"}, "make it a full user"),
-        ({f"http://{HOST}/": "siteOwner"}, f"It has http://{HOST}/. Correct PROPERTY"),
-        ({f"sc-domain:{HOST}": "siteOwner"}, f"Set PROPERTY to sc-domain:{HOST}"),
-        ({f"sc-domain:{HOST[1:]}": "siteOwner"}, "Correct PROPERTY"),
-        ({f"https://{n}.example/": "siteOwner" for n in range(2_000)}, "and 1,980 more"),
+        ({f"http://{HOST}/": "SITE_OWNER"}, f"It has http://{HOST}/. Correct PROPERTY"),
+        ({f"sc-domain:{HOST}": "SITE_OWNER"}, f"Set PROPERTY to sc-domain:{HOST}"),
+        ({f"sc-domain:{HOST[1:]}": "SITE_OWNER"}, "Correct PROPERTY"),
+        ({f"https://{n}.example/": "SITE_OWNER" for n in range(2_000)}, "and 1,980 more"),
     ],
 )
 def test_a_wrong_property_is_named(console, levels, words):
     console(levels)
     assert words in failed_check()
+
+
+def test_a_level_is_understood_as_the_manual_spells_it(console, engine):
+    console({})
+    entry = {"siteUrl": f"{SITE}/", "permissionLevel": "siteRestrictedUser"}
+    engine.script = [Reply(200, json.dumps({"siteEntry": [entry]}))]
+    assert "make it a full user" in failed_check()
 
 
 @pytest.mark.parametrize(
@@ -89,7 +100,7 @@ def test_googles_refusal_is_named(console, engine, reply, words):
 
 def test_the_sitemap_and_the_inspected_pages_must_be_in_the_property(console, configure):
     files = "https://files.example/"
-    levels = {f"{SITE}/": "siteOwner", files: "siteOwner"}
+    levels = {f"{SITE}/": "SITE_OWNER", files: "SITE_OWNER"}
     configure(SITES=[{"NAME": "default", "URL": SITE, "SITEMAP_URL": files}])
     console(levels)
     assert f"{files}sitemap.xml is outside the property {SITE}/" in failed_check()

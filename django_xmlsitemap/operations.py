@@ -4,7 +4,7 @@ import time
 
 from django_xmlsitemap import statistics
 from django_xmlsitemap.audit.queue import run_queued
-from django_xmlsitemap.catalog.jobs import cleanup, turns
+from django_xmlsitemap.catalog.jobs import cleanup, other_sites, turns
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind, busy_sites, catch_up, check_files
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
@@ -20,6 +20,8 @@ from django_xmlsitemap.sites import get_sites
 _WAIT_FOR_EXPORT = 30
 # In seconds. Google is slow to inspect a URL, and the next run goes on.
 _READ_BACK_FOR = 240
+# Up to this many, it is as quick to visit each site.
+_FEW_SITES = 3
 
 
 def update(kinds: JobKind, budget: Budget) -> None:
@@ -29,7 +31,13 @@ def update(kinds: JobKind, budget: Budget) -> None:
         turns.note_worker()
     if JobKind.KEYS in kinds:
         check_files(sites, budget)
-    for site in busy_sites(sites, kinds):
+    busy = busy_sites(sites, kinds)
+    if JobKind.CHANGES in kinds and len(busy) > _FEW_SITES and not budget.spent:
+        # The first site leaves a copy of each change for the others, and few of them have the page.
+        catch_up(busy.pop(0), budget, kinds)
+        if other_sites.drop_unrelated_changes(sites, budget):
+            busy = busy_sites(busy, kinds)
+    for site in busy:
         if budget.spent:
             break
         catch_up(site, budget, kinds)

@@ -1,17 +1,18 @@
 """What a job works with: one section, its provider, and the time allowed."""
 
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from django_xmlsitemap.catalog.readers.columns import model_reader
 from django_xmlsitemap.catalog.readers.model import ModelReader
 from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.db.bulk import among
 from django_xmlsitemap.db.connections import update_if_free
 from django_xmlsitemap.db.locks import locked
 from django_xmlsitemap.db.prepared import Prepared
@@ -41,6 +42,23 @@ EVERY_ROW = _EveryRow()
 def load_section(pk: int) -> Section:
     """Return a section's state as it is now."""
     return _section(pk=pk)[0]
+
+
+def record_writes(keys: Mapping[int, Iterable[str]]) -> None:
+    """Under the lock, do `SectionContext.record_write` for many sections, given by their ids."""
+    sections = Section.objects.filter(among("pk", keys))
+    sections.update(version=F("version") + 1)
+    _log_writes({section: keys[section.pk] for section in sections.only("version")})
+
+
+def _log_writes(written: Mapping[Section, Iterable[str]]) -> None:
+    RecentWrite.objects.bulk_create(
+        RecentWrite(section=section, version=section.version, keys=list(keys))
+        for section, keys in written.items()
+    )
+    for section in written:
+        if not section.version % _WRITES_KEPT:
+            section.recent_writes.filter(version__lte=section.version - _WRITES_KEPT).delete()
 
 
 @dataclass
@@ -143,10 +161,7 @@ class SectionContext:
     def record_write(self, keys: Iterable[str]) -> None:
         """Under the lock, overtake the reads of these rows that are under way."""
         self.invalidate_reads()
-        version = self.section.version
-        RecentWrite.objects.create(section=self.section, version=version, keys=list(keys))
-        if not version % _WRITES_KEPT:
-            self.section.recent_writes.filter(version__lte=version - _WRITES_KEPT).delete()
+        _log_writes({self.section: keys})
 
     def invalidate_reads(self) -> None:
         """Under the lock, overtake every read that is under way."""

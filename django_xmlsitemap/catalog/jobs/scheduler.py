@@ -6,7 +6,7 @@ section needs from its stored state, so a call may be lost, repeated or cut shor
 
 import enum
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -105,7 +105,7 @@ def job_due(section: Section) -> Job:
     return Job.NONE
 
 
-def busy_sites(sites: Sites, kinds: JobKind) -> list[Site]:
+def busy_sites(sites: Iterable[Site], kinds: JobKind) -> list[Site]:
     """Return the sites that have work due, in a number of queries that does not grow with them."""
     stored = {
         name: rest for name, *rest in maps().values_list("name", "pk", "configuration", "ready")

@@ -12,6 +12,7 @@ from django.utils.translation import pgettext_lazy
 
 from django_xmlsitemap.catalog.standing import Cause
 from django_xmlsitemap.catalog.standing.hiding import can_hide
+from django_xmlsitemap.db.bulk import among
 from django_xmlsitemap.editors.inclusion import MOST_AT_ONCE
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import Entry, Section, State
@@ -120,8 +121,8 @@ def search(entries: QuerySet[Entry], typed: str) -> QuerySet[Entry]:
                 exact = entries.filter(url_hash=site.hash(path), path=path)
                 below = entries.filter(section__site__name=site.name, path__startswith=path)
                 return exact if exact.exists() else below
-    # An invalid URL is stored as it was given, and every other is encoded.
-    invalid = Q(state=State.INVALID, path__icontains=text)
+    # An invalid URL is stored as it was given, and every other is encoded. The cheap test is first.
+    invalid = Q(state=State.INVALID) & Q(path__icontains=text)
     # In a title, "#" starts no fragment.
     titled = Q(title__icontains=fields.parse_title(typed.strip().strip('"')) or typed)
     if not text:
@@ -129,22 +130,37 @@ def search(entries: QuerySet[Entry], typed: str) -> QuerySet[Entry]:
     return entries.filter(Q(path__icontains=locations.encode(text)) | invalid | titled)
 
 
+def _newest(entries: QuerySet[Entry], count: int) -> list[int]:
+    """Return the first ids of entries that are newest first, leaving out the superseded.
+
+    Those are taken out afterwards. With their subquery in a search, PostgreSQL would scan the table
+    in one process, and first spend a long time compiling the query.
+    """
+    ids = entries.values_list("pk", flat=True)
+    found = list(ids[: count * 2])
+    hidden = Entry.objects.filter(among("pk", found), superseded()).values_list("pk", flat=True)
+    kept = sorted(set(found) - set(hidden), reverse=True)
+    if len(kept) < count and len(found) == count * 2:
+        kept += ids.filter(pk__lt=found[-1]).exclude(superseded())[: count - len(kept)]
+    return kept[:count]
+
+
 class EntryList(ChangeList):
     """Newest first. The page parameter holds the id to continue from, not a page's number."""
 
     def get_queryset(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        return super().get_queryset(request, *args, **kwargs).exclude(superseded())
+        self.matching = super().get_queryset(request, *args, **kwargs)
+        return self.matching.exclude(superseded())
 
     def get_ordering(self, request: HttpRequest, queryset: QuerySet[Entry]) -> list[Any]:
         return ["-pk"]
 
     def get_results(self, request: HttpRequest) -> None:
-        ids = self.queryset.values_list("pk", flat=True)
-        counted = page = list(ids[: MOST_AT_ONCE + 1])
+        counted = page = _newest(self.matching, MOST_AT_ONCE + 1)
         size = self.list_per_page
         self.first_url = self.next_url = ""
         if PAGE_VAR in request.GET:
-            page = list(ids.filter(pk__lte=self.page_num)[: size + 1])
+            page = _newest(self.matching.filter(pk__lte=self.page_num), size + 1)
             self.first_url = self.get_query_string()
         if len(page) > size:
             self.next_url = self.get_query_string({PAGE_VAR: page[size]})

@@ -135,3 +135,20 @@ def test_screens_need_no_inline_script_or_style(editor):
             "//style | //script[not(@src or @type)] | //@style | //@*[starts-with(name(),'on')]"
         )
         assert not editor.open(url).get_element_by_id("content").xpath(inline)
+
+
+def test_a_search_scans_without_a_subquery(editor):
+    with CaptureQueriesContext(connection) as queries:
+        assert found(editor, q="menu") == {"/café/menu/"}
+    (scan,) = (query["sql"] for query in queries if "menu" in query["sql"].lower())
+    assert scan.count("SELECT") == 1
+
+
+def test_a_search_goes_on_past_entries_whose_url_has_another(editor, monkeypatch):
+    monkeypatch.setattr("django_xmlsitemap.admin.entry_list.MOST_AT_ONCE", 2)
+    for _ in range(7):
+        again = post("again")
+        sync()
+        again.delete()
+    sync()
+    assert sorted(editor.column(URL, "url", q="blog")) == ["/blog/a/", "/blog/again/"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from django.conf import settings as django_settings
-from django.db.models import Count, Q
+from django.db.models import Count, Q, Sum
 from django.utils.formats import number_format
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -211,12 +211,18 @@ def _provider(site: Site, section: Section, state: ProviderStatus) -> Iterator[P
     entries = Entry.objects.filter(section=section)
     pending = PendingChange.objects.filter(provider=section.provider, site__in=["", site.name])
     state.whole, state.synced_at = section.is_built, section.synced_at
-    state.files = SitemapFile.objects.filter(section=section, url_count__gt=0).count()
+    files = SitemapFile.objects.filter(section=section, url_count__gt=0)
+    totals = files.aggregate(files=Count("pk"), urls=Sum("url_count"))
+    state.files = totals["files"]
     state.pending = pending.count()
-    # One scan of the entries, which also says whether to look for problems among them.
+    # The files know how many URLs are listed, so one scan need only count the unusual entries.
+    # It also says whether to look for problems among them.
+    unusual = entries.exclude(state=State.LISTED, problem="")
     faults = Count("pk", filter=~Q(problem="") & ~Q(state=State.ELSEWHERE))
-    counts = entries.values_list("state").annotate(Count("pk"), faults=faults).order_by()
+    counts = unusual.values_list("state").annotate(Count("pk"), faults=faults).order_by()
     state.urls = {name: count for name, count, _faults in counts}
+    if totals["urls"]:
+        state.urls[State.LISTED.value] = totals["urls"]
     if State.GONE in state.urls:
         state.urls[State.GONE] -= entries.filter(superseded()).count()
     state.behind = bool(state.pending or section.needs_resync or not section.is_built)

@@ -19,6 +19,8 @@ _MODULES = {
     "two_workers": "celery_workers",
     "daily_crawls": "daily_crawler",
     "render": "service",
+    "screens": "growth",
+    "run_after_save": "growth",
 }
 
 if __name__ == "__main__":

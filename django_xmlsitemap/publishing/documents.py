@@ -7,19 +7,19 @@ from datetime import datetime, timedelta
 from hashlib import sha1
 from typing import Any
 
-from django.db.models import Exists, F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.catalog.context import SectionContext, load_section
 from django_xmlsitemap.catalog.entries.files import FileAllocator, files_without_bodies
-from django_xmlsitemap.catalog.jobs import maintenance, pending_changes, verification
+from django_xmlsitemap.catalog.jobs import maintenance, pending_changes, scheduler, verification
 from django_xmlsitemap.catalog.jobs.configuration import (
     configuration,
     configure,
     is_deploying,
     stored_map,
 )
-from django_xmlsitemap.catalog.jobs.scheduler import catch_up, check_files
+from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.connections import update_if_free
 from django_xmlsitemap.db.prepared import Prepared
@@ -28,10 +28,13 @@ from django_xmlsitemap.models import Document, Section, SiteMap, SitemapFile
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.models.maps import NEWS, file_stem
 from django_xmlsitemap.protocol import xml
+from django_xmlsitemap.providers import registry
+from django_xmlsitemap.providers.base import ModelProvider
 from django_xmlsitemap.publishing import renderer
 from django_xmlsitemap.sites import Site, get_sites
 
 _SECOND = timedelta(seconds=1)
+_MAP_COLUMNS = ("configuration", "ready", "version", "rendered_version", "etag", "modified_at")
 
 
 def _body_of(model: type[Document]) -> Prepared[Document]:
@@ -57,10 +60,21 @@ def _with_state(site: Any, provider: Any, number: Any) -> QuerySet[SitemapFile]:
     )
 
 
+def _with_map(name: Any, at: Any, since: Any) -> QuerySet[Section]:
+    """One statement too: a site's sections, what waits for each, and the state of its index."""
+    overdue = SitemapFile.objects.filter(verification.overdue(since), section=OuterRef("pk"))
+    columns = {f"map_{column}": F(f"site__{column}") for column in _MAP_COLUMNS}
+    found = scheduler.sections(at).filter(site__name=name).order_by()
+    return found.defer("latest", "warnings", "job_warnings").annotate(
+        has_overdue=Exists(overdue), **columns
+    )
+
+
 _BODIES: dict[type, Prepared[Document]] = {
     model: _body_of(model) for model in (SiteMap, SitemapFile)
 }
 _file_with_state = Prepared(SitemapFile, _with_state)
+_sections_with_map = Prepared(Section, _with_map)
 _file = Prepared(SitemapFile, lambda pk: files_without_bodies().filter(pk=pk))
 
 
@@ -106,19 +120,37 @@ def pack(body: bytes) -> bytes:
 
 def ready_map(site: Site, budget: Budget) -> SiteMap:
     """Catch up, and return a site's map. Raise NotReadyError until it has been built once."""
-    sitemap = catch_up(site, budget)
+    sitemap = scheduler.catch_up(site, budget)
     if not sitemap.ready:
         raise NotReadyError("The sitemap is being built.")
-    check_files(get_sites(), budget, sitemap)
+    scheduler.check_files(get_sites(), budget, sitemap)
     sitemap = stored_map(site) or sitemap
     if sitemap.rendered_version != sitemap.version and _split(site, sitemap.pk, budget):
         sitemap = stored_map(site) or sitemap
     return sitemap
 
 
+def _settled_map(site: Site) -> SiteMap | None:
+    """Return a site's map, by one query, if `ready_map` would find nothing to do."""
+    found: list[Any] = _sections_with_map(
+        name=site.name, at=now(), since=verification.verified_since()
+    )
+    if not found or any(scheduler.due(s) or _awaits_key_check(s) for s in found):
+        return None
+    values = {name: getattr(found[0], f"map_{name}") for name in _MAP_COLUMNS}
+    sitemap = bulk.new(SiteMap, id=found[0].site_id, name=site.name, **values)
+    is_rendered = sitemap.ready and sitemap.rendered_version == sitemap.version
+    return sitemap if is_rendered and sitemap.configuration == configuration(site) else None
+
+
+def _awaits_key_check(section: Any) -> bool:
+    provider = registry.get(section.provider)
+    return bool(section.has_overdue and provider and issubclass(provider, ModelProvider))
+
+
 def index(site: Site, budget: Budget) -> Edition | None:
     """Return a site's index, or None if it has nothing to list."""
-    sitemap = ready_map(site, budget)
+    sitemap = _settled_map(site) or ready_map(site, budget)
     edition = _edition(site, sitemap, lambda: renderer.index(site, sitemap.pk))
     if (
         edition is None
@@ -178,8 +210,9 @@ def _checked(site: Site, provider: str, stored: SitemapFile, budget: Budget) -> 
         if not verification.is_due(stored):
             return stored
         context = SectionContext(site, Section(pk=stored.section_id, provider=provider), budget)
+        before = stored.verified_at
         if verification.passes_key_check(context, stored):
-            return _reload(stored)
+            return _reload(stored) if stored.verified_at == before else stored
     return _verify(site, stored, budget)
 
 

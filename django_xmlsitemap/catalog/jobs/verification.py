@@ -13,6 +13,7 @@ A plain provider cannot be read by key, so its files wait for a complete sync.
 """
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -24,7 +25,8 @@ from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.jobs import maintenance, pending_changes, plain_sync, turns
 from django_xmlsitemap.catalog.jobs.configuration import configure
 from django_xmlsitemap.conf import settings
-from django_xmlsitemap.db.connections import update_if_free
+from django_xmlsitemap.db.bulk import BATCH
+from django_xmlsitemap.db.connections import connection, update_if_free
 from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import NotReadyError, ProviderError
 from django_xmlsitemap.models import Entry, Link, PendingChange, Section, SitemapFile, State
@@ -43,6 +45,19 @@ _linking = Prepared(
 _keys = Prepared(
     Entry, lambda pk: Entry.objects.filter(file_id=pk).values_list("source_key", "language")
 )
+_numbers = Prepared(
+    Entry, lambda pk: Entry.objects.filter(file_id=pk).values_list("source_number", "language")
+)
+# One statement for what `update_if_free` does in four. Its commit need not wait for the disk: a
+# date that is lost in a crash costs one more check.
+_NOTE_ON_POSTGRESQL = f"""
+    UPDATE {SitemapFile._meta.db_table} SET verified_at = %s
+    FROM (SELECT set_config('synchronous_commit', 'off', TRUE)) AS setting
+    WHERE id = (
+        SELECT id FROM {SitemapFile._meta.db_table} WHERE id = %s AND version = %s
+        FOR NO KEY UPDATE SKIP LOCKED
+    )
+"""
 
 
 def verified_since() -> datetime:
@@ -61,30 +76,65 @@ def is_due(file: SitemapFile) -> bool:
 
 
 def passes_key_check(context: SectionContext, file: SitemapFile) -> bool:
-    """Check the keys of a file for which nothing waits. If False, it needs `verify_file`."""
+    """Check the keys of a file for which nothing waits. If False, it needs `verify_file`.
+
+    If the file is still as it was loaded, its `verified_at` is moved.
+    """
     began = now()
     if not context.has_model or _aged.tuples(section=file.section_id, pk=file.pk, at=began):
         return False
     try:
-        if pending_changes.hidden(context, _keys.tuples(pk=file.pk)):
+        if _hidden_in(context, file):
             return False
     except ProviderError:
         return False
-    _note_check(file, began)
+    if _note_check(file, began):
+        file.verified_at = began
     return True
 
 
-def _note_check(file: SitemapFile, began: datetime) -> None:
+def _hidden_in(context: SectionContext, file: SitemapFile) -> list[str]:
+    """Return the keys of a file's rows that have left the queryset."""
+    if context.model_reader.has_integer_keys and _has_all_numbers(context, file):
+        return []
+    return pending_changes.hidden(context, _keys.tuples(pk=file.pk))
+
+
+def _has_all_numbers(context: SectionContext, file: SitemapFile) -> bool:
+    """Say whether the entries' numbers show that no row has left. That is usual, and quick to see.
+
+    False proves nothing: a negative or very long key is not its own number.
+    """
+    reader = context.model_reader
+    by_language = defaultdict(list)
+    for number, language in _numbers.tuples(pk=file.pk):
+        by_language[language].append(number)
+    for numbers in by_language.values():
+        numbers.sort()
+    return all(
+        language in reader.languages and reader.has_all(language, numbers[at : at + BATCH])
+        for language, numbers in by_language.items()
+        for at in range(0, len(numbers), BATCH)
+    )
+
+
+def _note_check(file: SitemapFile, began: datetime) -> bool:
     """Date a key check, unless the file has changed meanwhile: it may have gained unread pages."""
+    database = connection()
+    if database.vendor == "postgresql" and database.get_autocommit():
+        at = SitemapFile._meta.get_field("verified_at").get_db_prep_value(began, database)
+        with database.cursor() as cursor:
+            cursor.execute(_NOTE_ON_POSTGRESQL, [at, file.pk, file.version])
+            return bool(cursor.rowcount)
     stored = SitemapFile.objects.filter(pk=file.pk, version=file.version)
-    update_if_free(stored, verified_at=began)
+    return update_if_free(stored, verified_at=began)
 
 
 def verify_file(context: SectionContext, file: SitemapFile) -> None:
     """Apply every withdrawal that bears on a file, or raise NotReadyError."""
     began, due = now(), is_due(file)
     entries = Entry.objects.filter(file=file)
-    _verify(context, entries, due=due, whole_file=SitemapFile.objects.filter(pk=file.pk))
+    _verify(context, entries, due=due, whole_file=file)
     if (due or file.is_news) and _aged.tuples(section=file.section_id, pk=file.pk, at=began):
         # Old news must go. An old hint is no reason to refuse the file.
         _require(maintenance.review(context, file.pk) or not file.is_news, context)
@@ -99,7 +149,7 @@ def _verify(
     entries: QuerySet[Entry],
     *,
     due: bool,
-    whole_file: QuerySet[SitemapFile] | None = None,
+    whole_file: SitemapFile | None = None,
 ) -> None:
     _require(not context.is_backing_off, context)
     applied = pending_changes.apply(context, unless_backlog=True)
@@ -122,13 +172,17 @@ def _verify(
             unread = pending_changes.refresh(context, keys)
         if whole_file is not None and applied and keys:
             pending_changes.defer(context, unread)
-            behind = whole_file.filter(resync_completed__lt=section.resync_requested)
+            behind = SitemapFile.objects.filter(
+                pk=whole_file.pk, resync_completed__lt=section.resync_requested
+            )
             update_if_free(behind, resync_completed=section.resync_requested)
         _require(not unread, context)
     if due and applied:
-        hidden = pending_changes.hidden(
-            context, list(entries.values_list("source_key", "language"))
-        )
+        if whole_file is not None:
+            hidden = _hidden_in(context, whole_file)
+        else:
+            pairs = list(entries.values_list("source_key", "language"))
+            hidden = pending_changes.hidden(context, pairs)
         _require(not pending_changes.refresh(context, hidden), context)
 
 

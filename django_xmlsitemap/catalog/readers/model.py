@@ -35,6 +35,9 @@ from django_xmlsitemap.sites import Site
 
 # A row as loaded under each language in which it is visible.
 Versions = dict[str, Any]
+# A range of keys is read in place of a list that is up to this many times shorter. PostgreSQL
+# spends about ten times as long on a key in a list as on one in a range.
+_WIDEST_RANGE = 4
 
 
 class ModelReader(Reader):
@@ -154,6 +157,16 @@ class ModelReader(Reader):
                 rows = self._visible().filter(having).order_by()
                 found.update((key, language) for key in _keys(rows))
         return found
+
+    @isolated
+    def has_all(self, language: str, wanted: Collection[int]) -> bool:
+        """Say whether all of these integer keys are in the queryset now."""
+        low, high = min(wanted), max(wanted)
+        is_dense = high - low < _WIDEST_RANGE * len(wanted)
+        having = Q(pk__gte=low, pk__lte=high) if is_dense else among("pk", wanted)
+        with self.running(language):
+            rows = self._visible().filter(having).order_by().prefetch_related(None)
+            return not set(wanted).difference(rows.values_list("pk", flat=True))
 
     @isolated
     def reached_by(self, via: str, far_keys: Sequence[str], limit: int) -> list[str]:

@@ -15,13 +15,15 @@ import psycopg2
 from benchmarks import report
 
 # "pattern" is django-xmlsitemap with a location_pattern. Scenarios that edit rows come last.
+# The Celery workers are compared only with each other, and run without rules to save time.
 PLAN = {
     "contrib": ["crawl"],
     "icv": ["empty", "first_build", "vacuum", "rebuild", "crawl", "not_modified"],
-    "pattern": ["empty", "first_build", "vacuum", "rebuild"],
+    "pattern": ["empty", "add_rules", "first_build", "vacuum", "rebuild"],
     "ours": [
         *("empty", "one_worker", "empty", "two_workers"),
-        *("empty", "first_build", "vacuum", "rebuild", "crawl", "checked_crawl", "not_modified"),
+        *("empty", "add_rules", "first_build", "vacuum", "rebuild"),
+        *("crawl", "checked_crawl", "not_modified"),
         *("unpublish", "save", "editors"),
     ],
 }

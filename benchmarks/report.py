@@ -25,6 +25,7 @@ _FIGURES = [
     ("304 for a file, ours", "ours", "not_modified", "seconds"),
     ("304 for the index, icv", "icv", "not_modified", "index_seconds"),
     ("304 for the index, ours", "ours", "not_modified", "index_seconds"),
+    ("304 from a bare view with one query", "ours", "not_modified", "bare_seconds"),
     ("Plain save", "ours", "save", "plain_seconds"),
     ("Tracked save", "ours", "save", "seconds"),
 ]
@@ -80,7 +81,12 @@ def ratios(runs: dict[int, Results]) -> str:
     ]
     growth = time["ours", unpublish] / small["ours", unpublish]["seconds"]
     saving = time["ours", "save"] / large["ours", "save"]["plain_seconds"]
+    unchanged = large["ours", "not_modified"]
     as_long = [
+        (
+            "304 for the index, against a bare view",
+            unchanged["index_seconds"] / unchanged["bare_seconds"],
+        ),
         (f"Unpublish, against ours at {min(runs):,} rows", growth),
         ("Tracked save, against a plain one", saving),
     ]

@@ -15,6 +15,7 @@ _MODULES = {
     "load": "database",
     "empty": "database",
     "vacuum": "database",
+    "add_rules": "rules",
     "one_worker": "celery_workers",
     "two_workers": "celery_workers",
     "daily_crawls": "daily_crawler",

@@ -5,6 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stdout
 from datetime import timedelta
+from functools import partial
 from io import StringIO
 from threading import Barrier
 
@@ -13,6 +14,7 @@ from django.core.management import execute_from_command_line
 from django.db import OperationalError, connection, transaction
 from django.test import override_settings
 
+from benchmarks import rules
 from benchmarks.crawler import INDEX, fetch
 from benchmarks.site.models import Article, Untracked
 from benchmarks.timing import Figures, timed
@@ -28,8 +30,8 @@ def _crawl() -> float:
         answer = fetch(file)
         seconds += time.perf_counter() - began
         urls += answer.xml.count(b"<loc>")
-    if urls != Article.objects.filter(published=True).count():
-        raise RuntimeError(f"The crawl found {urls} URLs, which is not all of them.")
+    if urls != (expected := rules.listed().count()):
+        raise RuntimeError(f"The crawl found {urls} URLs, not {expected}.")
     return seconds
 
 
@@ -95,15 +97,15 @@ def unpublish() -> Figures:
 
 
 def not_modified() -> Figures:
-    """Answer conditional requests, for a file and for the index. The medians of 200."""
-    figures = {}
-    for name, url in (("seconds", fetch(INDEX).locations[0]), ("index_seconds", INDEX)):
-        etag = fetch(url).headers["ETag"]
-        figures[name] = statistics.median(
-            timed(lambda url=url, etag=etag: fetch(url, 304, HTTP_IF_NONE_MATCH=etag))
-            for _ in range(200)
-        )
-    return figures
+    """Answer 304 for a file, for the index and from a bare view, by turns. The medians of 200."""
+    urls = {"seconds": fetch(INDEX).locations[0], "index_seconds": INDEX}
+    requests = {
+        name: partial(fetch, url, 304, HTTP_IF_NONE_MATCH=fetch(url).headers["ETag"])
+        for name, url in urls.items()
+    }
+    requests["bare_seconds"] = partial(fetch, "/bare", 304)
+    rounds = [{name: timed(request) for name, request in requests.items()} for _ in range(200)]
+    return {name: statistics.median(times[name] for times in rounds) for name in requests}
 
 
 def save() -> Figures:

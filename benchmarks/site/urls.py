@@ -1,11 +1,19 @@
 from django.conf import settings
 from django.contrib.sitemaps import GenericSitemap, views
+from django.http import HttpResponseNotModified
 from django.urls import include, path
 from django.views import View
 
 from benchmarks.site.models import Article
 
-urlpatterns = [path("articles/<slug:slug>/", View.as_view(), name="article")]
+
+def bare(request):
+    """The least that a view can do and still ask the database: one query, by an index."""
+    Article.objects.values_list("updated_at").get(pk=1)
+    return HttpResponseNotModified()
+
+
+urlpatterns = [path("articles/<slug:slug>/", View.as_view(), name="article"), path("bare", bare)]
 
 if settings.TOOL == "contrib":
     rows = {"queryset": Article.objects.filter(published=True).order_by("pk")}

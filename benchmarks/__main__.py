@@ -24,7 +24,7 @@ PLAN = {
         *("empty", "one_worker", "empty", "two_workers"),
         *("empty", "add_rules", "first_build", "vacuum", "rebuild"),
         *("crawl", "checked_crawl", "not_modified"),
-        *("unpublish", "save", "editors"),
+        *("screens", "unpublish", "save", "editors"),
     ],
 }
 
@@ -57,6 +57,18 @@ def compare(rows: int) -> report.Results:
     return {(tool, name): measure(tool, name) for tool, names in PLAN.items() for name in names}
 
 
+def among_sites(count: int) -> dict[str, float]:
+    measure("ours", "empty")
+    return measure("ours", "run_after_save", str(count))
+
+
+def few_screens() -> dict[str, float]:
+    measure("contrib", "load", "1000")
+    for name in ("empty", "add_rules", "first_build", "vacuum"):
+        measure("ours", name)
+    return measure("ours", "screens")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("rows", nargs="*", type=int, default=[100_000, 1_000_000])
@@ -70,6 +82,9 @@ def main() -> None:
         print(report.figures(results), report.ratios(results), sep="\n\n", flush=True)
         measure("contrib", "load", "10000")
         print("", report.service(measure("ours", "render"), measure("contrib", "crawl")), sep="\n")
+        print("", report.sites({count: among_sites(count) for count in (1, 200)}), sep="\n")
+        most = max(results)
+        print("", report.screens(few_screens(), results[most]["ours", "screens"], most), sep="\n")
         if options.history:
             measure("ours", "load", "0")
             measure("ours", "empty")

@@ -109,6 +109,24 @@ def service(ours: dict[str, float], contrib: dict[str, float]) -> str:
     return _table(["Rendering", "Time", "Peak memory"], rows)
 
 
+def sites(runs: dict[int, dict[str, float]]) -> str:
+    alone = runs[min(runs)]["seconds"]
+    rows = [
+        [str(count), _time(run["seconds"]), f"{run['queries']:,}", f"{run['seconds'] / alone:.1f}"]
+        for count, run in runs.items()
+    ]
+    return _table(["Sites of 50 pages", "Run after one save", "Queries", "Times as long"], rows)
+
+
+def screens(few: dict[str, float], many: dict[str, float], count: int) -> str:
+    labels = {"search": "Search entries", "rules": "List rules", "dashboard": "Open the dashboard"}
+    rows = [
+        [label, _time(few[name]), _time(many[name]), f"{many[name] / few[name]:.1f}"]
+        for name, label in labels.items()
+    ]
+    return _table(["Admin", "1,000 rows", f"{count:,} rows", "Times as long"], rows)
+
+
 def downloads(found: dict[str, float]) -> str:
     rows = [
         ["From contrib", f"{found['contrib']:,.0f}"],

@@ -48,14 +48,15 @@ def test_an_edit_loads_only_the_rules_of_its_page(client, provide):
     row.tags.add(tag := Tag.objects.create())
     shapes = [("path", "", p) for p in ("/blog/%d/", "/blog/%d/*", "/blog/a%d*", "*/%d.pdf")]
     shapes += [("term", "testapp.tag", "-%d"), ("page", "testapp.post", "-%d")]
-    Rule.objects.bulk_create(
-        Rule(
-            None, kind, scope, shape % n, "", False, "", None,
-            rule_identity(kind, scope, shape % n, ""), *rule_anchor(kind, shape % n),
-        )
+    rules = [
+        Rule(kind=kind, scope=scope, target=shape % n, include=False)
         for kind, scope, shape in shapes
         for n in range(100)
-    )  # fmt: skip
+    ]
+    for rule in rules:
+        rule.identity = rule_identity(*rule.natural_key())
+        rule.anchor, rule.anchor_length = rule_anchor(rule.kind, rule.target)
+    Rule.objects.bulk_create(rules)
     set_rule(path="/blog/*", priority=0.1)
     set_rule(term=tag, changefreq="never")
     crawl(client)

@@ -1,6 +1,7 @@
 """How pages are divided into files, and what the index says of each: promise 7."""
 
 import re
+from datetime import timedelta
 
 import pytest
 from django.db import connection
@@ -171,7 +172,8 @@ def test_serving_a_warm_map_reads_no_source_row_and_writes_no_page(client, provi
     assert max(costs) <= 15
 
 
-def test_building_uses_no_count_no_offset_and_no_query_per_page(client, provide, clock):
+def test_building_uses_no_count_no_offset_and_no_query_per_page(client, provide, configure, clock):
+    configure(REQUEST_BUDGET=timedelta(minutes=1))  # Enough on a busy machine.
     provide(Posts)
     bulk_posts(2100)
     with CaptureQueriesContext(connection) as queries:

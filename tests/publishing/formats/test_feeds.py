@@ -7,7 +7,7 @@ from lxml import etree
 
 from django_xmlsitemap import Url
 from django_xmlsitemap.publishing import feeds
-from tests.helpers import SITE, bulk_posts, crawl, edit, post
+from tests.helpers import SITE, bulk_posts, crawl, edit, post, sync
 from tests.publishing.formats.reading import ATOM, locs
 from tests.testapp.models import Post
 from tests.testapp.providers import Pages, Posts
@@ -39,7 +39,7 @@ def test_the_latest_hundred_come_newest_first(client, provide, configure, clock,
 def test_the_latest_pages_are_found_in_any_file(client, provide, configure, clock, path):
     configure(MAX_URLS=500)
     provide(Pages, pages=[Url(f"/{n}/", lastmod=clock.ago(hours=n)) for n in range(2600)])
-    crawl(client)
+    sync()
     assert locs(client, path) == [f"{SITE}/{n}/" for n in range(100)]
 
 

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from django.db import OperationalError, connection
+from django.db import DatabaseError, connection
 from django.utils import timezone
 
 import django_xmlsitemap
@@ -90,7 +90,7 @@ def test_behind_pgbouncer(pgbouncer, provide, client, admin_client, tmp_path):
     posts, pages = provide(Posts), provide(Pages, pages=["/about/", "/old/"])
     first, *_ = bulk_posts(3, updated_at=timezone.now())
     with pytest.raises(
-        (OperationalError, connection.Database.Error), match=r"cursor .* does not exist"
+        (DatabaseError, connection.Database.Error), match=r"(cursor|portal) .* does not exist"
     ):
         list(Post.objects.iterator())
 

@@ -1,3 +1,4 @@
+from datetime import timedelta
 from io import StringIO
 from urllib.parse import urlsplit
 
@@ -12,6 +13,12 @@ from tests.conftest import loopback_only  # noqa: F401
 @pytest.fixture(autouse=True)
 def quick_passwords(settings):
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+
+
+@pytest.fixture(autouse=True)
+def patient_requests(settings):
+    """On a busy machine a sync would count as long, and be left to a worker that is not there."""
+    settings.XMLSITEMAP = {**settings.XMLSITEMAP, "REQUEST_BUDGET": timedelta(minutes=1)}
 
 
 @pytest.fixture

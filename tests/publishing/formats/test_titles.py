@@ -180,4 +180,5 @@ def test_editors_search_and_export_titles(client, admin_client, provide):
 )
 def test_a_wrong_title_field_is_reported(provide, options, code):
     provide(Posts, **options)
-    assert f"xmlsitemap.{code}" in [message.id for message in checks.run_checks()]
+    found = checks.run_checks(tags=["xmlsitemap"])
+    assert f"xmlsitemap.{code}" in [message.id for message in found]

@@ -1,4 +1,5 @@
 import pytest
+from django.apps import apps
 from django.contrib.sites.models import Site
 from django.core.cache import cache
 
@@ -13,6 +14,14 @@ def sites(db):
     Site.objects.clear_cache()
     for pk, domain in enumerate(["site.example", "other.example"], 1):
         Site.objects.update_or_create(pk=pk, defaults={"domain": domain, "name": domain})
+
+
+@pytest.fixture(autouse=True)
+def fresh_content_types():
+    """Versioning remembers their ids, which change when a browser test flushes the database."""
+    if apps.is_installed("djangocms_versioning"):
+        for versionable in apps.get_app_config("djangocms_versioning").cms_extension.versionables:
+            vars(versionable).pop("content_types", None)
 
 
 @pytest.fixture

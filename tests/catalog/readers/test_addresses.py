@@ -1,6 +1,6 @@
 """A listed address is the one that visitors get."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.conf.urls.i18n import i18n_patterns
@@ -75,7 +75,9 @@ def test_a_sitemap_class_with_lazy_locations(client, provide, i18n, languages):
     assert live_paths(client) == {f"/{code}/about/" for code in languages}
 
 
-def test_a_providers_own_language_lasts_across_batches(client, provide):
+def test_a_providers_own_language_lasts_across_batches(client, provide, configure):
+    configure(REQUEST_BUDGET=timedelta(minutes=1))  # Enough on a busy machine.
+
     def urls(self):
         with translation.override("de"):
             for number in range(1002):

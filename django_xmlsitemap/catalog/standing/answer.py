@@ -17,14 +17,14 @@ from django_xmlsitemap.providers.labels import provider_name
 class Cause(TextChoices):
     """Why a URL is in or out. The first eight are the values of `State`."""
 
-    LISTED = "listed", gettext_lazy("Listed")
-    EXCLUDED = "excluded", gettext_lazy("Excluded by a rule")
-    HELD = "held", gettext_lazy("Withdrawn by the audit")
-    DUPLICATE = "duplicate", pgettext_lazy("state of a page", "Duplicate")
-    INVALID = "invalid", gettext_lazy("Invalid URL")
-    FAILED = "failed", gettext_lazy("Could not be read")
-    ELSEWHERE = "elsewhere", gettext_lazy("Belongs to another site")
-    GONE = "gone", gettext_lazy("No longer public")
+    LISTED = State.LISTED.value, State.LISTED.label
+    EXCLUDED = State.EXCLUDED.value, State.EXCLUDED.label
+    HELD = State.HELD.value, State.HELD.label
+    DUPLICATE = State.DUPLICATE.value, State.DUPLICATE.label
+    INVALID = State.INVALID.value, State.INVALID.label
+    FAILED = State.FAILED.value, State.FAILED.label
+    ELSEWHERE = State.ELSEWHERE.value, State.ELSEWHERE.label
+    GONE = State.GONE.value, State.GONE.label
     NOT_PUBLIC = "not-public", gettext_lazy("Not public")
     WAITING = "waiting", gettext_lazy("About to be listed")
     DELETED = "deleted", pgettext_lazy("state of a page", "Deleted")

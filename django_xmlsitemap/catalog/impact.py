@@ -15,9 +15,10 @@ from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import Q, QuerySet
 
 from django_xmlsitemap.catalog.context import SectionContext
+from django_xmlsitemap.catalog.entries.files import count_urls
 from django_xmlsitemap.catalog.entries.rulebook import (
     Rulebook,
     page_scope,
@@ -128,7 +129,7 @@ def _unsaved(pk: int, target: Target, choice: Choice) -> Rule:
 
 def _listed(site_id: int) -> int:
     files = SitemapFile.objects.filter(section__site_id=site_id, section__active=True)
-    return int(files.aggregate(urls=Sum("url_count"))["urls"] or 0)
+    return count_urls(files)
 
 
 class _Forecast:

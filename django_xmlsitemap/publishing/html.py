@@ -10,12 +10,12 @@ from typing import Any
 
 from django.conf import settings as django_settings
 from django.core.paginator import InvalidPage, Page, Paginator
-from django.db.models import Sum
 from django.template import Context, Engine, engines
 from django.template.backends.django import DjangoTemplates
 from django.utils import timezone, translation
 from lxml import etree
 
+from django_xmlsitemap.catalog.entries.files import count_urls
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.models import Entry, SitemapFile, State
@@ -51,7 +51,7 @@ def index(site: Site, page_number: str, budget: Budget) -> Edition | None:
         }
         for provider, number, count, lastmod, is_news in page
     ]
-    total = files.aggregate(urls=Sum("url_count"))["urls"] or 0
+    total = count_urls(files)
     return _render("index.html", site, page=page, files=shown, url_count=f"{total:,}")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from django.db.models import F, QuerySet
+from django.db.models import F, QuerySet, Sum
 
 from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.catalog.entries import purges
@@ -16,6 +16,11 @@ from django_xmlsitemap.sites import Site
 
 _MILLISECOND = timedelta(milliseconds=1)
 _FORMER_FILES = 4
+
+
+def count_urls(files: QuerySet[SitemapFile]) -> int:
+    """Return how many URLs these files hold, without reading their entries."""
+    return int(files.aggregate(urls=Sum("url_count"))["urls"] or 0)
 
 
 def files_without_bodies() -> QuerySet[SitemapFile]:

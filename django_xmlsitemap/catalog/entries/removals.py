@@ -12,8 +12,9 @@ nobody is told. The rest are queued by `release()`, after a day or when somebody
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from django.db.models import Exists, Max, Min, OuterRef, Q, QuerySet, Sum
+from django.db.models import Exists, Max, Min, OuterRef, Q, QuerySet
 
+from django_xmlsitemap.catalog.entries.files import count_urls
 from django_xmlsitemap.catalog.entries.notifications import Action, base_of, record
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db import bulk
@@ -43,7 +44,7 @@ def is_large(count: int, section_id: int) -> bool:
     if count < _FEWEST:
         return False
     files = SitemapFile.objects.filter(section_id=section_id)
-    return count >= int(files.aggregate(urls=Sum("url_count"))["urls"] or 0)
+    return count >= count_urls(files)
 
 
 def held(at: datetime) -> Q:
@@ -137,7 +138,7 @@ def confirm(site: Site, budget: Budget) -> int:
         ids = list(left_out(site).values_list("pk", flat=True))
         Section.objects.filter(pk__in=ids).update(deactivated_at=now() - HOLD_FOR)
         files = SitemapFile.objects.filter(section_id__in=ids)
-        count = int(files.aggregate(urls=Sum("url_count"))["urls"] or 0)
+        count = count_urls(files)
     return count + release(site, Removal.objects.all(), budget)
 
 

@@ -11,8 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from django.db.models import Sum
-
+from django_xmlsitemap.catalog.entries.files import count_urls
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.leases import LeaseLock, is_taken, mark
@@ -37,7 +36,7 @@ def is_long_to_read(section: Section, rows: int) -> bool:
     allowed = quick_seconds() / 2
     if section.read_seconds <= allowed or not rows:
         return False
-    urls = section.files.aggregate(urls=Sum("url_count"))["urls"] or rows
+    urls = count_urls(section.files.all()) or rows
     return bool(section.read_seconds * rows / urls > allowed)
 
 

@@ -8,6 +8,7 @@ import time_machine
 from django.utils import timezone
 
 from django_xmlsitemap import register, unregister
+from tests.count_guard import pytest_runtest_call  # noqa: F401
 from tests.lock_guard import lock_guard  # noqa: F401
 
 pytest.register_assert_rewrite("tests.helpers")

@@ -100,7 +100,7 @@ class ReasonFilter(EntryFilter):
         inactive = Section.objects.filter(active=False).values_list("pk", flat=True)
         retired = Q(section__in=list(inactive))
         if value == HIDDEN:
-            return Q(state=State.EXCLUDED, applied_rules__contains='"noindex"') & ~retired
+            return Q(state=State.EXCLUDED, applied_rules__contains="noindex") & ~retired
         return retired if value == Cause.RETIRED else Q(state=value) & ~retired
 
 

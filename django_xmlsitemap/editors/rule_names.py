@@ -1,20 +1,19 @@
-"""What rules' targets are called, and how many URLs each rule decides something for."""
+"""What rules' targets are called."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from django.contrib.admin import AdminSite
 from django.contrib.admin.utils import quote
-from django.db.models import Count, Model
+from django.db.models import Model
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.encoding import uri_to_iri
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
-from django_xmlsitemap.catalog.entries.rulebook import rule_decisions
 from django_xmlsitemap.editors.permissions import model_named, permitted
-from django_xmlsitemap.models import Entry, Rule, State
+from django_xmlsitemap.models import Entry, Rule
 from django_xmlsitemap.providers import keys, registry
 from django_xmlsitemap.providers.labels import provider_name
 
@@ -77,18 +76,3 @@ def _names(
         key = keys.to_text(pk)
         names[key] = f"{capfirst(model._meta.verbose_name)} {key}"
     return names
-
-
-def affected() -> Counter[int]:
-    """Count, by rule id, the URLs whose inclusion or hints a rule decides. It is one query."""
-    entries = Entry.objects.filter(state__in=[State.LISTED, State.EXCLUDED]).exclude(
-        applied_rules=""
-    )
-    counts: Counter[int] = Counter()
-    for applied_rules, number in (
-        entries.order_by().values_list("applied_rules").annotate(Count("pk"))
-    ):
-        counts.update(
-            {rule_id: number for rule_id, _value in rule_decisions(applied_rules).values()}
-        )
-    return counts

@@ -9,9 +9,10 @@ from django.urls import NoReverseMatch, reverse
 from django.utils.formats import number_format
 from django.utils.translation import ngettext
 
+from django_xmlsitemap.catalog.entries import counts
 from django_xmlsitemap.db.bulk import among
 from django_xmlsitemap.health.problems import Problem
-from django_xmlsitemap.models import Audit, Entry, Finding, State
+from django_xmlsitemap.models import Audit, Entry, Finding, Section, State
 from django_xmlsitemap.sites import Site, get_sites
 
 _WARNING_SHARE, _ERROR_SHARE = 0.1, 0.5
@@ -61,13 +62,13 @@ def _share(site: Site, audit: Audit) -> tuple[int, int]:
     hashes = {
         site.hash(u.removeprefix(site.origin)) for u in failures.values_list("url", flat=True)
     }
-    entries = Entry.objects.filter(
-        section__site=audit.site_id, section__active=True, state__in=[State.LISTED, State.HELD]
-    )
+    sections = Section.objects.filter(site=audit.site_id, active=True)
+    entries = Entry.objects.filter(section__in=sections, state__in=[State.LISTED, State.HELD])
     failing = entries.filter(among("url_hash", hashes)).count()
     if not failing:
         return 0, 0
-    total = entries.count()
+    stored = counts.by_state(sections)
+    total = max(stored[State.LISTED] + stored[State.HELD], failing)
     recent = min(audit.listed_failed, failing + audit.omitted)
     checked = audit.listed_checked
     if checked >= _SMALLEST_SAMPLE and recent / checked > failing / total:

@@ -6,6 +6,7 @@ from django.utils.formats import number_format
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from django_xmlsitemap.catalog.entries import counts
 from django_xmlsitemap.catalog.jobs import sync_warnings
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.health.problems import Problem
@@ -47,16 +48,18 @@ def provider_problems(section: Section) -> Iterator[Problem]:
 def page_problems(section: Section) -> Iterator[Problem]:
     """Yield the first few pages of a section that have a problem, and how many more do."""
     name, pages = section.provider, provider_name(section.provider)
+    totals = counts.by_state([section])
     faulty = Entry.objects.filter(section=section).exclude(problem="")
     faulty = faulty.exclude(state=State.ELSEWHERE)
+    if not totals[counts.FAULTY_LISTED]:
+        faulty = faulty.filter(counts.UNLISTED)
+    total = totals[counts.FAULTY]
     # Sorting by id would walk the whole table's index in search of ten rows.
-    examples = sorted(faulty[: _EXAMPLES + 1], key=lambda entry: entry.pk)
-    for entry in examples[:_EXAMPLES]:
+    for entry in sorted(faulty[: min(total, _EXAMPLES)], key=lambda entry: entry.pk):
         page = entry.path or f"row {entry.source_key}"
         summary = _page_summary(entry) % {"pages": pages, "url": readable(entry.path[:200])}
         yield Problem(f"{name}: {page:.200}: {entry.problem}", summary=summary)
-    if len(examples) > _EXAMPLES:
-        count = faulty.count() - _EXAMPLES
+    if (count := total - _EXAMPLES) > 0:
         summary = ngettext(
             "%(count)s more page of “%(pages)s” has a problem.",
             "%(count)s more pages of “%(pages)s” have a problem.",

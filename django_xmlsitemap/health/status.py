@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from django.conf import settings as django_settings
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, Sum
 from django.utils.formats import number_format
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from django_xmlsitemap.catalog.entries import counts
 from django_xmlsitemap.catalog.jobs.configuration import maps
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.health.audits import audit_problems, sites_with_failing_audits
@@ -215,17 +216,13 @@ def _provider(site: Site, section: Section, state: ProviderStatus) -> Iterator[P
     totals = files.aggregate(files=Count("pk"), urls=Sum("url_count"))
     state.files = totals["files"]
     state.pending = pending.count()
-    # The files know how many URLs are listed, so one scan need only count the unusual entries.
-    # It also says whether to look for problems among them.
-    unusual = entries.exclude(state=State.LISTED, problem="")
-    faults = Count("pk", filter=~Q(problem="") & ~Q(state=State.ELSEWHERE))
-    counts = unusual.values_list("state").annotate(Count("pk"), faults=faults).order_by()
-    state.urls = {name: count for name, count, _faults in counts}
+    stored = counts.by_state([section])
+    state.urls = {name: stored[name] for name in State.values[1:] if stored[name]}
     if totals["urls"]:
         state.urls[State.LISTED.value] = totals["urls"]
     if State.GONE in state.urls:
-        state.urls[State.GONE] -= entries.filter(superseded()).count()
+        state.urls[State.GONE] -= entries.filter(counts.UNLISTED, superseded()).count()
     state.behind = bool(state.pending or section.needs_resync or not section.is_built)
     yield from provider_problems(section)
-    if any(row[2] for row in counts):
+    if stored[counts.FAULTY]:
         yield from page_problems(section)

@@ -1,6 +1,7 @@
 """Storage. Only rules and URL sets hold decisions; the rest can be rebuilt."""
 
 from django_xmlsitemap.models.audits import Audit, Finding, QueuedAudit
+from django_xmlsitemap.models.counts import EntryCount
 from django_xmlsitemap.models.entries import Entry, Link, State
 from django_xmlsitemap.models.exports import Export
 from django_xmlsitemap.models.history import Update, UrlChange
@@ -26,6 +27,7 @@ __all__ = [
     "Dashboard",
     "Document",
     "Entry",
+    "EntryCount",
     "Export",
     "Fetch",
     "Finding",

@@ -12,6 +12,7 @@ from django.db import connection
 
 from django_xmlsitemap import explain
 from django_xmlsitemap.models import Entry, Rule, UrlChange
+from tests.count_guard import assert_counts_are_true
 from tests.helpers import blog, crawl, sync
 from tests.migrations import released_site
 from tests.testapp.providers import Pages, Posts
@@ -48,6 +49,7 @@ def test_a_released_database_serves_the_same_files_and_takes_old_saves(
 ):
     before = json.loads(released("fill"))
     call_command("migrate", "xmlsitemap", verbosity=0)
+    assert_counts_are_true()
     settings.XMLSITEMAP = released_site.XMLSITEMAP
     untitled = provide(Posts)
     provide(Pages, pages=released_site.PAGES)

@@ -23,13 +23,14 @@ from django_xmlsitemap.admin.rules.forms import RULE_CHOICES, VALUES, RuleForm
 from django_xmlsitemap.admin.rules.outcome import Outcome, outcome
 from django_xmlsitemap.admin.unique import UniqueRowsAdmin
 from django_xmlsitemap.admin.why import why
+from django_xmlsitemap.catalog.entries import counts
 from django_xmlsitemap.catalog.rules import Target
 from django_xmlsitemap.catalog.standing.hiding import can_hide
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.editors import inclusion
 from django_xmlsitemap.editors.confirmation import ask_first
 from django_xmlsitemap.editors.permissions import changeable, refused
-from django_xmlsitemap.editors.rule_names import affected, name_rules
+from django_xmlsitemap.editors.rule_names import name_rules
 from django_xmlsitemap.models import PendingChange, Rule, Section
 from django_xmlsitemap.models.rules import HIDDEN
 from django_xmlsitemap.sites import get_sites
@@ -48,9 +49,9 @@ class RuleList(ChangeList):
         if not _is_up_to_date():
             messages.warning(request, _("Changes are still being applied, so the counts may lag."))
         name_rules(self.model_admin.admin_site, request, self.result_list)
-        counts = affected()
+        affected = counts.by_rule(rule.pk for rule in self.result_list)
         for rule in self.result_list:
-            rule.affected = counts[rule.pk]
+            rule.affected = affected[rule.pk]
 
 
 def _is_up_to_date() -> bool:

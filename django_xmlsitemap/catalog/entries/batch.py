@@ -1,12 +1,13 @@
 """Stores edited entries, with everything that follows from the edits."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from operator import attrgetter
 
 from django_xmlsitemap.catalog.context import SectionContext
-from django_xmlsitemap.catalog.entries import purges, removals
+from django_xmlsitemap.catalog.entries import counts, purges, removals
 from django_xmlsitemap.catalog.entries.files import FileAllocator, touch
 from django_xmlsitemap.catalog.entries.hints import HintCalculator
 from django_xmlsitemap.catalog.entries.notifications import record
@@ -40,6 +41,7 @@ class Edit:
     lastmod: str = ""
     extensions: str = ""
     title: str | None = None
+    kind: counts.Kind | None = None
 
     @classmethod
     def of(cls, entry: Entry, at: datetime, *, is_read: bool = True) -> "Edit":
@@ -47,7 +49,7 @@ class Edit:
         edit = cls(entry, at, is_read=is_read, columns=_columns(entry), shown=_shown(entry))
         edit.state, edit.path, edit.url_hash = entry.state, entry.path, entry.url_hash
         edit.size, edit.lastmod, edit.extensions = entry.size, entry.lastmod, entry.extensions
-        edit.title = entry.title
+        edit.title, edit.kind = entry.title, counts.kind_of(entry)
         return edit
 
 
@@ -85,6 +87,7 @@ class EntryBatch:
         bulk.insert([edit.entry for edit in edits if not edit.columns])
         bulk.update(altered)
         self.allocator.save()
+        self._count(edits)
         self._note_titles(edits)
         self._relink(edits)
         if not quietly:
@@ -118,6 +121,11 @@ class EntryBatch:
         if entry.extensions != edit.extensions:
             self._note_links(edit, file)
         return False
+
+    def _count(self, edits: list[Edit]) -> None:
+        kinds = Counter(counts.kind_of(edit.entry) for edit in edits)
+        kinds.subtract(edit.kind for edit in edits if edit.kind)
+        counts.add(self.context.section.pk, kinds)
 
     def _note_titles(self, edits: list[Edit]) -> None:
         """The XML holds no titles, so a new one changes no file. HTML and feeds do change."""
@@ -158,7 +166,7 @@ class EntryBatch:
         bulk.insert_pairs(Link, ("source", "target"), links)
 
     def _record(self, edits: list[Edit]) -> None:
-        section, counts = self.context.section, self.context.counts
+        section, done = self.context.section, self.context.counts
         update = Update(
             site_id=section.site_id,
             provider=section.provider,
@@ -181,9 +189,9 @@ class EntryBatch:
         if not events:
             return
         update.save()
-        counts.added += update.added
-        counts.changed += update.changed
-        counts.removed += update.removed
+        done.added += update.added
+        done.changed += update.changed
+        done.removed += update.removed
         held = self._held(edits)
         # A provider that comes or goes is a deploy: its pages are as they were.
         if settings.NOTIFIERS and section.is_built and section.active:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from datetime import datetime
 
 from django_xmlsitemap.catalog.context import SectionContext
+from django_xmlsitemap.catalog.entries import counts
 from django_xmlsitemap.catalog.entries.files import FileAllocator
 from django_xmlsitemap.catalog.entries.hints import HintCalculator
 from django_xmlsitemap.catalog.entries.rulebook import Rulebook, has_rules
@@ -85,6 +86,7 @@ def store(context: SectionContext, summaries: RowSummaries) -> bool:
     )
     allocator.save()
     count = len(numbers)
+    counts.add(section.pk, {(State.LISTED, "", False): count})
     Update.objects.create(
         site_id=section.site_id, provider=section.provider, at=at, is_import=True, added=count
     )

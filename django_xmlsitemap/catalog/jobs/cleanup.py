@@ -59,4 +59,6 @@ def _retire_site(sitemap: SiteMap, budget: Budget) -> None:
         maps().filter(pk=sitemap.pk).update(ready=False)
         maintenance.retire(SectionContext(site, section, budget))
     retired = sections.filter(is_built=False, deactivated_at=None)
-    Entry.objects.filter(section__in=retired, review_at__lte=now()).delete()
+    due = Entry.objects.filter(section=OuterRef("pk"), review_at__lte=now())
+    for section in retired.filter(Exists(due)):
+        maintenance.review(SectionContext(site, section, budget))

@@ -6,6 +6,7 @@ from django.db.models import F, Q, QuerySet, Sum
 
 from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.catalog.context import SectionContext
+from django_xmlsitemap.catalog.entries import counts
 from django_xmlsitemap.catalog.entries.batch import recompute
 from django_xmlsitemap.catalog.entries.files import FileAllocator, files_without_bodies
 from django_xmlsitemap.catalog.entries.writer import write
@@ -40,7 +41,7 @@ def review(context: SectionContext, file_id: int | None = None) -> bool:
     """Apply what the clock has changed. Only entries that are due are touched."""
 
     def act(batch: list[Entry]) -> None:
-        Entry.objects.filter(pk__in=[e.pk for e in batch if e.state == State.GONE]).delete()
+        counts.delete_entries(context.section.pk, [e for e in batch if e.state == State.GONE])
         recompute(context, [entry for entry in batch if entry.state != State.GONE])
 
     due = context.entries.filter(review_at__lte=now())

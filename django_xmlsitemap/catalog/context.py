@@ -9,12 +9,13 @@ from typing import Any, TypeVar, cast
 
 from django.db.models import F, QuerySet
 
+from django_xmlsitemap.catalog.readers.base import Reader
 from django_xmlsitemap.catalog.readers.columns import model_reader
 from django_xmlsitemap.catalog.readers.model import ModelReader
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.bulk import among
 from django_xmlsitemap.db.connections import update_if_free
-from django_xmlsitemap.db.locks import locked
+from django_xmlsitemap.db.locks import locked, tie
 from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import NotReadyError
 from django_xmlsitemap.models import Entry, RecentWrite, Section
@@ -126,12 +127,17 @@ class SectionContext:
 
     @contextmanager
     def locked(self) -> Iterator[Section]:
-        """Hold the catalog lock, and yield the section's current state."""
+        """Hold the site's catalog lock, and yield the section's current state."""
         was_active = self.section.active
-        with locked(self.budget):
+        with locked(self.budget, self.site.name):
             if self.reload().active != was_active:
                 raise NotReadyError("The providers have just changed.")
             yield self.section
+
+    def tie_sites(self, reader: Reader) -> None:
+        """Before storing what was read, share a lock with the sites that its alternates are on."""
+        if others := reader.maker.extensions.linked_sites:
+            tie({self.site.name, *others}, self.budget)
 
     @contextmanager
     def read_then_lock(self, read: Callable[[], T]) -> Iterator[T]:
@@ -148,6 +154,7 @@ class SectionContext:
         """
         version = self.reload().version
         value = read()
+        self.tie_sites(self.model_reader)
         with self.locked() as section:
             if missed := section.version - version:
                 writes = RecentWrite.objects.filter(section=section, version__gt=version)

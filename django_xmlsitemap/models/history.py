@@ -25,7 +25,7 @@ class Update(Table):
 class UrlChange(Table):
     """A real change that notifiers have yet to send. It replaces any earlier one of its URL.
 
-    Rows are written under the catalog's lock, so their ids commit in order and can be cursors.
+    Rows are written under their site's lock, so its ids commit in order and can be cursors.
     """
 
     class Action(models.TextChoices):

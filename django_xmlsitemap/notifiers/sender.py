@@ -109,7 +109,7 @@ def _attempt(
 
 def _send(notifier: Notifier, round: Round, state: NotifierState, budget: Budget) -> None:
     if not round.url_count:
-        _finish(state, round.end, budget)
+        _finish(state, round, budget)
         return
     try:
         notifier.send(round)
@@ -132,14 +132,14 @@ def _send(notifier: Notifier, round: Round, state: NotifierState, budget: Budget
             with suppress(RoundInterruptedError):
                 round.record(None, problem, succeeded=False)
     else:
-        _finish(state, round.end, budget, last_sent_at=now())
+        _finish(state, round, budget, last_sent_at=now())
 
 
-def _finish(state: NotifierState, end: int, budget: Budget, **values: Any) -> None:
+def _finish(state: NotifierState, round: Round, budget: Budget, **values: Any) -> None:
     # First, and without the lock: failing to get that must not send the round again.
-    _save(state, cursor=end, retry_at=None, failures=0, stopped=False, problem="", **values)
-    with locked(budget):
-        later = UrlChange.objects.filter(site_id=state.site_id, pk__gt=end)
+    _save(state, cursor=round.end, retry_at=None, failures=0, stopped=False, problem="", **values)
+    with locked(budget, round.site.name):
+        later = UrlChange.objects.filter(site_id=state.site_id, pk__gt=round.end)
         _save(state, **later.aggregate(waiting_since=Min("at")))
 
 

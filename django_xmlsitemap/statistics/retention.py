@@ -24,7 +24,7 @@ def prune(budget: Budget | None = None) -> None:
         if budget.spent:
             break
         # Without the lock, two runs would both add the same rows.
-        with locked(budget):
+        with locked(budget, site):
             _roll_up(site, day)
 
 

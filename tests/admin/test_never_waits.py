@@ -24,7 +24,7 @@ def lock_held_elsewhere():
     taken, done = threading.Event(), threading.Event()
 
     def hold():
-        with locked(Budget()):
+        with locked(Budget(), "default"):
             taken.set()
             done.wait(HELD)
         connections.close_all()

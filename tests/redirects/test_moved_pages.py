@@ -216,7 +216,7 @@ def test_it_does_not_wait_for_the_lock(client, a):
     taken, answered, in_time = threading.Event(), threading.Event(), []
 
     def work():
-        with locked(Budget()):
+        with locked(Budget(), "default"):
             taken.set()
             in_time.append(answered.wait(5))
         connection.close()

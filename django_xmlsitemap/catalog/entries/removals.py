@@ -111,7 +111,7 @@ def release(site: Site, rows: QuerySet[Removal], budget: Budget) -> int:
     listed = Entry.objects.filter(url_hash=OuterRef("url_hash"), state=State.LISTED)
     count = 0
     while True:
-        with locked(budget):
+        with locked(budget, site.name):
             batch = list(rows.values_list("pk", "section__site_id")[: bulk.BATCH])
             chosen = Removal.objects.filter(bulk.among("pk", [pk for pk, _ in batch]))
             news = chosen.filter(~Exists(listed), base=base_of(site)).values_list("path", "at")
@@ -134,7 +134,7 @@ def release_expired(sites: dict[str, Site], budget: Budget) -> None:
 
 def confirm(site: Site, budget: Budget) -> int:
     """Take somebody's word that a site's missing pages are meant to go. Count them."""
-    with locked(budget):
+    with locked(budget, site.name):
         ids = list(left_out(site).values_list("pk", flat=True))
         Section.objects.filter(pk__in=ids).update(deactivated_at=now() - HOLD_FOR)
         files = SitemapFile.objects.filter(section_id__in=ids)

@@ -25,7 +25,7 @@ from django_xmlsitemap.catalog.entries.files import touch
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.leases import is_taken, mark
-from django_xmlsitemap.db.locks import locked
+from django_xmlsitemap.db.locks import locked, maps_locked_with
 from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.models import (
     Entry,
@@ -111,7 +111,7 @@ def _mark(site_name: str, configuration: str) -> str:
 
 def adapt(site_name: str, wanted: str, budget: Budget) -> SiteMap:
     """Return a site's map, adapted to this configuration."""
-    with locked(budget):
+    with locked(budget, site_name):
         sitemap = maps().get_or_create(name=site_name)[0]
         if (former := sitemap.configuration) != wanted:
             old, new = json.loads(former or "{}"), json.loads(wanted)
@@ -182,8 +182,9 @@ def _set_active(section: Section, site_name: str, *, active: bool) -> None:
         active=active, deactivated_at=None if active else now()
     )
     # Other pages may name its pages as alternates, or have the same URLs.
-    SitemapFile.objects.filter(has_links=True).update(version=F("version") + 1)
-    purges.note_files(SitemapFile.objects.filter(Q(has_links=True) | Q(section=section)))
+    files = SitemapFile.objects.filter(section__site__in=maps_locked_with(site_name))
+    files.filter(has_links=True).update(version=F("version") + 1)
+    purges.note_files(files.filter(Q(has_links=True) | Q(section=section)))
     duplicates = Entry.objects.filter(state=State.DUPLICATE).select_related("section")
     if active:
         queue_reread(site_name, duplicates.filter(section=section))

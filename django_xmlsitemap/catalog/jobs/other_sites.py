@@ -3,9 +3,10 @@
 A save cannot know which sites its row is on, so each of the provider's sites gets the change. Say
 post 7 is on one site of 200. On the other 199 it is not in `get_queryset()` and has no entry, so
 applying the change would only log a write and delete the change. Here each of those sites costs
-the one query that asks its provider, and the rest is done for all of them under one lock.
+the one query that asks its provider, and the rest is done for all of them in one transaction.
 
-Whatever is in doubt stays waiting, for `pending_changes.apply`.
+Whatever is in doubt, or is on a site whose lock is taken, stays waiting for
+`pending_changes.apply`.
 """
 
 from collections import defaultdict
@@ -13,7 +14,7 @@ from collections import defaultdict
 from django_xmlsitemap.catalog.context import SectionContext, record_writes
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.bulk import BATCH, among
-from django_xmlsitemap.db.locks import locked
+from django_xmlsitemap.db.locks import locked_where_free
 from django_xmlsitemap.exceptions import ProviderError
 from django_xmlsitemap.models import Entry, PendingChange, Section, State
 from django_xmlsitemap.providers import keys, registry
@@ -48,7 +49,8 @@ def drop_unrelated_changes(sites: Sites, budget: Budget) -> bool:
     }
     if not unrelated:
         return False
-    with locked(budget):
+    with locked_where_free(budget, {contexts[pk].site.name for pk in unrelated}) as held:
+        unrelated = {pk: unrelated[pk] for pk in unrelated if contexts[pk].site.name in held}
         # A read that began before ours may have stored one of the rows since, or be about to.
         unrelated = _without_entries(unrelated)
         record_writes({pk: set(changes.values()) for pk, changes in unrelated.items()})

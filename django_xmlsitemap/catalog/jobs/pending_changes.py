@@ -15,7 +15,7 @@ from django.db.models import BigIntegerField, Max, Q, QuerySet
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries.writer import write
 from django_xmlsitemap.changes.outbox import Change, record
-from django_xmlsitemap.db import bulk
+from django_xmlsitemap.db import bulk, locks
 from django_xmlsitemap.db.bulk import BATCH
 from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import ProviderError
@@ -153,7 +153,12 @@ def _consume(context: SectionContext, changes: Sequence[PendingChange]) -> None:
     A save writes one change for all sites. The first site to apply it leaves a copy for each of
     the provider's other sites.
     """
-    if shared := {(c.via, c.key): c.created_at for c in changes if not c.site}:
+    for_all = {change.pk: change for change in changes if not change.site}
+    if for_all and locks.is_per_site():
+        # Another site may be at them too. Both go in one order, and the first leaves the copies.
+        left = PendingChange.objects.filter(pk__in=for_all).order_by("pk").select_for_update()
+        for_all = {pk: for_all[pk] for pk in left.values_list("pk", flat=True)}
+    if shared := {(c.via, c.key): c.created_at for c in for_all.values()}:
         provider = context.section.provider
         may_return = Q(deactivated_at__isnull=False)
         sections = Section.objects.filter(Q(active=True) | may_return, provider=provider)

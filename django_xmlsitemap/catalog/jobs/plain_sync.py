@@ -74,6 +74,7 @@ def run(context: SectionContext) -> bool:
 
 def _read_all(context: SectionContext, lease: LeaseLock, began: float) -> None:
     def store(rows: list[Row], *, is_last: bool = False) -> None:
+        context.tie_sites(reader)
         with context.locked():
             if not lease.renew():
                 raise NotReadyError("Another process has taken over this sync.")

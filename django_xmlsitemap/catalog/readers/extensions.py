@@ -44,6 +44,8 @@ class Builder:
 
     def __init__(self, site: Site, sites: Sites, warnings: dict[str, str]) -> None:
         self.site, self.sites, self.warnings = site, sites, warnings
+        # The names of the other sites on which an alternate was found.
+        self.linked_sites: set[str] = set()
         # Each page of a set names all the others.
         self._known_target = lru_cache(maxsize=50_000)(self._target)
 
@@ -95,6 +97,8 @@ class Builder:
     def _target(self, given: Any) -> tuple[str, int | None]:
         target = locations.resolve(given, self.site.url)
         owner = self.sites.containing(target)
+        if owner and owner.name != self.site.name:
+            self.linked_sites.add(owner.name)
         return target, owner.hash(target[len(owner.origin) :]) if owner else None
 
     def _links(self, url: Url, location: str, language: str, problems: list[str]) -> list[Any]:

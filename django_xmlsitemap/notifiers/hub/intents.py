@@ -28,7 +28,7 @@ from django_xmlsitemap.notifiers.errors import RefusedError, TemporaryError
 from django_xmlsitemap.notifiers.hub import callbacks, delivery
 from django_xmlsitemap.protocol import locations
 from django_xmlsitemap.publishing.renderer import served_files
-from django_xmlsitemap.sites import get_sites
+from django_xmlsitemap.sites import Site, get_sites
 
 logger = logging.getLogger("django_xmlsitemap")
 
@@ -96,10 +96,14 @@ def is_needed(intent: Intent) -> bool:
     return True
 
 
+def _site_of(intent: Intent) -> Site | None:
+    directory = intent.topic.rpartition("/")[0]
+    return next((site for site in get_sites() if site.sitemap_url == f"{directory}/"), None)
+
+
 def _resolve_topic(intent: Intent) -> dict[str, Any]:
     """Return the site and the file of a topic that has room for this subscription."""
-    directory, _, name = intent.topic.rpartition("/")
-    site = next((site for site in get_sites() if site.sitemap_url == f"{directory}/"), None)
+    site, name = _site_of(intent), intent.topic.rpartition("/")[2]
     sitemap = site and stored_map(site)
     if site and not sitemap:
         raise RejectedError(409, "The sitemap has not been built. Fetch it, and subscribe again.")
@@ -132,9 +136,10 @@ def verify(intent: Intent, options: Mapping[str, Any]) -> None:
 
 
 def _apply(intent: Intent) -> None:
-    # The lock keeps the count of subscriptions true.
-    with locked(Budget.for_request()):
-        delivery.prune()
+    delivery.prune()
+    site = _site_of(intent)
+    # The lock keeps the count of the site's subscriptions true.
+    with locked(Budget.for_request(), site.name if site else ""):
         if intent.mode == "unsubscribe":
             Subscription.objects.filter(key=intent.key).delete()
             return

@@ -14,19 +14,19 @@ import psycopg2
 
 from benchmarks import report
 
-# "pattern" is django-xmlsitemap with a location_pattern. Scenarios that edit rows come last.
-# The Celery workers are compared only with each other, and run without rules to save time.
-PLAN = {
-    "contrib": ["crawl"],
-    "icv": ["empty", "first_build", "vacuum", "rebuild", "crawl", "not_modified"],
-    "pattern": ["empty", "add_rules", "first_build", "vacuum", "rebuild"],
-    "ours": [
-        *("empty", "one_worker", "empty", "two_workers"),
-        *("empty", "add_rules", "first_build", "vacuum", "rebuild"),
-        *("crawl", "checked_crawl", "not_modified"),
-        *("screens", "unpublish", "save", "editors"),
-    ],
-}
+# The last four tools are django-xmlsitemap: with a location_pattern, with two providers, as it
+# comes, and with every key check due. Scenarios that edit rows come last.
+PLAN = [
+    ("contrib", ["crawl"]),
+    ("icv", ["empty", "first_build", "vacuum", "rebuild", "crawl", "not_modified"]),
+    ("pattern", ["empty", "add_rules", "first_build", "vacuum", "rebuild"]),
+    ("halves", ["empty", "add_rules", "one_worker", "empty", "add_rules", "two_workers"]),
+    ("ours", ["empty", "add_rules", "first_build", "vacuum", "rebuild", "crawl", "checked_crawl"]),
+    ("gunicorn", ["served_crawl"]),
+    ("ours", ["not_modified", "screens", "unpublish", "save", "editors"]),
+]
+SIZING = ["empty", "add_rules", "first_build", "vacuum", "checked_crawl", "rebuild"]
+SIZING_BODY_BYTES = 32
 
 
 @contextmanager
@@ -54,7 +54,7 @@ def measure(tool: str, scenario: str, *arguments: str) -> dict[str, float]:
 
 def compare(rows: int) -> report.Results:
     measure("contrib", "load", str(rows))
-    return {(tool, name): measure(tool, name) for tool, names in PLAN.items() for name in names}
+    return {(tool, name): measure(tool, name) for tool, names in PLAN for name in names}
 
 
 def among_sites(count: int) -> dict[str, float]:
@@ -69,26 +69,53 @@ def few_screens() -> dict[str, float]:
     return measure("ours", "screens")
 
 
+def beside_import() -> dict[str, float]:
+    measure("contrib", "load", "100000")
+    measure("ours", "empty")
+    return measure("ours", "beside_import")
+
+
+def show(table: str) -> None:
+    print(table, end="\n\n", flush=True)
+
+
+def size(rows: int) -> None:
+    measure("contrib", "load", str(rows), str(SIZING_BODY_BYTES))
+    show(report.sizing({name: measure("pattern", name) for name in SIZING}, rows))
+    show(f"Each source row has a body of {SIZING_BODY_BYTES} bytes, which a pattern does not read.")
+
+
+def run_all(sizes: list[int], history: str | None) -> None:
+    results = {rows: compare(rows) for rows in sorted(sizes)}
+    most = max(results)
+    show(report.figures(results))
+    show(report.workers(results[most], most))
+    measure("contrib", "load", "10000")
+    show(report.service(measure("ours", "render"), measure("contrib", "crawl")))
+    show(report.sites(sites := {count: among_sites(count) for count in (1, 200)}))
+    show(report.neighbour(neighbour := beside_import()))
+    show(report.screens(few := few_screens(), results[most]["ours", "screens"], most))
+    show(report.ratios(results, sites, neighbour, few))
+    if history:
+        measure("ours", "load", "0")
+        measure("ours", "empty")
+        show(report.downloads(measure("ours", "daily_crawls", history)))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("rows", nargs="*", type=int, default=[100_000, 1_000_000])
     parser.add_argument("--history", help="the tldr history.csv.gz, for the daily crawler")
+    parser.add_argument("--sizing", type=int, metavar="ROWS", help="only build by pattern")
     options = parser.parse_args()
     if not (server := os.environ.get("DATABASE_URL", "")).startswith("postgres"):
         parser.error("DATABASE_URL must name a PostgreSQL server on which you may add a database.")
     with scratch_database(server) as url, TemporaryDirectory() as directory:
         os.environ.update(DATABASE_URL=url, BENCHMARK_DIRECTORY=directory)
-        results = {rows: compare(rows) for rows in sorted(options.rows)}
-        print(report.figures(results), report.ratios(results), sep="\n\n", flush=True)
-        measure("contrib", "load", "10000")
-        print("", report.service(measure("ours", "render"), measure("contrib", "crawl")), sep="\n")
-        print("", report.sites({count: among_sites(count) for count in (1, 200)}), sep="\n")
-        most = max(results)
-        print("", report.screens(few_screens(), results[most]["ours", "screens"], most), sep="\n")
-        if options.history:
-            measure("ours", "load", "0")
-            measure("ours", "empty")
-            print("", report.downloads(measure("ours", "daily_crawls", options.history)), sep="\n")
+        if options.sizing:
+            size(options.sizing)
+        else:
+            run_all(options.rows, options.history)
 
 
 if __name__ == "__main__":

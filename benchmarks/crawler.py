@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from django.core.wsgi import get_wsgi_application
 
 INDEX = "/sitemap.xml"
-_AGENT = "Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)"
+AGENT = "Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)"
 _application = cache(get_wsgi_application)
 
 
@@ -37,7 +37,7 @@ def fetch(url: str, expect: int = 200, **headers: str) -> Answer:
         "PATH_INFO": parts.path,
         "QUERY_STRING": parts.query,
         "HTTP_HOST": "www.example.org",
-        "HTTP_USER_AGENT": _AGENT,
+        "HTTP_USER_AGENT": AGENT,
         "HTTP_ACCEPT_ENCODING": "gzip",
         "wsgi.url_scheme": "https",
         "wsgi.input": BytesIO(),

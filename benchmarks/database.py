@@ -8,7 +8,7 @@ from benchmarks.site.models import Article, Untracked
 from benchmarks.timing import Figures
 
 
-def load(rows: str) -> Figures:
+def load(rows: str, body_bytes: str = "1024") -> Figures:
     """Make the tables and the articles, whose dates are spread over three years."""
     call_command("migrate", run_syncdb=True, verbosity=0)
     with connection.cursor() as cursor:
@@ -16,10 +16,10 @@ def load(rows: str) -> Figures:
             cursor.execute(f"TRUNCATE {model._meta.db_table} RESTART IDENTITY")
             cursor.execute(
                 f"INSERT INTO {model._meta.db_table} (slug, title, body, published, updated_at) "
-                "SELECT 'a-word-or-two-' || n, 'Article ' || n, repeat(md5(n::text), 32), true, "
+                "SELECT 'a-word-or-two-' || n, 'Article ' || n, repeat(md5(n::text), %s), true, "
                 "now() - (n * 7919::bigint %% 1095) * interval '1 day' - n * interval '1 ms' "
                 "FROM generate_series(1, %s) n",
-                [count],
+                [int(body_bytes) // 32, count],
             )
     return vacuum()
 

@@ -10,16 +10,13 @@ _FIGURES = [
     ("Whole crawl, icv", "icv", "crawl", "seconds"),
     ("Whole crawl, ours", "ours", "crawl", "seconds"),
     ("Whole crawl, ours, every file due for its key check", "ours", "checked_crawl", "seconds"),
+    ("The same through gunicorn, with four clients", "gunicorn", "served_crawl", "seconds"),
     ("First build and crawl, icv", "icv", "first_build", "seconds"),
     ("First build and crawl, ours", "ours", "first_build", "seconds"),
     ("First build and crawl, ours by pattern", "pattern", "first_build", "seconds"),
     ("Rebuild, icv", "icv", "rebuild", "seconds"),
     ("Sync with no change, ours", "ours", "rebuild", "seconds"),
     ("Sync with no change, ours by pattern", "pattern", "rebuild", "seconds"),
-    ("First build, one Celery worker", "ours", "one_worker", "first_seconds"),
-    ("First build, two Celery workers", "ours", "two_workers", "first_seconds"),
-    ("Sync with no change, one Celery worker", "ours", "one_worker", "seconds"),
-    ("Sync with no change, two Celery workers", "ours", "two_workers", "seconds"),
     ("Unpublish until served, ours", "ours", "unpublish", "seconds"),
     ("304 for a file, icv", "icv", "not_modified", "seconds"),
     ("304 for a file, ours", "ours", "not_modified", "seconds"),
@@ -29,6 +26,8 @@ _FIGURES = [
     ("Plain save", "ours", "save", "plain_seconds"),
     ("Tracked save", "ours", "save", "seconds"),
 ]
+_SCREENS = {"search": "Search entries", "rules": "List rules", "dashboard": "Open the dashboard"}
+_SYNCS = {"First build": "first_", "Sync with no change": ""}
 
 
 def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -57,45 +56,100 @@ def figures(runs: dict[int, Results]) -> str:
     return _table(["Work", *(f"{count:,} rows" for count in runs)], rows)
 
 
-def ratios(runs: dict[int, Results]) -> str:
-    """Give the ratios of the largest run."""
+def _gain(results: Results, prefix: str) -> float:
+    one, two = results["halves", "one_worker"], results["halves", "two_workers"]
+    return one[f"{prefix}seconds"] / two[f"{prefix}seconds"]
+
+
+def workers(results: Results, count: int) -> str:
+    rows = []
+    for label, prefix in _SYNCS.items():
+        cells = [label]
+        for found in (results["halves", "one_worker"], results["halves", "two_workers"]):
+            cells += [_time(found[f"{prefix}seconds"]), f"{found[f'{prefix}load']:.0%}"]
+        rows.append([*cells, f"{_gain(results, prefix):.2f}"])
+    head = ["One worker", "CPU use", "Two workers", "CPU use", "Times as fast"]
+    return _table([f"Two providers, {count:,} rows", *head], rows)
+
+
+def ratios(
+    runs: dict[int, Results],
+    sites: dict[int, dict[str, float]],
+    neighbour: dict[str, float],
+    few_screens: dict[str, float],
+) -> str:
+    """Give the ratios of the largest run, with the targets of those that have one."""
     small, large = runs[min(runs)], runs[max(runs)]
     time = {key: found.get("seconds", 0) for key, found in large.items()}
     contrib, icv, unpublish = time["contrib", "crawl"], time["icv", "rebuild"], "unpublish"
-    first = time["icv", "first_build"]
+    first, unchanged = time["icv", "first_build"], large["ours", "not_modified"]
     as_fast = [
-        ("Unpublish, against icv's rebuild", icv / time["ours", unpublish]),
-        ("Whole crawl, against contrib", contrib / time["ours", "crawl"]),
-        ("The same with every key check", contrib / time["ours", "checked_crawl"]),
-        ("First build, against a contrib crawl", contrib / time["ours", "first_build"]),
-        ("First build by pattern, against icv", first / time["pattern", "first_build"]),
-        ("Sync with no change, against icv's rebuild", icv / time["ours", "rebuild"]),
-        ("The same by pattern", icv / time["pattern", "rebuild"]),
+        ("Unpublish, against icv's rebuild", icv / time["ours", unpublish], 0),
+        ("Whole crawl, against contrib", contrib / time["ours", "crawl"], 0),
+        ("The same with every key check", contrib / time["ours", "checked_crawl"], 25),
+        ("First build, against a contrib crawl", contrib / time["ours", "first_build"], 0),
+        ("First build, against icv", first / time["ours", "first_build"], 1),
+        ("First build by pattern, against icv", first / time["pattern", "first_build"], 1.5),
+        ("Sync with no change, against icv's rebuild", icv / time["ours", "rebuild"], 0),
+        ("The same by pattern", icv / time["pattern", "rebuild"], 0),
         *(
-            (
-                f"304 for {what}, against icv",
-                large["icv", "not_modified"][name] / large["ours", "not_modified"][name],
-            )
-            for what, name in (("a file", "seconds"), ("the index", "index_seconds"))
+            (f"{label}, two workers against one", _gain(large, prefix), 1.7)
+            for label, prefix in _SYNCS.items()
+        ),
+        *(
+            (f"304 for {what}, against icv", large["icv", "not_modified"][key] / unchanged[key], 0)
+            for what, key in (("a file", "seconds"), ("the index", "index_seconds"))
         ),
     ]
+    index = unchanged["index_seconds"] / unchanged["bare_seconds"]
     growth = time["ours", unpublish] / small["ours", unpublish]["seconds"]
     saving = time["ours", "save"] / large["ours", "save"]["plain_seconds"]
-    unchanged = large["ours", "not_modified"]
+    crowd = sites[max(sites)]["seconds"] / sites[min(sites)]["seconds"]
+    importing = neighbour["seconds"] / neighbour["idle_seconds"]
     as_long = [
-        (
-            "304 for the index, against a bare view",
-            unchanged["index_seconds"] / unchanged["bare_seconds"],
+        ("304 for the index, against a bare view", index, 2),
+        (f"Unpublish, against ours at {min(runs):,} rows", growth, 0),
+        ("Tracked save, against a plain one", saving, 0),
+        (f"Run after one save, {max(sites)} sites against one", crowd, 10),
+        ("Save and serve while another site imports, against at rest", importing, 0),
+        *(
+            (f"{label}, against 1,000 rows", large["ours", "screens"][key] / few_screens[key], 10)
+            for key, label in _SCREENS.items()
         ),
-        (f"Unpublish, against ours at {min(runs):,} rows", growth),
-        ("Tracked save, against a plain one", saving),
     ]
     rows = [
-        [label, f"{ratio:,.2f} times {unit}"]
-        for unit, group in (("as fast", as_fast), ("as long", as_long))
-        for label, ratio in group
+        [label, f"{ratio:,.2f} times {unit}", f"{bound} {target}" if target else ""]
+        for unit, bound, group in (("as fast", "At least", as_fast), ("as long", "Under", as_long))
+        for label, ratio, target in group
     ]
-    return _table([f"At {max(runs):,} rows", "Ratio"], rows)
+    size, peak = large["ours", "vacuum"]["bytes"] / max(runs), _peak(large, "ours", "pattern")
+    rows += [
+        ["Our tables and indexes, for each million rows", f"{size:.0f} MB", "At most 330 MB"],
+        ["Our peak memory", f"{peak:.0f} MB", "Under 120 MB"],
+    ]
+    return _table([f"At {max(runs):,} rows", "Result", "Target"], rows)
+
+
+def sizing(found: dict[str, dict[str, float]], count: int) -> str:
+    rows = [
+        ["First build", _time(found["first_build"]["build_seconds"])],
+        ["First crawl", _time(found["first_build"]["crawl_seconds"])],
+        ["Crawl with every key check", _time(found["checked_crawl"]["seconds"])],
+        ["Sync with no change", _time(found["rebuild"]["seconds"])],
+        ["Tables and indexes", f"{found['vacuum']['bytes'] / 1e6:,.0f} MB"],
+        ["Peak memory", f"{max(work['megabytes'] for work in found.values()):.0f} MB"],
+    ]
+    return _table(
+        [f"By pattern, with {found['add_rules']['rules']} rules", f"{count:,} rows"], rows
+    )
+
+
+def neighbour(found: dict[str, float]) -> str:
+    rows = [
+        [label, _time(found[f"{prefix}seconds"]), _time(found[f"{prefix}slowest"])]
+        for label, prefix in (("At rest", "idle_"), ("While another site imports", ""))
+    ]
+    return _table(["Save and serve, on one of 50 sites", "Median", "Slowest"], rows)
 
 
 def service(ours: dict[str, float], contrib: dict[str, float]) -> str:
@@ -119,10 +173,9 @@ def sites(runs: dict[int, dict[str, float]]) -> str:
 
 
 def screens(few: dict[str, float], many: dict[str, float], count: int) -> str:
-    labels = {"search": "Search entries", "rules": "List rules", "dashboard": "Open the dashboard"}
     rows = [
         [label, _time(few[name]), _time(many[name]), f"{many[name] / few[name]:.1f}"]
-        for name, label in labels.items()
+        for name, label in _SCREENS.items()
     ]
     return _table(["Admin", "1,000 rows", f"{count:,} rows", "Times as long"], rows)
 

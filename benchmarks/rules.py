@@ -1,7 +1,7 @@
 """A hundred rules, spread over the articles as editors' would be. The peers have none."""
 
 from django.conf import settings
-from django.db.models import Max, QuerySet
+from django.db.models import Max
 
 from benchmarks.site.models import Article
 from benchmarks.timing import Figures
@@ -18,7 +18,8 @@ def _spread() -> list[int]:
 
 
 def add_rules() -> Figures:
-    """Store rules on 40 pages, 20 paths, 38 patterns, the model and the provider."""
+    """Store rules on 40 pages, 20 paths, 38 patterns, the model and each provider."""
+    from benchmarks.site.sitemaps import PROVIDERS
     from django_xmlsitemap import set_rule
     from django_xmlsitemap.models import PendingChange, Rule
 
@@ -32,17 +33,19 @@ def add_rules() -> Figures:
         set_rule(path=f"*{n + 500}/", priority=0.3)
         set_rule(path=f"/archive/{n + 2000}/*", include=False)
     set_rule(model=Article, priority=0.6)
-    set_rule(provider="articles", changefreq="weekly")
+    for provider in PROVIDERS:
+        set_rule(provider=provider.name, changefreq="weekly")
     # A first build reads every row anyway.
     PendingChange.objects.all().delete()
     return {"rules": Rule.objects.count()}
 
 
-def listed() -> QuerySet[Article]:
-    """Return the articles that a crawl must find, worked out without the app."""
+def expect_all(urls: int) -> None:
+    """Insist that a crawl found as many URLs as it must, worked out without the app."""
     rows = Article.objects.filter(published=True)
-    if settings.TOOL in ("ours", "pattern"):
+    if settings.TOOL not in ("contrib", "icv"):
         rows = rows.exclude(pk__in=_spread()[::2])
         for ending in _ENDINGS:
             rows = rows.exclude(slug__endswith=ending)
-    return rows
+    if urls != (expected := rows.count()):
+        raise RuntimeError(f"Found {urls} URLs, not {expected}.")

@@ -21,7 +21,9 @@ _MODULES = {
     "daily_crawls": "daily_crawler",
     "render": "service",
     "screens": "growth",
-    "run_after_save": "growth",
+    "run_after_save": "many_sites",
+    "beside_import": "many_sites",
+    "served_crawl": "web_server",
 }
 
 if __name__ == "__main__":

@@ -30,8 +30,7 @@ def _crawl() -> float:
         answer = fetch(file)
         seconds += time.perf_counter() - began
         urls += answer.xml.count(b"<loc>")
-    if urls != (expected := rules.listed().count()):
-        raise RuntimeError(f"The crawl found {urls} URLs, not {expected}.")
+    rules.expect_all(urls)
     return seconds
 
 
@@ -56,7 +55,8 @@ def first_build() -> Figures:
         from icv_sitemaps.services import create_section
 
         create_section("articles", model_class=Article)
-    return {"seconds": timed(_build) + _crawl()}
+    build, crawl = timed(_build), _crawl()
+    return {"seconds": build + crawl, "build_seconds": build, "crawl_seconds": crawl}
 
 
 def rebuild() -> Figures:

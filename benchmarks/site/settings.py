@@ -1,4 +1,5 @@
 import os
+from datetime import timedelta
 
 import dj_database_url
 
@@ -20,6 +21,8 @@ INSTALLED_APPS = [
 ]
 
 XMLSITEMAP = {"SITES": [BASE_URL]}
+if TOOL == "gunicorn":
+    XMLSITEMAP["VERIFY_AFTER"] = timedelta(0)
 
 MEDIA_ROOT = os.environ["BENCHMARK_DIRECTORY"]
 ICV_SITEMAPS_BASE_URL = BASE_URL

@@ -20,16 +20,12 @@ from uuid import uuid4
 import pytest
 
 import django_xmlsitemap
+from tests.ports import free_port
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLE = ROOT / "example_project"
 # Children import the same copy of the package as the tests do, installed or not.
 PYTHONPATH = os.pathsep.join([str(Path(django_xmlsitemap.__file__).parents[1]), str(ROOT)])
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 def is_listening(port):

@@ -17,6 +17,7 @@ import django_xmlsitemap
 from django_xmlsitemap import set_rule
 from django_xmlsitemap.sites import get_sites
 from tests.helpers import blog, bulk_posts, command, crawl, edit, sync
+from tests.ports import free_port
 from tests.testapp.models import Post
 from tests.testapp.providers import Pages, Posts
 
@@ -60,8 +61,7 @@ def pgbouncer(transactional_db, tmp_path):
         pytest.skip("Needs PostgreSQL.")
     if not PGBOUNCER and not os.environ.get("XMLSITEMAP_REQUIRE_PGBOUNCER"):
         pytest.skip("Needs pgbouncer.")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     direct = dict(connection.settings_dict)
     server = direct | {"HOST": direct["HOST"] or "127.0.0.1", "PORT": direct["PORT"] or 5432}
     password = direct["PASSWORD"] and f"password={direct['PASSWORD']}"

@@ -17,6 +17,8 @@ import pytest
 from lxml import etree
 from usp.tree import sitemap_tree_for_homepage
 
+from tests.ports import free_port
+
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 PAGES = SHARED / "data/tldr/pages.csv.gz"
@@ -28,8 +30,7 @@ pytestmark = pytest.mark.skipif(not PAGES.exists(), reason="needs ../shared")
 @pytest.fixture(scope="module")
 def origin(tmp_path_factory):
     directory = tmp_path_factory.mktemp("site")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     env = {
         **os.environ,
         "PORT": str(port),

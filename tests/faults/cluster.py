@@ -8,8 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.background.processes import free_port, require
+from tests.background.processes import require
 from tests.faults.browser import PATIENCE
+from tests.ports import free_port
 
 # PostgreSQL refuses to run as root.
 USER = "postgres" if os.geteuid() == 0 else None

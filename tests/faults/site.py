@@ -9,9 +9,10 @@ from secrets import token_hex
 
 import pytest
 
-from tests.background.processes import ROOT, Deployment, free_port, is_listening
+from tests.background.processes import ROOT, Deployment, is_listening
 from tests.faults.browser import PATIENCE, Browser
 from tests.helpers import crawl
+from tests.ports import free_port
 
 LONG = os.environ.get("XMLSITEMAP_FAULTS") == "long"
 SEED = int(os.environ.get("XMLSITEMAP_FAULTS_SEED", "1"))

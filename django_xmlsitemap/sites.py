@@ -1,9 +1,10 @@
 """The sites that XMLSITEMAP["SITES"] describes, and which of them a URL or a request is for."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha1
+from struct import Struct
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -14,6 +15,7 @@ from django_xmlsitemap.exceptions import ConfigurationError, InvalidValueError
 from django_xmlsitemap.protocol import locations
 
 MAX_NAME = 255
+_FIRST_BYTES = Struct(">q")
 _KEYS = {"URL", "NAME", "SITEMAP_URL"}
 
 
@@ -38,8 +40,15 @@ class Site:
 
     def hash(self, path: str) -> int:
         """Return the number under which one of this site's URLs is indexed."""
-        digest = sha1(f"{self.name} {path}".encode(), usedforsecurity=False).digest()
-        return int.from_bytes(digest[:8], signed=True)
+        return self.hashes([path])[0]
+
+    def hashes(self, paths: Iterable[str]) -> list[int]:
+        """Return `hash` of each path."""
+        name, number = self.name, _FIRST_BYTES.unpack_from
+        return [
+            number(sha1(f"{name} {path}".encode(), usedforsecurity=False).digest())[0]
+            for path in paths
+        ]
 
 
 class Sites:

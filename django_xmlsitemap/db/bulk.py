@@ -71,7 +71,8 @@ def insert_columns(model: type[Table], same: dict[str, Any], **columns: Iterable
     database = connection()
     if postgres_copy.is_available(database):
         rest = {n: v for n, v in (_defaults(model) | same).items() if n not in ("id", *columns)}
-        postgres_copy.copy(database, model._meta.db_table, rest, columns)
+        given = {name: value for name, value in rest.items() if value is not None}
+        postgres_copy.copy(database, model._meta.db_table, given, columns)
     else:
         rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
         for batch in _statements(new(model, **same, **row) for row in rows):

@@ -1,14 +1,14 @@
 """Inserts rows with PostgreSQL's COPY, which is several times faster than INSERT."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
 from itertools import islice
 from typing import Any
 
 _ROWS_PER_CHUNK = 250
 _NULL = r"\N"
-_SPECIAL = re.compile(r"[\\\t\n\r]")
-_ESCAPES = str.maketrans({"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"})
+_SPECIAL = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
+_ESCAPES = str.maketrans(_SPECIAL)
 
 
 def is_available(database: Any) -> bool:
@@ -51,12 +51,19 @@ class _Chunks:
 
 
 def _texts(column: Sequence[Any]) -> Iterable[str]:
-    if column and isinstance(column[0], str) and None not in column:
-        if _SPECIAL.search("".join(column)):
-            return [text.translate(_ESCAPES) for text in column]
+    kinds = set(map(type, column))
+    if kinds == {int}:
+        return map(repr, column)
+    if kinds == {str} and not _has_special("".join(column)):
         return column
+    if datetime in kinds:
+        return [time.isoformat() if time else _NULL for time in column]
     spelt = {value: _text(value) for value in set(column)}
     return map(spelt.__getitem__, column)
+
+
+def _has_special(text: str) -> bool:
+    return any(character in text for character in _SPECIAL)
 
 
 def _text(value: object) -> str:

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db import connections, router
 from django.db.models import Expression, Field, Model, QuerySet
 
+from django_xmlsitemap.db.connections import update_if_free
 from django_xmlsitemap.models.base import InstantField
 
 M = TypeVar("M", bound=Model)
@@ -48,8 +49,37 @@ class Prepared(Generic[M]):
         """Return the rows of a `values_list()`."""
         return self._run(arguments)[2]
 
+    def update_if_free(self, values: dict[str, Any], **arguments: Any) -> bool:
+        """Do what `connections.update_if_free` does, for a query of one row's `values_list("pk")`.
+
+        On PostgreSQL it is one statement in place of four. Nor does its commit wait for the disk:
+        what a crash loses is worked out again.
+        """
+        database = connections[router.db_for_write(self._model)]
+        if database.vendor != "postgresql" or not database.get_autocommit():
+            return update_if_free(self._build(**arguments), **values)
+        _, sql, parameters, _ = self._compile(database, arguments)
+        table, quote = self._model._meta.db_table, database.ops.quote_name
+        with database.cursor() as cursor:
+            cursor.execute(
+                f"UPDATE {table} SET {', '.join(f'{quote(name)} = %s' for name in values)} "
+                "FROM (SELECT set_config('synchronous_commit', 'off', TRUE)) AS setting "
+                f"WHERE id = ({sql} FOR NO KEY UPDATE OF {table} SKIP LOCKED)",
+                [*(_adapt(value, database) for value in values.values()), *parameters],
+            )
+            return bool(cursor.rowcount)
+
     def _run(self, arguments: dict[str, Any]) -> tuple[Any, Any, list[Any]]:
         database = connections[router.db_for_write(self._model)]
+        compiler, sql, parameters, converters = self._compile(database, arguments)
+        with database.cursor() as cursor:
+            cursor.execute(sql, parameters)
+            rows = cursor.fetchall()
+        if converters:
+            rows = compiler.apply_converters(rows, converters)
+        return database, compiler, list(rows)
+
+    def _compile(self, database: Any, arguments: dict[str, Any]) -> tuple[Any, str, list[Any], Any]:
         # A compiler belongs to its connection, and so to one thread.
         compiled = vars(database).setdefault("xmlsitemap_prepared", {})
         key = (self, settings.USE_TZ)  # The converters depend on it, and tests override it.
@@ -59,15 +89,10 @@ class Prepared(Generic[M]):
             statement = compiler.as_sql()
             converters = compiler.get_converters([column for column, *_ in compiler.select])
             compiled[key] = (compiler, *statement, converters)
-        compiler, sql, parameters, converters = compiled[key]
-        for name, value in arguments.items():
-            if isinstance(value, datetime):
-                arguments[name] = _INSTANT.get_db_prep_value(value, database)
-        with database.cursor() as cursor:
-            cursor.execute(
-                sql, [arguments[p.name] if isinstance(p, _Slot) else p for p in parameters]
-            )
-            rows = cursor.fetchall()
-        if converters:
-            rows = compiler.apply_converters(rows, converters)
-        return database, compiler, list(rows)
+        compiler, sql, slots, converters = compiled[key]
+        given = [_adapt(arguments[s.name], database) if isinstance(s, _Slot) else s for s in slots]
+        return compiler, sql, given, converters
+
+
+def _adapt(value: Any, database: Any) -> Any:
+    return _INSTANT.get_db_prep_value(value, database) if isinstance(value, datetime) else value

@@ -1,5 +1,8 @@
 """What is stored about each URL."""
 
+from typing import Any
+
+from django.core.checks import CheckMessage
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
@@ -47,7 +50,7 @@ class Entry(Table):
     # Why the audit withdrew the URL.
     audit_reason = models.TextField(default="")
 
-    # The SHA-1 of what the change test looked at, and see `fingerprints.fingerprint_version`.
+    # The hash of what the change test looked at, and see `fingerprints.fingerprint_version`.
     content_hash = models.CharField(max_length=40, default="")
     fingerprint_version = models.BigIntegerField(default=0)
     lastmod = models.CharField(max_length=25, default="")
@@ -61,7 +64,7 @@ class Entry(Table):
     priority = models.FloatField(_("priority"), null=True)
     own_changefreq = models.CharField(max_length=7, default="")
     own_priority = models.FloatField(null=True)
-    # JSON: for each value that a rule decides, that rule's id and the value.
+    # Each value that a rule decides, with that rule's id. See `catalog/entries/rulebook.py`.
     applied_rules = models.TextField(default="")
     # When the clock alone changes something: a hint, a news item's age, a gone entry's life.
     review_at = InstantField(null=True)
@@ -80,12 +83,20 @@ class Entry(Table):
         default_permissions = ("view",)
         indexes = (
             models.Index(fields=["section", "source_number"], name="xmlsitemap_entry_source"),
-            models.Index(fields=["section", "review_at"], name="xmlsitemap_entry_review"),
-            models.Index(fields=["section", "lastmod"], name="xmlsitemap_entry_lastmod"),
+            models.Index(
+                fields=["section", "review_at"],
+                condition=models.Q(review_at__isnull=False),
+                name="xmlsitemap_entry_due",
+            ),
         )
 
     def __str__(self) -> str:
         return self.path or self.source_key
+
+    @classmethod
+    def check(cls, **kwargs: Any) -> list[CheckMessage]:
+        """Do not warn the project that MySQL indexes all rows where a condition picks some."""
+        return [message for message in super().check(**kwargs) if message.id != "models.W037"]
 
     @property
     def included(self) -> bool:

@@ -121,6 +121,10 @@ class SitemapFile(Document):
     # The section's `resync_requested` when all of its pages were last read.
     resync_completed = models.BigIntegerField(default=0)
     has_links = models.BooleanField(default=False)
+    # No entry in it has a later `lastmod`. It finds recent changes, in place of an index on them.
+    newest_lastmod = models.CharField(max_length=25, default="")
+    # Its entries' keys at `rendered_version`, if they are close together. See `key_runs.py`.
+    key_runs = models.TextField(default="")
     body = models.BinaryField(default=b"")
 
     class Meta(Table.Meta):

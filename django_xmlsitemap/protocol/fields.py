@@ -58,7 +58,7 @@ def instant(value: date) -> datetime:
 
 def format_date(value: date) -> str:
     """Write a value from `parse_date` in one of the two W3C forms that the schemas accept."""
-    return value.isoformat(timespec="seconds") if isinstance(value, datetime) else value.isoformat()
+    return value.isoformat("T", "seconds") if isinstance(value, datetime) else value.isoformat()
 
 
 def parse_changefreq(value: object) -> str:

@@ -60,6 +60,11 @@ def url_element(
     return f"{text}{extensions}</url>\n"
 
 
+def url_size(path: str) -> int:
+    """Return the most bytes that a `url` element takes, without its origin and extensions."""
+    return URL_OVERHEAD + len(escape_url(path))
+
+
 def urlset(elements: Iterable[str]) -> bytes:
     """Return a sitemap that declares only the namespaces which its elements use."""
     content = "".join(elements)

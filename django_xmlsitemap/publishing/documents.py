@@ -21,7 +21,6 @@ from django_xmlsitemap.catalog.jobs.configuration import (
 )
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.budget import Budget
-from django_xmlsitemap.db.connections import update_if_free
 from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import NotReadyError, ProviderError
 from django_xmlsitemap.models import Document, Section, SiteMap, SitemapFile
@@ -42,10 +41,20 @@ def _body_of(model: type[Document]) -> Prepared[Document]:
     return Prepared(model, lambda pk: model.objects.filter(pk=pk).values_list(*columns))
 
 
+def _unrendered(model: type[Document]) -> Prepared[Document]:
+    def build(pk: Any, rendered: Any, site: Any, configured: Any) -> QuerySet[Any]:
+        ours = Q(name=site, configuration=configured)
+        # MySQL refuses an UPDATE with a subquery on its own table.
+        is_ours = ours if model is SiteMap else Exists(SiteMap.objects.filter(ours))
+        return model.objects.filter(is_ours, pk=pk, rendered_version=rendered).values_list("pk")
+
+    return Prepared(model, build)
+
+
 def _with_state(site: Any, provider: Any, number: Any) -> QuerySet[SitemapFile]:
     """One statement, so that a change is seen either as waiting or as applied."""
     return (
-        files_without_bodies()
+        SitemapFile.objects.defer("body")
         .filter(section__site__name=site, section__provider=provider, number=number)
         .annotate(
             has_changes=Exists(pending_changes.waiting_for(provider, site)),
@@ -72,6 +81,9 @@ def _with_map(name: Any, at: Any, since: Any) -> QuerySet[Section]:
 
 _BODIES: dict[type, Prepared[Document]] = {
     model: _body_of(model) for model in (SiteMap, SitemapFile)
+}
+_UNRENDERED: dict[type, Prepared[Document]] = {
+    model: _unrendered(model) for model in (SiteMap, SitemapFile)
 }
 _file_with_state = Prepared(SitemapFile, _with_state)
 _sections_with_map = Prepared(Section, _with_map)
@@ -151,7 +163,7 @@ def _awaits_key_check(section: Any) -> bool:
 def index(site: Site, budget: Budget) -> Edition | None:
     """Return a site's index, or None if it has nothing to list."""
     sitemap = _settled_map(site) or ready_map(site, budget)
-    edition = _edition(site, sitemap, lambda: renderer.index(site, sitemap.pk))
+    edition = _edition(site, sitemap, lambda: (renderer.index(site, sitemap.pk), None))
     if (
         edition is None
         and Section.objects.filter(site=sitemap, active=True, is_built=False).exists()
@@ -261,29 +273,33 @@ def _split(site: Site, sitemap_id: int, budget: Budget) -> bool:
     return bool(sections)
 
 
-def _edition(site: Site, document: Document, render: Callable[[], bytes | None]) -> Edition | None:
+def _edition(
+    site: Site, document: Document, render: Callable[[], tuple[bytes | None, str | None]]
+) -> Edition | None:
     lastmod = getattr(document, "lastmod", None)
     if document.rendered_version == document.version:
         current = Edition(document.etag, document.modified_at, document, lastmod=lastmod)
         return current if document.etag else None
-    body = render()
+    body, key_runs = render()
     etag = sha1(body, usedforsecurity=False).hexdigest() if body else ""
     packed = pack(body) if body else b""
     values: dict[str, Any] = {
         "rendered_version": document.version,
         "modified_at": document.modified_at,
     }
+    if key_runs is not None:
+        values["key_runs"] = key_runs
     if etag != document.etag:
         values.update(etag=etag, body=packed, modified_at=_next_second(document.modified_at))
     # If another process has stored its rendering or is writing, ours is as good but has no date.
     # Nor may we store it if a process with other settings has had its turn meanwhile.
-    ours = Q(name=site.name, configuration=configuration(site))
-    # MySQL refuses an UPDATE with a subquery on its own table.
-    is_ours = ours if isinstance(document, SiteMap) else Exists(SiteMap.objects.filter(ours))
-    stored = type(document).objects.filter(
-        is_ours, pk=document.pk, rendered_version=document.rendered_version
+    won = _UNRENDERED[type(document)].update_if_free(
+        values,
+        pk=document.pk,
+        rendered=document.rendered_version,
+        site=site.name,
+        configured=configuration(site),
     )
-    won = update_if_free(stored, **values)
     modified_at = values["modified_at"] if won else None
     return Edition(etag, modified_at, None, packed, lastmod) if body else None
 

@@ -10,7 +10,8 @@ from django.utils import feedgenerator
 from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
-from django_xmlsitemap.models import Entry, Section, SitemapFile, State
+from django_xmlsitemap.db.bulk import among
+from django_xmlsitemap.models import Entry, Section, SitemapFile
 from django_xmlsitemap.protocol import fields
 from django_xmlsitemap.publishing import documents, labels
 from django_xmlsitemap.publishing.documents import Edition
@@ -94,10 +95,20 @@ def _latest_of_all(sections: list[Section]) -> list[Pick]:
 
 
 def _latest(section: Section) -> list[Pick]:
-    """Dates are stored in UTC, so they sort as text."""
-    dated = Entry.objects.filter(section=section, state=State.LISTED, lastmod__gt="")
-    # First the oldest date, which the index gives: MySQL would sort all rows to break the ties.
-    for oldest in dated.order_by("-lastmod").values_list("lastmod", flat=True)[LENGTH - 1 : LENGTH]:
-        dated = dated.filter(lastmod__gte=oldest)
-    rows = dated.order_by("-lastmod", "-changed_at", "-pk").values_list(*Pick._fields)
-    return [Pick(*row) for row in rows[:LENGTH]]
+    """Read the files with the newest dates, until no other can hold one of the latest changes.
+
+    Changed pages gather in one file, so that is usually enough. Dates are in UTC, and sort as text.
+    """
+    dated = SitemapFile.objects.filter(section=section).exclude(newest_lastmod="")
+    files = sorted(dated.values_list("newest_lastmod", "pk"), reverse=True)
+    rows = Entry.objects.filter(lastmod__gt="").order_by("-lastmod", "-changed_at", "-pk")
+    picks: list[Pick] = []
+    count = 1
+    while files:
+        wanted = rows.filter(among("file__pk", [pk for _, pk in files[:count]]))
+        picks += (Pick(*row) for row in wanted.values_list(*Pick._fields)[:LENGTH])
+        # A page may move between two files while they are read.
+        picks = sorted({pick.pk: pick for pick in picks}.values(), reverse=True)[:LENGTH]
+        oldest = picks[-1].lastmod if len(picks) == LENGTH else ""
+        files, count = [file for file in files[count:] if file[0] >= oldest], count * 4
+    return picks

@@ -5,14 +5,24 @@ from collections.abc import Container, Iterable
 from django.db.models import QuerySet
 
 from django_xmlsitemap.catalog import hubs
+from django_xmlsitemap.catalog.entries import key_runs
 from django_xmlsitemap.catalog.readers import extensions
 from django_xmlsitemap.conf import settings
+from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.models import Entry, Link, SitemapFile, State
 from django_xmlsitemap.models.maps import file_stem
 from django_xmlsitemap.protocol import limits, xml
 from django_xmlsitemap.sites import Site
 
 COLUMNS = ("path", "lastmod", "changefreq", "priority", "extensions")
+_entries_in = Prepared(
+    Entry,
+    lambda pk: (
+        Entry.objects.filter(file_id=pk)
+        .order_by("pk")
+        .values_list("source_number", "language", *COLUMNS)
+    ),
+)
 
 
 def indexed_files(sitemap_id: int) -> QuerySet[SitemapFile]:
@@ -45,16 +55,19 @@ def index(site: Site, sitemap_id: int) -> bytes | None:
     return xml.styled(body, limits.MAX_BYTES)
 
 
-def urlset(site: Site, file: SitemapFile, name: str) -> bytes | None:
-    """Return a file's XML, or None if an ordinary file has just lost its last URL."""
-    entries = Entry.objects.filter(file_id=file.pk)
-    rows = list(entries.order_by("pk").values_list(*COLUMNS))
-    if not rows and not file.is_news:
-        return None
-    listed = listed_targets(entries) if any(row[-1].startswith('{"links"') for row in rows) else ()
+def urlset(site: Site, file: SitemapFile, name: str) -> tuple[bytes | None, str]:
+    """Return a file's XML and `key_runs`. No XML means that it has just lost its last URL."""
+    found = _entries_in.tuples(pk=file.pk)
+    if not found and not file.is_news:
+        return None, ""
+    rows = [row[2:] for row in found]
+    listed: Container[int] = ()
+    if any(row[-1].startswith('{"links"') for row in rows):
+        listed = listed_targets(Entry.objects.filter(file_id=file.pk))
     links = hubs.embedded_links(site, name)
     body = xml.urlset([links, *elements(site, rows, listed, news=file.is_news)])
-    return xml.styled(body, settings.MAX_BYTES)
+    runs = key_runs.pack(key_runs.by_language(row[:2] for row in found))
+    return xml.styled(body, settings.MAX_BYTES), runs
 
 
 def listed_targets(entries: QuerySet[Entry]) -> set[int]:

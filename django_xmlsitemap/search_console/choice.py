@@ -85,17 +85,18 @@ def _entries() -> QuerySet[Entry]:
 
 
 def _changed(section: Section, state: ReadBackState) -> Iterator[Entry]:
-    """`changed_at` has no index, which every import would pay for, so two others stand in.
+    """`changed_at` has no index, which every import would pay for, so the files stand in.
 
-    The index on `lastmod` finds the changes. A page that is new, moved or public again may have
+    Their `newest_lastmod` finds the changes. A page that is new, moved or public again may have
     an old date or none, but it was put in a news file or one of the newest others.
     """
     start, end = max(now() - STALE, state.started_at), now() - RIPE
     if start >= end:
         return
     dates = (fields.format_date(start.date()), fields.format_date(end))
-    dated = _entries().filter(section=section, lastmod__range=dates).order_by("-lastmod")
     files = SitemapFile.objects.filter(section=section).values_list("pk", flat=True)
+    recent = bulk.among("file__pk", list(files.filter(newest_lastmod__gte=dates[0])))
+    dated = _entries().filter(recent, lastmod__range=dates).order_by("-lastmod")
     ordinary = files.filter(is_news=False).order_by("-number")[:_NEWEST_FILES]
     newest = _entries().filter(
         Q(changed_at__range=(start, end)) | Q(relisted_at__range=(start, end)),

@@ -15,6 +15,7 @@ from django_xmlsitemap.models import Entry, Rule, UrlChange
 from tests.count_guard import assert_counts_are_true
 from tests.helpers import blog, crawl, sync
 from tests.migrations import released_site
+from tests.publishing.formats.reading import locs
 from tests.testapp.providers import Pages, Posts
 
 ROOT = Path(__file__).parents[2]
@@ -69,6 +70,14 @@ def test_a_released_database_serves_the_same_files_and_takes_old_saves(
     assert Entry.objects.get(path="/blog/p2/").change_count == 1
     assert set(UrlChange.objects.values_list("path", flat=True)) == blog("p2", "p3", "p4")
     assert set(UrlChange.objects.values_list("base", flat=True)) == {"site.example/"}
+
+    dated = {url.loc for url in after.urls if url.lastmod}
+    assert set(locs(client, "/sitemap.atom")) == dated != set()
+    # Its longer hashes still match, and its rules are spelt anew without changing a file.
+    assert sync("posts") == (0, 0, 0)
+    assert len(Entry.objects.get(path="/blog/p2/").content_hash) == 40
+    assert not Entry.objects.filter(applied_rules__startswith="{").exists()
+    assert [f.etag for f in crawl(client).files] == [f.etag for f in after.files]
 
     provide.remove(untitled)
     provide(Posts, title_field="slug")

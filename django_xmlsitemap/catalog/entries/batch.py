@@ -19,7 +19,8 @@ from django_xmlsitemap.models.base import now
 
 Action = UrlChange.Action
 _columns = attrgetter(*(field.attname for field in Entry._meta.concrete_fields))
-_shown = attrgetter("path", "lastmod", "changefreq", "priority", "extensions")
+# What a file's rendering is made from. The language is for its `key_runs`.
+_shown = attrgetter("path", "lastmod", "changefreq", "priority", "extensions", "language")
 
 
 @dataclass(slots=True)

@@ -25,7 +25,7 @@ def count_urls(files: QuerySet[SitemapFile]) -> int:
 
 def files_without_bodies() -> QuerySet[SitemapFile]:
     """Return all files, without their bodies."""
-    return SitemapFile.objects.defer("body")
+    return SitemapFile.objects.defer("body", "key_runs")
 
 
 def next_lastmod(previous: datetime | None, now: datetime) -> datetime:
@@ -112,6 +112,7 @@ class FileAllocator:
         entry.file_id = file.id
         file.url_count += 1
         file.byte_count += entry.size
+        file.newest_lastmod = max(file.newest_lastmod, entry.lastmod)
         self._touched.add(file.id)
 
     def add(self, entry: Entry, *, news: bool) -> SitemapFile:
@@ -121,8 +122,8 @@ class FileAllocator:
         self.touch(file)
         return file
 
-    def add_many(self, sizes: Sequence[int]) -> list[int]:
-        """Make room as `add` would for new entries of these sizes, and return their files' ids."""
+    def add_many(self, sizes: Sequence[int], lastmods: Sequence[str]) -> list[int]:
+        """Make room as `add` would for new entries like these, and return their files' ids."""
         ids: list[int] = []
         while (start := len(ids)) < len(sizes):
             file = self._with_room(sizes[start])
@@ -131,6 +132,7 @@ class FileAllocator:
                 run = run[: len(run) // 2]
             file.url_count += len(run)
             file.byte_count += sum(run)
+            file.newest_lastmod = max(file.newest_lastmod, *lastmods[start : start + len(run)])
             self.touch(file)
             ids += [file.id] * len(run)
         return ids
@@ -197,6 +199,7 @@ class FileAllocator:
                 byte_count=file.byte_count,
                 lastmod=file.lastmod,
                 has_links=file.has_links,
+                newest_lastmod=file.newest_lastmod,
                 version=F("version") + 1,
                 **({"verified_at": None, "resync_completed": 0} if pk in self._unverified else {}),
             )

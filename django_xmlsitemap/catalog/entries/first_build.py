@@ -1,95 +1,128 @@
-"""Stores a first build's batch by column, when nothing about it is unusual.
+"""Stores a first build's rows by column, since there is nothing to compare them with.
 
 The entries are those that `writer.write` would make, without a page, an entry and an edit for
-each row. A batch that meets a rule, a link, a stored entry or an odd value is left to that.
+each row. A row that has a fault, a stored entry, a rival for its URL or a link to it is left to
+that function. Its neighbours are not.
 """
 
-from collections.abc import Callable
-from datetime import datetime
+from collections import Counter
+from collections.abc import Sequence
+from datetime import date, datetime
+from itertools import compress, repeat
 
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries import counts
 from django_xmlsitemap.catalog.entries.files import FileAllocator
 from django_xmlsitemap.catalog.entries.hints import HintCalculator
-from django_xmlsitemap.catalog.entries.rulebook import Rulebook, has_rules
-from django_xmlsitemap.catalog.readers.pages import Page, Row, RowSummaries
+from django_xmlsitemap.catalog.entries.rulebook import applied_to, state_from_rules
+from django_xmlsitemap.catalog.readers.pages import Row
+from django_xmlsitemap.catalog.readers.summaries import RowSummaries
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.models import Entry, Link, State, Update
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.protocol import fields, xml
 from django_xmlsitemap.providers import keys
 
-
-def meets_rule(
-    context: SectionContext,
-    summaries: RowSummaries,
-    classified: Callable[[list[Row]], list[Row]] = list,
-) -> bool:
-    """Say whether a rule decides anything for a plain batch.
-
-    `classified` adds the rows' terms and subtypes, which is not possible under the lock. There it
-    is enough to do without: a rule on those that was saved since the read brings a resync.
-    """
-    if not has_rules():
-        return False
-    columns = zip(summaries.keys, summaries.locations, summaries.models, strict=True)
-    rows = classified([Row(key, [Page(path)], model) for key, path, model in columns])
-    rulebook = Rulebook(context.section.provider, context.site, rows)
-    return any(rulebook.applied_rules(row, row.pages[0]) for row in rows)
+_LISTED = State.LISTED.value
 
 
-def store(context: SectionContext, summaries: RowSummaries) -> bool:
-    """Under the lock, store a plain batch. Return False if it needs a closer look."""
-    numbers, hashes = (
-        keys.to_numbers(summaries.keys),
-        [*map(context.site.hash, summaries.locations)],
-    )
-    if (
-        meets_rule(context, summaries)
-        or any(key in context.overtaken for key in summaries.keys)
-        or (Link.objects.exists() and Link.objects.filter(bulk.among("target", hashes)).exists())
-        or context.entries.filter(bulk.among("source_number", numbers)).exists()
-        or Entry.objects.filter(bulk.among("url_hash", hashes)).exists()
-    ):
-        return False
-    at, section, maker = now(), context.section, context.model_reader.maker
-    times: list[datetime] = [min(lastmod, at) if lastmod else at for lastmod in summaries.lastmods]
+def store(context: SectionContext, summaries: RowSummaries) -> list[Row]:
+    """Under the lock, store rows that have been checked. Return those that need a closer look."""
+    numbers, hashes = keys.to_numbers(summaries.keys), context.site.hashes(summaries.locations)
+    if not (unusual := _unusual(context, summaries, numbers, hashes)):
+        _insert(context, summaries, numbers, hashes)
+        return []
+    if usual := [at for at in range(len(numbers)) if at not in unusual]:
+        numbers, hashes = [numbers[at] for at in usual], [hashes[at] for at in usual]
+        _insert(context, summaries.only(usual), numbers, hashes)
+    reader = context.model_reader
+    pages = {
+        at: summaries.page(at, reader.maker, reader.languages[0], dated=reader.tests_by_date)
+        for at in sorted(unusual)
+    }
+    # A join in the queryset may repeat a row.
+    return list({summaries.keys[at]: summaries.row(at, [pages[at]]) for at in pages}.values())
+
+
+def _unusual(
+    context: SectionContext, summaries: RowSummaries, numbers: list[int], hashes: list[int]
+) -> set[int]:
+    """Return the places of the rows that cannot simply be inserted."""
+    same_url = Entry.objects.filter(bulk.among("url_hash", hashes))
+    taken = set(same_url.values_list("url_hash", flat=True)) | _repeated(hashes)
+    if Link.objects.exists():
+        taken.update(
+            Link.objects.filter(bulk.among("target", hashes)).values_list("target", flat=True)
+        )
+    same_row = context.entries.filter(bulk.among("source_number", numbers))
+    stored = set(same_row.values_list("source_number", flat=True)) | _repeated(numbers)
+    if not (taken or stored or summaries.faulty or context.overtaken):
+        return set()
+    return {
+        at
+        for at, key in enumerate(summaries.keys)
+        if hashes[at] in taken
+        or numbers[at] in stored
+        or key in summaries.faulty
+        or key in context.overtaken
+    }
+
+
+def _repeated(numbers: list[int]) -> set[int]:
+    if len(set(numbers)) == len(numbers):
+        return set()
+    return {number for number, count in Counter(numbers).items() if count > 1}
+
+
+def _insert(
+    context: SectionContext, rows: RowSummaries, numbers: list[int], hashes: list[int]
+) -> None:
+    at, section, reader = now(), context.section, context.model_reader
+    applied = applied_to(section.provider, context.site, rows, rows.locations)
+    states = [*map(state_from_rules, applied)]
+    times, lastmods = _dates(rows.lastmods, at)
     hints = HintCalculator(context.site, section, at).for_new(
-        summaries.locations, times, maker.changefreq, maker.priority
+        rows.locations, times, applied, reader.maker.changefreq, reader.maker.priority
     )
-    sizes = [xml.URL_OVERHEAD + len(path) for path in summaries.locations]
+    sizes = [*map(xml.url_size, rows.locations)]
+    listed = [state == _LISTED for state in states]
     allocator = FileAllocator(context.site, section, at)
+    file_ids = iter(allocator.add_many([*compress(sizes, listed)], [*compress(lastmods, listed)]))
     bulk.insert_columns(
         Entry,
         {
             "section_id": section.pk,
-            "language": context.model_reader.languages[0],
-            "state": State.LISTED.value,
-            "fingerprint_version": context.model_reader.fingerprint_version,
-            "own_changefreq": maker.changefreq,
-            "own_priority": maker.priority,
+            "language": reader.languages[0],
+            "fingerprint_version": reader.fingerprint_version,
+            "own_changefreq": reader.maker.changefreq,
+            "own_priority": reader.maker.priority,
         },
-        file_id=allocator.add_many(sizes),
+        file_id=[next(file_ids) if is_listed else None for is_listed in listed],
         source_number=numbers,
         url_hash=hashes,
-        source_key=summaries.keys,
-        path=summaries.locations,
-        content_hash=summaries.hashes,
-        lastmod=(
-            fields.format_date(time) if given else ""
-            for time, given in zip(times, summaries.lastmods, strict=True)
-        ),
+        source_key=rows.keys,
+        path=rows.locations,
+        state=states,
+        applied_rules=applied,
+        content_hash=rows.hashes,
+        lastmod=lastmods,
         changed_at=times,
         size=sizes,
         **hints,
-        **({"title": summaries.titles} if any(summaries.titles) else {}),
+        **({"title": rows.titles} if any(rows.titles) else {}),
     )
     allocator.save()
-    count = len(numbers)
-    counts.add(section.pk, {(State.LISTED, "", False): count})
-    Update.objects.create(
-        site_id=section.site_id, provider=section.provider, at=at, is_import=True, added=count
-    )
-    context.counts.read += count
+    counts.add(section.pk, Counter(zip(states, applied, repeat(False))))
+    if count := sum(listed):
+        Update.objects.create(
+            site_id=section.site_id, provider=section.provider, at=at, is_import=True, added=count
+        )
+    context.counts.read += len(numbers)
     context.counts.added += count
-    return True
+
+
+def _dates(given: Sequence[date | None], at: datetime) -> tuple[list[datetime], list[str]]:
+    """Return `changed_at` and `lastmod`. A date in the future is replaced by the present."""
+    past = [value if value is None or fields.instant(value) <= at else at for value in given]
+    times = [fields.instant(value) if value else at for value in past]
+    return times, [fields.format_date(value) if value else "" for value in past]

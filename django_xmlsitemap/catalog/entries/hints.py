@@ -29,6 +29,12 @@ def _checked(changefreq: object, priority: object, until: timedelta | None) -> H
     return Hints(fields.parse_changefreq(changefreq), fields.parse_priority(priority), until)
 
 
+def _overridden(applied: str, changefreq: str, priority: float | None) -> tuple[str, float | None]:
+    """Return a page's own hints, with those of its rules in their place."""
+    rules = rule_decisions(applied)
+    return rules.get("changefreq", (0, changefreq))[1], rules.get("priority", (0, priority))[1]
+
+
 class HintCalculator:
     """Applies HINT_POLICY at one instant."""
 
@@ -61,11 +67,8 @@ class HintCalculator:
         if entry.state not in (State.LISTED, State.EXCLUDED):
             entry.review_at = self.now + KEEP_GONE if entry.state == State.GONE else None
             return
-        changefreq, priority = entry.own_changefreq, entry.own_priority
-        if entry.applied_rules:
-            rules = rule_decisions(entry.applied_rules)
-            changefreq = rules["changefreq"][1] if "changefreq" in rules else changefreq
-            priority = rules["priority"][1] if "priority" in rules else priority
+        own = (entry.own_changefreq, entry.own_priority)
+        changefreq, priority = _overridden(entry.applied_rules, *own)
         due = []
         if not changefreq or priority is None:
             hints = self.automatic(entry)
@@ -82,24 +85,22 @@ class HintCalculator:
         self,
         paths: Sequence[str],
         times: Sequence[datetime],
+        applied: Sequence[str],
         changefreq: str,
         priority: float | None,
     ) -> dict[str, Iterable[Any]]:
-        """Return the columns that `apply` would set for new entries with no rule or extension."""
-        if changefreq and priority is not None:
-            hints = [Hints(changefreq, priority, None)] * len(times)
-        else:
-            hints = [self._ask(time, 0, False) for time in times]
-            for home in self.homes.intersection(paths):
-                place = paths.index(home)
-                hints[place] = hints[place]._replace(priority=homes.PRIORITY)
-        return {
-            "changefreq": (changefreq or hint.changefreq for hint in hints),
-            "priority": (hint.priority if priority is None else priority for hint in hints),
-            "review_at": (
-                t + h.until if h.until else None for t, h in zip(times, hints, strict=True)
-            ),
-        }
+        """Return the columns that `apply` would set for new entries with no extension."""
+        given = {rules: _overridden(rules, changefreq, priority) for rules in set(applied)}
+        hints = [*map(given.__getitem__, applied)]
+        due: list[datetime | None] = [None] * len(hints)
+        for at, (frequency, weight) in enumerate(hints):
+            if not frequency or weight is None:
+                auto = self._ask(times[at], 0, False)
+                usual = homes.PRIORITY if paths[at] in self.homes else auto.priority
+                hints[at] = (frequency or auto.changefreq, usual if weight is None else weight)
+                due[at] = times[at] + auto.until if auto.until else None
+        changefreqs, priorities = zip(*hints, strict=True)
+        return {"changefreq": changefreqs, "priority": priorities, "review_at": due}
 
     def is_news(self, entry: Entry) -> bool:
         """Say whether an entry belongs in a news file."""

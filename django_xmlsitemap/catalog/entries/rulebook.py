@@ -1,19 +1,22 @@
 """Decides which rules apply to a page.
 
 Each of `include`, `changefreq` and `priority` is decided apart, by the narrowest kind of rule that
-sets it. The result is stored in `Entry.applied_rules` as JSON, with the id of the deciding rule:
-`{"include": [12, false]}` says that rule 12 excludes the page, and no rule gives it a hint.
-`"noindex": [12, true]` is added if the rule that decides `include` also hides the page.
+sets it. The result is stored in `Entry.applied_rules`, as each value with the id of its rule. So
+`out@12 w@3 0.6@7` says that rule 12 excludes the page, rule 3 makes it weekly, and rule 7 gives it
+the priority 0.6. The first word may also be `in`, or `noindex` if the rule hides the page too.
+It is that short because one rule on a provider puts it in every entry.
 """
 
 import json
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 from django.db.models import Model, Q
 
 from django_xmlsitemap.catalog.readers.pages import Page, Row
+from django_xmlsitemap.catalog.readers.summaries import RowSummaries
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.models import Entry, Rule, State
@@ -25,15 +28,26 @@ from django_xmlsitemap.sites import Site
 
 Kind = Rule.Kind
 _any_rule = Prepared(Rule, lambda: Rule.objects.order_by().values_list("pk")[:1])
+# For more pages than this, as many rules are quicker to load than to look for.
+_FEW = 300
+_has_many = Prepared(Rule, lambda: Rule.objects.order_by().values_list("pk")[_FEW : _FEW + 1])
+_all_rules = Prepared(Rule, Rule.objects.all)
 _IS_PATTERN = Q(anchor_length__isnull=False)
 _anchor_lengths = Prepared(
     Rule, lambda: Rule.objects.filter(_IS_PATTERN).values_list("anchor_length").distinct()
 )
-# Between equal rules, the one that sorts first wins.
-_TIE_BREAKS: dict[str, Any] = {
-    "include": bool,
-    "changefreq": limits.CHANGEFREQS.index,
-    "priority": lambda priority: -priority,
+_CHOICES = {HIDDEN: HIDDEN, False: "out", True: "in"}
+# For each value of a rule: its rank, of which the lowest wins between equal rules, and its word.
+_VALUES: dict[str, tuple[Any, Any]] = {
+    "choice": (list(_CHOICES).index, _CHOICES.get),
+    "changefreq": (limits.CHANGEFREQS.index, lambda changefreq: changefreq[0]),
+    "priority": (lambda priority: -priority, float),
+}
+_WORDS: dict[str, dict[str, Any]] = {
+    "in": {"include": True},
+    "out": {"include": False},
+    HIDDEN: {"include": False, "noindex": True},
+    **{word[0]: {"changefreq": word} for word in limits.CHANGEFREQS},
 }
 
 
@@ -56,7 +70,13 @@ def matches(pattern: str, path: str) -> bool:
 @lru_cache(maxsize=4096)
 def rule_decisions(applied_rules: str) -> dict[str, tuple[int, Any]]:
     """Parse `Entry.applied_rules`: the rule's id and the value, for each value that one decides."""
-    return {name: tuple(pair) for name, pair in json.loads(applied_rules or "{}").items()}
+    if applied_rules.startswith("{"):  # Release 0.1 wrote JSON, which the next sync replaces.
+        return {name: tuple(pair) for name, pair in json.loads(applied_rules).items()}
+    decisions: dict[str, tuple[int, Any]] = {}
+    for word, pk in (part.split("@") for part in applied_rules.split()):
+        values = _WORDS.get(word) or {"priority": float(word)}
+        decisions |= {name: (int(pk), value) for name, value in values.items()}
+    return decisions
 
 
 @lru_cache(maxsize=4096)
@@ -82,8 +102,8 @@ def has_rules() -> bool:
 class Rulebook:
     """The rules that can bear on one batch of rows. To write entries, make it under the lock.
 
-    It loads only the rules whose anchors the rows have (see `rule_anchor`), so a site's other
-    rules cost it nothing. It passes over the ids in `without`, to show what lies beneath them.
+    Of many rules it loads only those whose anchors the rows have (see `rule_anchor`), so the
+    others cost it nothing. It passes over the ids in `without`, to show what lies beneath them.
     """
 
     def __init__(
@@ -92,15 +112,14 @@ class Rulebook:
         self._without = without
         self.rules: dict[int, Rule] = {}
         self._by_target: dict[tuple[str, str, str], list[Rule]] = {}
-        # By the anchor's length, then by its number.
-        self._patterns: dict[int, dict[int, list[Rule]]] = {}
+        # By the anchor's length, then by its text.
+        self._patterns: dict[int, dict[str, list[Rule]]] = {}
         self._sites = ("", site.name)
         self._provider_name = provider_name
         self.provider_scope = Rule.PROVIDER_SCOPE + provider_name
         rows = [row for row in rows if row.pages or row.error]
         self._is_needed = bool(rows) and has_rules()
         if self._is_needed:
-            self.scope = page_scope(provider_name)
             pages = [page for row in rows for page in row.pages]
             targets = {key for row in rows for _, key in (("", row.key), *row.terms)}
             targets.update(key for page in pages for _, key in page.terms)
@@ -116,6 +135,10 @@ class Rulebook:
             self._load([entry.path for entry in entries], terms.values_list("target", flat=True))
 
     def _load(self, paths: list[str], targets: Iterable[str]) -> None:
+        self.scope = page_scope(self._provider_name)
+        if len(paths) > _FEW and not _has_many.tuples():
+            self._add(_all_rules())
+            return
         paths = [path.replace("*", "%2A") for path in paths]
         anchors = {"", *paths, *targets}
         for (length,) in _anchor_lengths.tuples():
@@ -136,8 +159,8 @@ class Rulebook:
                 continue
             self.rules[rule.pk] = rule
             if rule.kind == Kind.PATH and "*" in rule.target:
-                by_anchor = self._patterns.setdefault(rule.anchor_length or 0, {})
-                by_anchor.setdefault(rule.anchor, []).append(rule)
+                by_anchor = self._patterns.setdefault(length := rule.anchor_length or 0, {})
+                by_anchor.setdefault(_end(rule.target, length), []).append(rule)
             else:
                 self._by_target.setdefault((rule.kind, rule.scope, rule.target), []).append(rule)
 
@@ -153,20 +176,33 @@ class Rulebook:
             self._find(Kind.MODEL, [(t, "") for t in (*type_labels(row.model), *row.subtypes)]),
             self._find(Kind.PROVIDER, [(self.provider_scope, "")]),
         )
-        result: dict[str, tuple[int, Any]] = {}
-        for rules in filter(None, levels):
-            for name, order in _TIE_BREAKS.items():
-                deciding = [
-                    (order(value), rule.pk, value)
-                    for rule in rules
-                    if (value := getattr(rule, name)) is not None and value != ""
-                ]
-                if deciding and name not in result:
-                    result[name] = min(deciding)[1:]
-                    hiding = [r.pk for r in rules if name == "include" and r.choice == HIDDEN]
-                    if hiding:
-                        result |= {"include": (min(hiding), False), "noindex": (min(hiding), True)}
-        return json.dumps(result, sort_keys=True) if result else ""
+        return _decide([*filter(None, levels)])
+
+    def applied_to(self, rows: RowSummaries, paths: list[str]) -> list[str]:
+        """Load the rules of rows that are given by column, and return `applied_rules` of each."""
+        terms = (key for row in rows.classified.values() for _, key in row.terms)
+        self._load(paths, chain(rows.keys, terms))
+        keys = {key for kind, scope, key in self._by_target if scope == self.scope}
+        exact = {path for kind, _, path in self._by_target if kind == Kind.PATH}
+        keys.update(rows.classified)
+        if "*" in "".join(paths):
+            paths = [path.replace("*", "%2A") for path in paths]
+        # Rows of one type that no rule names, and that the same patterns fit, are decided alike.
+        alike: list[tuple[Any, ...]] = [
+            (at,) if key in keys or path in exact else (model,)
+            for at, (key, path, model) in enumerate(zip(rows.keys, paths, rows.models, strict=True))
+        ]
+        for length, by_anchor in self._patterns.items():
+            end = slice(length, None) if length < 0 else slice(length)
+            for at in [at for at, path in enumerate(paths) if path[end] in by_anchor]:
+                path = paths[at]
+                alike[at] += tuple(r.pk for r in by_anchor[path[end]] if matches(r.target, path))
+        examples = dict(zip(alike, range(len(alike)), strict=True))
+        decided = {
+            kind: self.applied_rules(rows.row(at, ()), Page(paths[at]))
+            for kind, at in examples.items()
+        }
+        return [*map(decided.__getitem__, alike)]
 
     def terms_behind(self, applied_rules: str) -> tuple[tuple[str, str], ...]:
         """Return the terms that an earlier decision rested on, for a page that cannot be read."""
@@ -180,9 +216,29 @@ class Rulebook:
         return self._find(Kind.PATH, [("", path)]) + [
             rule
             for length, by_anchor in self._patterns.items()
-            for rule in by_anchor.get(anchor_number(_end(path, length)), ())
+            for rule in by_anchor.get(_end(path, length), ())
             if matches(rule.target, path)
         ]
+
+
+def applied_to(provider_name: str, site: Site, rows: RowSummaries, paths: list[str]) -> list[str]:
+    """Return `Entry.applied_rules` for each of some rows that are given by column."""
+    if not has_rules():
+        return [""] * len(paths)
+    return Rulebook(provider_name, site, []).applied_to(rows, paths)
+
+
+def _decide(levels: list[list[Rule]]) -> str:
+    """Spell what some rules decide. They are grouped by kind, the narrowest first."""
+    words = []
+    for name, (rank, spell) in _VALUES.items():
+        for rules in levels:
+            values = ((getattr(rule, name), rule.pk) for rule in rules)
+            if given := [(rank(v), pk, v) for v, pk in values if v is not None and v != ""]:
+                _, pk, value = min(given)
+                words.append(f"{spell(value)}@{pk}")
+                break
+    return " ".join(words)
 
 
 def _end(path: str, length: int) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
+from typing import Any
 
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries import moves, revisions
@@ -9,20 +10,20 @@ from django_xmlsitemap.catalog.entries.alternates import queue_alternates
 from django_xmlsitemap.catalog.entries.batch import Edit, EntryBatch, recompute
 from django_xmlsitemap.catalog.entries.duplicates import OWNING, resolve_duplicates
 from django_xmlsitemap.catalog.entries.rulebook import Rulebook, state_from_rules
-from django_xmlsitemap.catalog.readers.pages import RAISED, Page, Row
+from django_xmlsitemap.catalog.readers.pages import RAISED, STORED_HASH, Page, Row
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.models import Entry, Section, State
 from django_xmlsitemap.providers import keys
 from django_xmlsitemap.providers.fingerprints import fingerprint_version
 
-_COMPARED = (
+_COMPARED: tuple[Any, ...] = (
     "source_key",
     "state",
     "language",
     "url_key",
     "path",
     "problem",
-    "content_hash",
+    STORED_HASH,
     "fingerprint_version",
     "own_changefreq",
     "own_priority",

@@ -6,12 +6,14 @@ read again in the ordinary way.
 
 from collections.abc import Iterable
 from itertools import repeat
+from typing import Any
 
 from django.db.models import BooleanField, ExpressionWrapper, Q
 
 from django_xmlsitemap.catalog.context import SectionContext
-from django_xmlsitemap.catalog.entries.rulebook import Rulebook, has_rules, state_from_rules
-from django_xmlsitemap.catalog.readers.pages import Page, Row, RowSummaries
+from django_xmlsitemap.catalog.entries.rulebook import applied_to, state_from_rules
+from django_xmlsitemap.catalog.readers.pages import STORED_HASH
+from django_xmlsitemap.catalog.readers.summaries import RowSummaries
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.models import State
 from django_xmlsitemap.providers import keys
@@ -33,32 +35,23 @@ def differing(context: SectionContext, summaries: RowSummaries) -> set[str]:
     if max(map(len, paths), default=0) > maker.longest:
         # The same path can be too long after a change of domain.
         paths = [path if len(path) <= maker.longest else "" for path in paths]
-    columns = ["source_key", "path", "content_hash"]
+    applied = applied_to(context.section.provider, context.site, summaries, paths)
+    columns: list[Any] = [
+        "source_key",
+        "path",
+        STORED_HASH,
+        "state",
+        "applied_rules",
+    ]
     wanted: list[Iterable[object]] = [summaries.keys, paths, summaries.hashes]
+    wanted += [map(state_from_rules, applied), applied]
     if any(summaries.titles):
         columns.append("title")
         wanted.append(summaries.titles)
     else:
         usual &= Q(title=None)
-    if has_rules():
-        applied = _applied_rules(context, summaries, paths)
-        columns += ["state", "applied_rules"]
-        wanted += [map(state_from_rules, applied), applied]
-    else:
-        usual &= Q(state=State.LISTED, applied_rules="")
     entries = context.entries.filter(bulk.among("source_number", keys.to_numbers(summaries.keys)))
     is_usual = ExpressionWrapper(usual, BooleanField())
     have = set(entries.exclude(state=State.GONE).values_list(*columns, is_usual))
     want = set(zip(*wanted, repeat(True), strict=False))
     return set() if have == want else {values[0] for values in have ^ want}
-
-
-def _applied_rules(context: SectionContext, summaries: RowSummaries, paths: list[str]) -> list[str]:
-    rows = [
-        Row(key, [Page(path)], model)
-        for key, path, model in zip(summaries.keys, paths, summaries.models, strict=True)
-    ]
-    rulebook = Rulebook(
-        context.section.provider, context.site, context.model_reader.classified(rows)
-    )
-    return [rulebook.applied_rules(row, row.pages[0]) for row in rows]

@@ -14,7 +14,8 @@ from django_xmlsitemap.catalog.jobs import (
     repairs,
     sync_warnings,
 )
-from django_xmlsitemap.catalog.readers.pages import RAISED, Row, RowSummaries
+from django_xmlsitemap.catalog.readers.pages import RAISED, Row
+from django_xmlsitemap.catalog.readers.summaries import RowSummaries
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.bulk import BATCH, among
 from django_xmlsitemap.db.connections import has_single_writer
@@ -22,7 +23,8 @@ from django_xmlsitemap.exceptions import ProviderError
 from django_xmlsitemap.models import KeyRange, Section, State
 from django_xmlsitemap.providers import keys
 
-_STEP_SECONDS = 0.12
+# A worker's step reads for this long, but stores no more new rows than this under one lock.
+_STEP_SECONDS, _STEP_ROWS = 0.4, 10_000
 
 
 class Step(NamedTuple):
@@ -33,7 +35,7 @@ class Step(NamedTuple):
     # How many more rows it found to be unchanged.
     unchanged: int = 0
     # The rows of a first build that come before those, by column.
-    plain: tuple[RowSummaries, ...] = ()
+    new: RowSummaries | None = None
 
 
 def read(context: SectionContext, key_range: KeyRange) -> Step:
@@ -47,16 +49,16 @@ def store(context: SectionContext, step: Step) -> int:
     context.counts.read += step.unchanged
     overtaken: set[str] = set()
     # In the order of their keys, since the earlier of two rows owns a URL.
-    for summaries in step.plain:
-        if not first_build.store(context, summaries):
-            overtaken |= write(context, context.model_reader.rows_of(summaries), by_sync=True)
+    unusual = first_build.store(context, step.new) if step.new else []
+    for at in range(0, len(unusual), BATCH):
+        overtaken |= write(context, unusual[at : at + BATCH], by_sync=True)
     note_repairs = partial(repairs.note, context, context.model_reader.queries)
     overtaken |= write(context, step.rows, by_sync=True, on_edits=note_repairs)
     pending_changes.defer(context, overtaken)
     if context.section.job == Section.Job.SYNC:
         sync_warnings.note(context, dependencies.findings(context.model_reader))
-    plain = sum(len(summaries.keys) for summaries in step.plain)
-    return step.unchanged + plain + sum(len(row.pages) for row in step.rows)
+    new = len(set(step.new.keys)) if step.new else 0
+    return step.unchanged + new + sum(len(row.pages) for row in step.rows)
 
 
 def _read(context: SectionContext, key_range: KeyRange) -> Step:
@@ -68,8 +70,11 @@ def _read(context: SectionContext, key_range: KeyRange) -> Step:
     step = _read_batch(context, key_range.after, key_range.until)
     while isinstance(step.cursor, str) and not step.rows and not moment.spent:
         more = _read_batch(context, step.cursor, key_range.until)
-        unchanged = step.unchanged + more.unchanged
-        step = Step(more.rows, more.cursor, unchanged, step.plain + more.plain)
+        if step.new and more.new:
+            step.new.extend(more.new)
+        step = Step(more.rows, more.cursor, step.unchanged + more.unchanged, step.new or more.new)
+        if step.new and len(step.new.keys) >= _STEP_ROWS:
+            break
     return step
 
 
@@ -78,16 +83,14 @@ def _read_batch(context: SectionContext, after: str | None, until: str | None) -
     if not context.budget.is_request and reader.can_summarise:
         with suppress(ProviderError):  # An ordinary read tells which row is at fault.
             summaries = reader.summaries_after(after, until)
+            summaries.classified = reader.classify(summaries.keys)
             if context.section.is_built:
                 wrong = comparison.differing(context, summaries)
                 unchanged = len(set(summaries.keys) - wrong)
                 return Step(_repair(context, wrong), summaries.cursor, unchanged)
-            if reader.is_plain(summaries) and not first_build.meets_rule(
-                context, summaries, reader.classified
-            ):
-                return Step([], summaries.cursor, plain=(summaries,))
-            with reader.running(reader.languages[0]):
-                return Step(reader.classified(reader.rows_of(summaries)), summaries.cursor)
+            with reader.running(language := reader.languages[0]):
+                summaries.check(reader.maker, language)
+            return Step([], summaries.cursor, new=summaries if summaries.keys else None)
     return Step(*reader.read_after(after, until, context.budget))
 
 

@@ -13,7 +13,6 @@ A plain provider cannot be read by key, so its files wait for a complete sync.
 """
 
 import time
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -22,11 +21,12 @@ from typing import Any
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from django_xmlsitemap.catalog.context import SectionContext
+from django_xmlsitemap.catalog.entries import key_runs
 from django_xmlsitemap.catalog.jobs import maintenance, pending_changes, plain_sync, turns
 from django_xmlsitemap.catalog.jobs.configuration import configure
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.bulk import BATCH
-from django_xmlsitemap.db.connections import connection, update_if_free
+from django_xmlsitemap.db.connections import update_if_free
 from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import NotReadyError, ProviderError
 from django_xmlsitemap.models import Entry, Link, PendingChange, Section, SitemapFile, State
@@ -48,16 +48,10 @@ _keys = Prepared(
 _numbers = Prepared(
     Entry, lambda pk: Entry.objects.filter(file_id=pk).values_list("source_number", "language")
 )
-# One statement for what `update_if_free` does in four. Its commit need not wait for the disk: a
-# date that is lost in a crash costs one more check.
-_NOTE_ON_POSTGRESQL = f"""
-    UPDATE {SitemapFile._meta.db_table} SET verified_at = %s
-    FROM (SELECT set_config('synchronous_commit', 'off', TRUE)) AS setting
-    WHERE id = (
-        SELECT id FROM {SitemapFile._meta.db_table} WHERE id = %s AND version = %s
-        FOR NO KEY UPDATE SKIP LOCKED
-    )
-"""
+_unchanged = Prepared(
+    SitemapFile,
+    lambda pk, version: SitemapFile.objects.filter(pk=pk, version=version).values_list("pk"),
+)
 
 
 def verified_since() -> datetime:
@@ -106,28 +100,20 @@ def _has_all_numbers(context: SectionContext, file: SitemapFile) -> bool:
     False proves nothing: a negative or very long key is not its own number.
     """
     reader = context.model_reader
-    by_language = defaultdict(list)
-    for number, language in _numbers.tuples(pk=file.pk):
-        by_language[language].append(number)
-    for numbers in by_language.values():
-        numbers.sort()
+    if file.rendered_version == file.version and (runs := vars(file).get("key_runs")):
+        found = key_runs.unpack(runs)
+    else:
+        found = key_runs.by_language(_numbers.tuples(pk=file.pk))
     return all(
         language in reader.languages and reader.has_all(language, numbers[at : at + BATCH])
-        for language, numbers in by_language.items()
+        for language, numbers in ((language, sorted(each)) for language, each in found.items())
         for at in range(0, len(numbers), BATCH)
     )
 
 
 def _note_check(file: SitemapFile, began: datetime) -> bool:
     """Date a key check, unless the file has changed meanwhile: it may have gained unread pages."""
-    database = connection()
-    if database.vendor == "postgresql" and database.get_autocommit():
-        at = SitemapFile._meta.get_field("verified_at").get_db_prep_value(began, database)
-        with database.cursor() as cursor:
-            cursor.execute(_NOTE_ON_POSTGRESQL, [at, file.pk, file.version])
-            return bool(cursor.rowcount)
-    stored = SitemapFile.objects.filter(pk=file.pk, version=file.version)
-    return update_if_free(stored, verified_at=began)
+    return _unchanged.update_if_free({"verified_at": began}, pk=file.pk, version=file.version)
 
 
 def verify_file(context: SectionContext, file: SitemapFile) -> None:

@@ -9,7 +9,8 @@ from django.db.models import QuerySet
 from django_xmlsitemap.catalog.readers.base import isolated
 from django_xmlsitemap.catalog.readers.content import content_digest
 from django_xmlsitemap.catalog.readers.model import ModelReader
-from django_xmlsitemap.catalog.readers.pages import Row, RowSummaries, date_digest, describe
+from django_xmlsitemap.catalog.readers.pages import Row, date_digest, describe
+from django_xmlsitemap.catalog.readers.summaries import RowSummaries
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.bulk import BATCH
 from django_xmlsitemap.db.connections import has_single_writer
@@ -70,7 +71,7 @@ class ColumnReader(ModelReader):
         with self.running(self.languages[0]):
             rows = list(self._values(self._between(self._visible(), after, until)[:size]))
             if not rows:
-                return RowSummaries([], [], [], [], [], [], None)
+                return RowSummaries()
             values = list(zip(*rows, strict=True))
             found = [*map(str if self.has_integer_keys else keys.to_text, values[0])]
             if self.content:
@@ -79,7 +80,7 @@ class ColumnReader(ModelReader):
                 hashes = [*map(date_digest, values[end])]
             locations = self.pattern.fill_many(values[1:end], len(rows))
         cursor = found[-1] if len(rows) == size else None
-        lastmods = values[end] if self.dated else [None] * len(rows)
+        lastmods = [*values[end]] if self.dated else [None] * len(rows)
         titles: list[str | None] = [None] * len(rows)
         if self.titled:
             titles = [*map(parse_title, values[end + len(self.dated)])]

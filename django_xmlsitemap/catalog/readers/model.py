@@ -16,10 +16,10 @@ from django_xmlsitemap.catalog.readers.pages import (
     RAISED,
     Page,
     Row,
-    RowSummaries,
     date_digest,
     describe,
 )
+from django_xmlsitemap.catalog.readers.summaries import RowSummaries
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.bulk import BATCH, among
 from django_xmlsitemap.db.connections import savepoint
@@ -118,23 +118,6 @@ class ModelReader(Reader):
     def check_sample(self) -> None:
         """Add to `warnings` what a look at a few rows shows. Each sync calls this once."""
 
-    def is_plain(self, summaries: RowSummaries) -> bool:
-        """Say whether each row has a URL of its own, and nothing to encode or parse."""
-        keys, locations = summaries.keys, summaries.locations
-        return (
-            all(map(self.maker.is_plain, locations, summaries.lastmods))
-            and len({*keys}) == len({*locations}) == len(keys) > 0
-        )
-
-    def rows_of(self, summaries: RowSummaries) -> list[Row]:
-        """Make the rows that summaries stand for. If `is_plain`, that runs no provider code."""
-        rows = {}
-        for key, location, lastmod, hashed, model, title in zip(*summaries[:-1], strict=True):
-            content = None if self.tests_by_date else hashed
-            page = self.maker.make_bare(location, self.languages[0], lastmod, content, title)
-            rows[key] = Row(key, [page], model)
-        return list(rows.values())
-
     @isolated
     def keys_after(
         self, after: str | None, until: str | None, skip: int = 0
@@ -203,29 +186,37 @@ class ModelReader(Reader):
             rows = self.model._base_manager.using(using).order_by()
             return _keys(rows.filter(**{f"{path}__pk__in" if path else "pk__in": nodes})[:limit])
 
-    @isolated
     def classified(self, rows: list[Row]) -> list[Row]:
         """Fill in the rows' terms and subtypes, as far as some rule is about them."""
-        by_key = {row.key: row for row in rows if row.pages or row.error}
-        if not by_key:
-            return rows
-        ruled = self.ruled_models(Rule.Kind.TERM) if self.provider.terms else []
+        known = self.classify([row.key for row in rows if row.pages or row.error])
+        for row in rows if known else ():
+            if found := known.get(row.key):
+                row.terms += found.terms
+                row.subtypes += found.subtypes
+        return rows
+
+    @isolated
+    def classify(self, wanted: Collection[str]) -> dict[str, Row]:
+        """Return a row with no pages for each key that has such a term or subtype."""
+        known: dict[str, Row] = {}
+        ruled = self.ruled_models(Rule.Kind.TERM) if wanted and self.provider.terms else []
         for path in self.provider.terms if ruled else ():
             with self.running(""):
                 *_, last = relations.hops(self.model, path)
                 if (label := keys.root_of(last.field.related_model)._meta.label_lower) in ruled:
-                    found = self._stored(self.model, by_key).values_list("pk", f"{path}__pk")
-                    for key, term in found:
+                    found = self._stored(self.model, wanted).values_list("pk", f"{path}__pk")
+                    for pk, term in found:
                         if term is not None:
-                            by_key[keys.to_text(key)].terms += ((label, keys.to_text(term)),)
+                            row = known.setdefault(key := keys.to_text(pk), Row(key, []))
+                            row.terms += ((label, keys.to_text(term)),)
         # A row is of a subclass's type even if the provider loads it as its parent.
         subclasses = relations.subclasses(self.model._meta.concrete_model or self.model)
-        for label in self.ruled_models(Rule.Kind.MODEL) if subclasses else ():
+        for label in self.ruled_models(Rule.Kind.MODEL) if wanted and subclasses else ():
             if label in subclasses:
                 with self.running(""):
-                    for key in _keys(self._stored(subclasses[label], by_key)):
-                        by_key[key].subtypes += (label,)
-        return rows
+                    for key in _keys(self._stored(subclasses[label], wanted)):
+                        known.setdefault(key, Row(key, [])).subtypes += (label,)
+        return known
 
     def _stored(self, model: Any, wanted: Collection[str]) -> QuerySet[Any, Any]:
         rows: QuerySet[Any] = model._base_manager.using(self._visible().db)

@@ -1,13 +1,14 @@
 """Turns the `Url` that a provider gave into a checked `Page`."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from hashlib import sha1
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.db.models import Model
+from django.db.models.functions import Left
 
 from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.catalog.readers import extensions
@@ -21,6 +22,10 @@ from django_xmlsitemap.providers.base import Provider
 from django_xmlsitemap.sites import get_sites
 
 RAISED = "The provider raised "
+# The digits of a SHA-1 that a change test keeps. A hash is compared only with the same page's last
+# one, so these miss one change in 2**48. Entries that release 0.1 made have all 40.
+HASH_LENGTH = 12
+STORED_HASH = Left("content_hash", HASH_LENGTH)
 _MAX_PROBLEM = 1_000
 _SHORTEST_PATH = limits.MIN_LOCATION - len("http://a")
 _LISTED = State.LISTED.value
@@ -61,21 +66,6 @@ class Row:
     subtypes: tuple[str, ...] = ()
 
 
-class RowSummaries(NamedTuple):
-    """The next rows of a provider with one bare URL a row, by column. Nothing is checked.
-
-    A sync of millions of rows compares or stores these, since a `Page` for each would be slow.
-    """
-
-    keys: Sequence[str]
-    locations: Sequence[Any]
-    lastmods: Sequence[Any]
-    hashes: Sequence[str]
-    models: Sequence[Any]
-    titles: Sequence[str | None]
-    cursor: str | None
-
-
 class RevisedHash(str):
     """The hash of content that was tidied first. See `content.py`.
 
@@ -96,12 +86,13 @@ class RevisedHash(str):
 
 def is_same_content(stored: str, read: str) -> bool:
     """Say whether an entry's hash is that of the content which was just read."""
+    stored = stored[:HASH_LENGTH]
     return stored == read or (isinstance(read, RevisedHash) and stored == read.exact())
 
 
 def digest(text: str) -> str:
-    """Return the SHA-1 of some content."""
-    return sha1(text.encode("utf-8", "replace"), usedforsecurity=False).hexdigest()
+    """Return the hash of some content."""
+    return sha1(text.encode("utf-8", "replace"), usedforsecurity=False).hexdigest()[:HASH_LENGTH]
 
 
 def date_digest(lastmod: object) -> str:
@@ -109,7 +100,7 @@ def date_digest(lastmod: object) -> str:
     if fields.is_plain_date(lastmod):
         # A third of the cost of spelling the time out.
         text = b"%d" % ((lastmod - _EPOCH) // _MICROSECOND)
-        return sha1(text, usedforsecurity=False).hexdigest()
+        return sha1(text, usedforsecurity=False).hexdigest()[:HASH_LENGTH]
     try:
         parsed = None if lastmod is None else fields.parse_date(lastmod)
     except InvalidValueError:
@@ -186,7 +177,7 @@ class PageMaker:
         if owner.name != self.site.name:
             return self._refuse(page, location, State.ELSEWHERE, f"It belongs to {owner.url}.")
         page.path = location[len(self.site.origin) :]
-        page.size = xml.URL_OVERHEAD + len(xml.escape_url(page.path))
+        page.size = xml.url_size(page.path)
         if page.size > self.room:
             return self._refuse(page, location, State.INVALID, "It does not fit in MAX_BYTES.")
         problems = self._read_values(page, url, lastmod)

@@ -110,9 +110,7 @@ def test_a_row_that_raises_keeps_its_exclusion(client, provide, cause):
 
 
 @pytest.mark.parametrize("kind", [None, "page", "path", "term", "model"])
-def test_a_first_build_is_by_column_unless_a_rule_covers_the_batch(
-    client, provide, monkeypatch, kind
-):
+def test_no_rule_keeps_a_first_build_from_going_by_column(client, provide, monkeypatch, kind):
     provide(Posts, terms=["tags"], location_pattern="/blog/{slug}/")
     row, tag = Review.objects.create(slug="r"), Tag.objects.create()
     row.tags.add(tag)
@@ -126,5 +124,5 @@ def test_a_first_build_is_by_column_unless_a_rule_covers_the_batch(
     stored, store = [], first_build.store
     monkeypatch.setattr(first_build, "store", lambda *a: stored.append(store(*a)) or stored[-1])
     sync()
-    assert any(stored) is (kind is None)
+    assert stored == [[]]  # No row was left for the writer.
     assert crawl(client).paths == (blog("a") if kind else blog("a", "r"))

@@ -5,10 +5,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import time_machine
 from django.db import transaction
+from django.db.models.functions import TruncDate
 
 from django_xmlsitemap import explain, invalidate, set_rule
-from tests.helpers import blog, bulk_posts, crawl, edit, sync
-from tests.testapp.models import Post
+from django_xmlsitemap.models import Entry
+from tests.helpers import blog, bulk_posts, crawl, edit, post, sync
+from tests.testapp.models import Post, Review, Tag
 from tests.testapp.providers import Pages, Posts
 
 pytestmark = pytest.mark.django_db
@@ -53,6 +55,55 @@ def test_a_command_builds_what_a_request_does(
     assert history(client, sync) == history(client, lambda: None)
 
 
+@pytest.mark.parametrize("other_rules", [0, 301])
+def test_a_command_applies_rules_as_a_request_does(client, provide, configure, other_rules):
+    """It takes over 300 rows for all rules to be loaded, unless there are over 300 of those."""
+    configure(REQUEST_BUDGET=timedelta(minutes=5), MAX_URLS=100)
+    provide(Posts, terms=["tags"])
+    rows, tag = bulk_posts(320), Tag.objects.create()
+    for slug in ("café", "a*b", "q&a"):
+        post(slug)
+    Review.objects.create(slug="review")
+    Post.objects.update(updated_at=NOW - timedelta(days=10))
+    tag.post_set.set(rows[40:60])
+    set_rule(provider="posts", changefreq="never")
+    set_rule(model=Review, priority=0.1)
+    set_rule(term=tag, include=False, priority=0)
+    set_rule(page=rows[41], include=True)
+    set_rule(page=rows[7], noindex=True)
+    set_rule(path="/blog/p1*", changefreq="hourly")
+    set_rule(path="*5/", include=False)
+    set_rule(path="/blog/p16/", priority=1)
+    set_rule(path="*/p2*2/*", priority=0.22)
+    set_rule(path="/blog/a%2Ab/", include=False)
+    set_rule(path="/blog/caf*", priority=0.33)
+    for number in range(other_rules):
+        set_rule(path=f"/other/{number}/*", include=False)
+
+    assert history(client, sync) == history(client, lambda: None)
+    sync()
+    served = crawl(client)
+    assert blog("p41", "p16", "q&a") <= served.paths
+    assert not blog("p42", "p7", "p25", "a*b") & served.paths
+    assert (served["/blog/p16/"].changefreq, served["/blog/p16/"].priority) == ("hourly", "1.0")
+    assert (served["/blog/p41/"].changefreq, served["/blog/p41/"].priority) == ("never", "0.0")
+    assert served["/blog/p202/"].priority == "0.22"
+    assert served["/blog/caf%C3%A9/"].priority == "0.33"
+    assert served["/blog/review/"].priority == "0.1"
+
+
+def test_a_command_stores_dates_without_a_time_as_a_request_does(client, provide):
+    def get_queryset(self):
+        return Post.objects.annotate(day=TruncDate("updated_at"))
+
+    provide(Posts, get_queryset=get_queryset, lastmod_field="day")
+    for number, row in enumerate(bulk_posts(8)):
+        Post.objects.filter(pk=row.pk).update(updated_at=NOW - timedelta(days=number**2 - 2))
+    by_command = history(client, sync)
+    assert by_command == history(client, lambda: None)
+    assert b"<lastmod>2026-05-30</lastmod>" in by_command[0][0][1]
+
+
 @pytest.mark.parametrize("pattern", [None, "/blog/{slug}/"])
 class TestUnusualBatches:
     @pytest.fixture(autouse=True)
@@ -74,6 +125,12 @@ class TestUnusualBatches:
         Post.objects.filter(slug="p0").update(slug="café")
         assert sync() == (2, 0, 0)
         assert crawl(client).paths == blog("caf%C3%A9", "p1")
+
+    def test_a_date_that_is_ignored(self, client):
+        Post.objects.filter(slug="p0").update(updated_at=datetime(1970, 1, 1, tzinfo=UTC))
+        assert sync() == (2, 0, 0)
+        assert not crawl(client)["/blog/p0/"].lastmod
+        assert "implausible" in Entry.objects.get(path="/blog/p0/").problem
 
     def test_a_saved_row(self, client):
         Post.objects.create(slug="saved")

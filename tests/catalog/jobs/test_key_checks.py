@@ -1,5 +1,6 @@
 """What a key check finds for each kind of source, and what a quiet site's requests cost."""
 
+import json
 from datetime import timedelta
 
 import pytest
@@ -10,7 +11,7 @@ from django.utils.translation import get_language
 
 from django_xmlsitemap import ModelProvider, set_rule
 from django_xmlsitemap.models import SitemapFile
-from tests.helpers import blog, bulk_posts, crawl, fetch, post, sync
+from tests.helpers import blog, bulk_posts, crawl, edit, fetch, post, sync
 from tests.testapp.models import Comment, IntegerPage, Post, Review
 from tests.testapp.providers import Posts
 
@@ -76,6 +77,33 @@ def test_a_row_may_leave_in_one_language(client, provide, clock):
     assert fetch(client, file) == {"/en/a/", "/en/b/", "/de/b/"}
 
 
+def test_a_row_that_was_added_to_a_rendered_file_is_checked(client, provide, clock):
+    provide(Posts)
+    post("a")
+    (file,) = crawl(client).files
+    post("b")
+    client.get("/sitemap.xml")
+    Post.objects.filter(slug="b").update(published=False)
+    clock.advance(seconds=61)
+    assert fetch(client, file) == blog("a")
+
+
+def test_a_url_that_passed_to_another_language_is_checked_in_that_one(client, provide, clock):
+    provide(
+        Posts,
+        languages=["en", "de"],
+        content_fields=["body"],
+        get_queryset=lambda self: Post.objects.exclude(title=get_language()),
+        location=lambda self, obj: f"/{obj.slug}/",
+    )
+    row, _ = post("a", title="de"), post("b")
+    crawl(client)
+    edit(row, title="en")
+    (file,) = crawl(client).files
+    assert json.loads(SitemapFile.objects.get().key_runs)["de"][0] == row.pk
+    assert file.paths == {"/a/", "/b/"}
+
+
 def test_the_last_row_of_a_large_file_is_checked(client, provide, configure):
     configure(MAX_URLS=2000, VERIFY_AFTER=timedelta(0))
     provide(Posts, location_pattern="/blog/{slug}/")
@@ -92,8 +120,9 @@ def test_a_check_that_finds_nothing_reads_one_range_and_counts_for_a_minute(clie
     set_rule(page=bulk_posts(4)[1], include=False)
     (file,) = crawl(client).files
     clock.advance(seconds=61)
-    (asked,) = (sql for sql in statements(client, file.path) if "testapp_post" in sql)
-    assert " IN " not in asked
+    made = statements(client, file.path)
+    assert sum("testapp_post" in sql for sql in made) == 1
+    assert not any("source_number" in sql for sql in made)
     clock.advance(seconds=59)
     assert not any("testapp_post" in sql for sql in statements(client, file.path))
     clock.advance(seconds=2)

@@ -43,6 +43,14 @@ def test_the_latest_pages_are_found_in_any_file(client, provide, configure, cloc
     assert locs(client, path) == [f"{SITE}/{n}/" for n in range(100)]
 
 
+def test_dates_that_are_scattered_over_many_files(client, provide, configure, clock):
+    configure(MAX_URLS=10)
+    ages = [n * 37 % 400 for n in range(400)]
+    provide(Pages, pages=[Url(f"/{n}/", lastmod=clock.ago(hours=n)) for n in ages])
+    sync()
+    assert locs(client, "/sitemap.atom") == [f"{SITE}/{n}/" for n in range(100)]
+
+
 def test_dates_in_other_zones_keep_their_order(client, provide, clock):
     dates = ["2026-03-09T20:00-08:00", "2026-03-10T11:00+09:00", "2026-03-10", "2026-03-09T23:00Z"]
     provide(Pages, pages=[Url(f"/{n}/", lastmod=at) for n, at in enumerate(dates)])

@@ -1,19 +1,22 @@
 """Finds entries among millions: filters, search and paging that never count or skip rows."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from django.contrib import admin
 from django.contrib.admin.views.main import PAGE_VAR, ChangeList
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
+from django_xmlsitemap.catalog.entries.counts import UNLISTED
 from django_xmlsitemap.catalog.standing import Cause
 from django_xmlsitemap.catalog.standing.hiding import can_hide
 from django_xmlsitemap.db.bulk import among
 from django_xmlsitemap.editors.inclusion import MOST_AT_ONCE
+from django_xmlsitemap.editors.path_search import path_contains
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import Entry, Section, State
 from django_xmlsitemap.models.entries import superseded
@@ -22,6 +25,9 @@ from django_xmlsitemap.protocol import fields, limits, locations
 from django_xmlsitemap.providers.labels import provider_name
 from django_xmlsitemap.publishing.labels import site_name
 from django_xmlsitemap.sites import get_sites
+
+# So many of the newest entries are looked at first. See `_first_matches`.
+_RECENT = 20_000
 
 
 class EntryFilter(admin.SimpleListFilter):
@@ -81,8 +87,11 @@ class StateFilter(EntryFilter):
 
     def condition(self, value: str) -> Q:
         served = Section.objects.filter(active=True, is_built=True, site__ready=True)
-        listed = Q(state=State.LISTED, section__in=list(served.values_list("pk", flat=True)))
-        return listed if value == "yes" else ~listed
+        ids = list(served.values_list("pk", flat=True))
+        if value == "yes":
+            return Q(state=State.LISTED, section__in=ids)
+        others = Section.objects.exclude(among("pk", ids)).values_list("pk", flat=True)
+        return UNLISTED | Q(section__in=list(others))
 
 
 class ReasonFilter(EntryFilter):
@@ -100,8 +109,8 @@ class ReasonFilter(EntryFilter):
         inactive = Section.objects.filter(active=False).values_list("pk", flat=True)
         retired = Q(section__in=list(inactive))
         if value == HIDDEN:
-            return Q(state=State.EXCLUDED, applied_rules__contains="noindex") & ~retired
-        return retired if value == Cause.RETIRED else Q(state=value) & ~retired
+            return Q(UNLISTED, state=State.EXCLUDED, applied_rules__contains="noindex") & ~retired
+        return retired if value == Cause.RETIRED else Q(UNLISTED, state=value) & ~retired
 
 
 FILTERS = (StateFilter, ReasonFilter, ProviderFilter, SiteFilter)
@@ -127,17 +136,31 @@ def search(entries: QuerySet[Entry], typed: str) -> QuerySet[Entry]:
     titled = Q(title__icontains=fields.parse_title(typed.strip().strip('"')) or typed)
     if not text:
         return entries.filter(titled)
-    return entries.filter(Q(path__icontains=locations.encode(text)) | invalid | titled)
+    return entries.filter(path_contains(locations.encode(text)) | invalid | titled)
 
 
-def _newest(entries: QuerySet[Entry], count: int) -> list[int]:
+def _first_matches(ids: "QuerySet[Entry, int]", count: int) -> list[int]:
+    """Return the highest of some ids that may be rare, reading each entry once at most.
+
+    A database that expects many matches walks back along the ids, which is slow if they are few or
+    old. So only the recent entries are walked. The older matches are all found, and then sorted.
+    """
+    edge = Entry.objects.order_by("-pk").values_list("pk", flat=True)[_RECENT:].first()
+    found = list(ids.filter(pk__gt=edge or 0)[:count])
+    if edge and len(found) < count:
+        older = ids.alias(unindexed=F("pk") + 0).filter(unindexed__lte=edge)
+        found += older.order_by("-unindexed")[: count - len(found)]
+    return found
+
+
+def _newest(entries: QuerySet[Entry], count: int, *, may_be_rare: bool) -> list[int]:
     """Return the first ids of entries that are newest first, leaving out the superseded.
 
     Those are taken out afterwards. With their subquery in a search, PostgreSQL would scan the table
     in one process, and first spend a long time compiling the query.
     """
     ids = entries.values_list("pk", flat=True)
-    found = list(ids[: count * 2])
+    found = _first_matches(ids, count * 2) if may_be_rare else list(ids[: count * 2])
     hidden = Entry.objects.filter(among("pk", found), superseded()).values_list("pk", flat=True)
     kept = sorted(set(found) - set(hidden), reverse=True)
     if len(kept) < count and len(found) == count * 2:
@@ -156,11 +179,15 @@ class EntryList(ChangeList):
         return ["-pk"]
 
     def get_results(self, request: HttpRequest) -> None:
-        counted = page = _newest(self.matching, MOST_AT_ONCE + 1)
+        wants_unlisted = self.params.get("listed") == "no" or self.params.get("reason")
+        newest = partial(_newest, may_be_rare=bool(self.query or wants_unlisted))
+        counted = page = newest(self.matching, MOST_AT_ONCE + 1)
         size = self.list_per_page
         self.first_url = self.next_url = ""
         if PAGE_VAR in request.GET:
-            page = _newest(self.matching.filter(pk__lte=self.page_num), size + 1)
+            page = [pk for pk in counted if pk <= self.page_num]
+            if len(page) <= size and len(counted) > MOST_AT_ONCE:
+                page = newest(self.matching.filter(pk__lte=self.page_num), size + 1)
             self.first_url = self.get_query_string()
         if len(page) > size:
             self.next_url = self.get_query_string({PAGE_VAR: page[size]})

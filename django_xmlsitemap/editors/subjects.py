@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Exists, Model, OuterRef, Q, QuerySet, TextField, Value
 from django.db.models.functions import Cast, Replace
 
+from django_xmlsitemap.catalog.entries.counts import UNLISTED
 from django_xmlsitemap.catalog.rules import Target, target_for
 from django_xmlsitemap.catalog.standing import Standing, forecast, of_rows
 from django_xmlsitemap.catalog.standing.rows import active_sections
@@ -74,7 +75,7 @@ class Subjects:
             drafts = {*map(keys.to_text, unread.values_list("pk", flat=True)[:_MOST_DRAFTS])}
             foreseen = forecast(self.scope, drafts - found)
             found.update(key for key, urls in foreseen.items() if any(u.excluded_by for u in urls))
-        stored = self._has_entry(rows, Q(state=State.EXCLUDED))
+        stored = self._has_entry(rows, Q(UNLISTED, state=State.EXCLUDED))
         return stored | Q(pk__in=keys.to_values(self.model, found))
 
     def _has_entry(self, rows: QuerySet[Any], condition: Q) -> Q:

@@ -144,6 +144,22 @@ def test_a_search_scans_without_a_subquery(editor):
     assert scan.count("SELECT") == 1
 
 
+@pytest.mark.parametrize("recent", [1, 3, 100])
+def test_a_search_pages_through_recent_and_older_entries(editor, monkeypatch, recent):
+    monkeypatch.setattr("django_xmlsitemap.admin.entry_list._RECENT", recent)
+    monkeypatch.setattr("django_xmlsitemap.admin.entry_list.MOST_AT_ONCE", 4)
+    monkeypatch.setattr("django_xmlsitemap.admin.entries.EntryAdmin.list_per_page", 2)
+    for number in range(7):
+        post(f"Match-{number}")
+        sync()
+    seen, links = [], ["?q=mATCH"]
+    while links:
+        page = editor.open(URL + links[0])
+        seen += page.xpath("//td[@class='field-url']/a/text()")
+        links = page.xpath("//a[@rel='next']/@href")
+    assert seen == [f"/blog/Match-{number}/" for number in reversed(range(7))]
+
+
 def test_a_search_goes_on_past_entries_whose_url_has_another(editor, monkeypatch):
     monkeypatch.setattr("django_xmlsitemap.admin.entry_list.MOST_AT_ONCE", 2)
     for _ in range(7):

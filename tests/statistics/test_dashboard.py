@@ -12,7 +12,7 @@ from django.test.utils import CaptureQueriesContext
 
 from django_xmlsitemap import Provider, set_rule
 from django_xmlsitemap.db.leases import LeaseLock
-from django_xmlsitemap.models import NotifierState, Rule, StoredUrl
+from django_xmlsitemap.models import NotifierState, Rule, Section, StoredUrl
 from django_xmlsitemap.sets.store import add_urls
 from tests.helpers import SITE, bulk_posts, command, crawl, post, unhealthy_status
 from tests.notifiers.standin import SILENCE, Reply, StandIn
@@ -261,6 +261,18 @@ def test_the_figures_are_those_that_are_served(built, client, editor, configure,
     check(3)
     StoredUrl.objects.all().delete()
     check(2)
+
+
+def test_a_large_site_gets_its_changes_but_no_routine_checks(db, client, clock, editor, provide):
+    provide(Posts)
+    post("a")
+    crawl(client)
+    Section.objects.update(read_seconds=60)
+    clock.advance(minutes=30)
+    post("b")
+    before = Section.objects.get(provider="posts").scanned_at
+    assert rows(editor.open(URL), "urls")[0] == "Listed 2"
+    assert Section.objects.get(provider="posts").scanned_at == before
 
 
 def test_an_empty_map_is_put_down_to_its_cause(built, editor):

@@ -12,13 +12,14 @@ from django.utils.translation import gettext as _
 
 from django_xmlsitemap import health
 from django_xmlsitemap.admin.dashboard import charts, google
+from django_xmlsitemap.catalog.jobs import turns
 from django_xmlsitemap.catalog.jobs.configuration import maps
-from django_xmlsitemap.catalog.jobs.scheduler import JobKind, busy_sites
+from django_xmlsitemap.catalog.jobs.scheduler import JobKind, busy_sites, catch_up
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.connections import short_busy_timeout
 from django_xmlsitemap.exceptions import SitemapError
 from django_xmlsitemap.health.report import site_report
-from django_xmlsitemap.models import State
+from django_xmlsitemap.models import Section, State
 from django_xmlsitemap.notifiers.backends.indexnow import is_key_unchecked
 from django_xmlsitemap.providers.labels import provider_name
 from django_xmlsitemap.publishing.documents import ready_map
@@ -105,11 +106,19 @@ def all_sites(sites: Sites, query: QueryDict) -> dict[str, Any]:
 
 
 def _catch_up(sites: Iterable[Site]) -> None:
-    """Do what a fetch of the index would, briefly and without waiting. The rest shows as behind."""
+    """Do what a fetch of the index would, briefly and without waiting. The rest shows as behind.
+
+    A large site only gets its waiting changes. A moment's routine checking would cover too few of
+    its pages to make the figures any truer.
+    """
     budget = Budget.for_request(_CATCH_UP_SECONDS, waits=False)
     for site in sites:
+        built = Section.objects.filter(site__name=site.name, site__ready=True, active=True)
         with suppress(SitemapError, OperationalError), short_busy_timeout():
-            ready_map(site, budget)
+            if any(section.is_built and turns.is_long(section) for section in built):
+                catch_up(site, budget, JobKind.CHANGES)
+            else:
+                ready_map(site, budget)
         if budget.spent:
             break
 

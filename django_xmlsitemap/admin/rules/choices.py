@@ -11,6 +11,7 @@ from django.utils.encoding import iri_to_uri
 from django.utils.text import capfirst
 
 from django_xmlsitemap.catalog.entries.rulebook import page_scope
+from django_xmlsitemap.editors.path_search import path_contains
 from django_xmlsitemap.editors.permissions import admin_of, model_named, permitted, viewable
 from django_xmlsitemap.editors.rule_names import row_name
 from django_xmlsitemap.models import Entry, State
@@ -108,10 +109,10 @@ def pages(site: AdminSite, request: HttpRequest, text: str) -> dict[str, Any]:
     """Return some known URLs whose paths contain the text, of pages that the user may view."""
     sites = get_sites()
     entries = Entry.objects.filter(
+        path_contains(iri_to_uri(text)),
         state__in=[State.LISTED, State.EXCLUDED, State.HELD],
         section__active=True,
         section__provider__in=[provider.name for provider in registry.providers()],
-        path__icontains=iri_to_uri(text),
     )
     columns = ("section__site__name", "path", "section__provider", "source_key")
     found = list(entries.values_list(*columns)[:_MOST_TRIED])

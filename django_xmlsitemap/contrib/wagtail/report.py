@@ -28,6 +28,7 @@ from django_xmlsitemap.catalog.standing.rows import active_sections
 from django_xmlsitemap.contrib.wagtail import tree
 from django_xmlsitemap.editors import answers, inclusion
 from django_xmlsitemap.editors.automatic import hint_text
+from django_xmlsitemap.editors.path_search import path_contains
 from django_xmlsitemap.editors.permissions import may_change_rules
 from django_xmlsitemap.editors.rule_names import name_rules
 from django_xmlsitemap.editors.subjects import Subjects
@@ -170,7 +171,7 @@ def _at_address(text: str) -> list[Any]:
     if not text:
         return []
     entries = Entry.objects.filter(
-        section__in=active_sections(subjects.scope), path__icontains=iri_to_uri(text)
+        path_contains(iri_to_uri(text)), section__in=active_sections(subjects.scope)
     ).exclude(state=State.GONE)
     found: list[Any] = list(entries.values_list("source_key", flat=True)[:_MOST_FOUND])
     with suppress(NotReadyError):

@@ -20,8 +20,6 @@ from django_xmlsitemap.sites import get_sites
 _WAIT_FOR_EXPORT = 30
 # In seconds. Google is slow to inspect a URL, and the next run goes on.
 _READ_BACK_FOR = 240
-# Up to this many, it is as quick to visit each site.
-_FEW_SITES = 3
 
 
 def update(kinds: JobKind, budget: Budget) -> None:
@@ -31,13 +29,12 @@ def update(kinds: JobKind, budget: Budget) -> None:
         turns.note_worker()
     if JobKind.KEYS in kinds:
         check_files(sites, budget)
-    busy = busy_sites(sites, kinds)
-    if JobKind.CHANGES in kinds and len(busy) > _FEW_SITES and not budget.spent:
+    first = other_sites.first_to_apply(sites) if JobKind.CHANGES in kinds else None
+    if first and not budget.spent:
         # The first site leaves a copy of each change for the others, and few of them have the page.
-        catch_up(busy.pop(0), budget, kinds)
-        if other_sites.drop_unrelated_changes(sites, budget):
-            busy = busy_sites(busy, kinds)
-    for site in busy:
+        catch_up(first, budget, kinds)
+        other_sites.drop_unrelated_changes(sites, budget)
+    for site in busy_sites([site for site in sites if site is not first], kinds):
         if budget.spent:
             break
         catch_up(site, budget, kinds)

@@ -13,7 +13,7 @@ from django_xmlsitemap.catalog.readers.base import Reader
 from django_xmlsitemap.catalog.readers.columns import model_reader
 from django_xmlsitemap.catalog.readers.model import ModelReader
 from django_xmlsitemap.db.budget import Budget
-from django_xmlsitemap.db.bulk import among
+from django_xmlsitemap.db.bulk import among, new
 from django_xmlsitemap.db.connections import update_if_free
 from django_xmlsitemap.db.locks import locked, tie
 from django_xmlsitemap.db.prepared import Prepared
@@ -49,17 +49,17 @@ def record_writes(keys: Mapping[int, Iterable[str]]) -> None:
     """Under the lock, do `SectionContext.record_write` for many sections, given by their ids."""
     sections = Section.objects.filter(among("pk", keys))
     sections.update(version=F("version") + 1)
-    _log_writes({section: keys[section.pk] for section in sections.only("version")})
+    _log_writes([(pk, version, keys[pk]) for pk, version in sections.values_list("pk", "version")])
 
 
-def _log_writes(written: Mapping[Section, Iterable[str]]) -> None:
+def _log_writes(written: list[tuple[int, int, Iterable[str]]]) -> None:
     RecentWrite.objects.bulk_create(
-        RecentWrite(section=section, version=section.version, keys=list(keys))
-        for section, keys in written.items()
+        new(RecentWrite, section_id=pk, version=version, keys=list(keys))
+        for pk, version, keys in written
     )
-    for section in written:
-        if not section.version % _WRITES_KEPT:
-            section.recent_writes.filter(version__lte=section.version - _WRITES_KEPT).delete()
+    for pk, version, _ in written:
+        if not version % _WRITES_KEPT:
+            RecentWrite.objects.filter(section_id=pk, version__lte=version - _WRITES_KEPT).delete()
 
 
 @dataclass
@@ -168,7 +168,7 @@ class SectionContext:
     def record_write(self, keys: Iterable[str]) -> None:
         """Under the lock, overtake the reads of these rows that are under way."""
         self.invalidate_reads()
-        _log_writes({self.section: keys})
+        _log_writes([(self.section.pk, self.section.version, keys)])
 
     def invalidate_reads(self) -> None:
         """Under the lock, overtake every read that is under way."""

@@ -104,7 +104,8 @@ def file(
     **kwargs: Any,
 ) -> HttpResponseBase | None:
     """Serve one file of the index as XML, packed XML or text."""
-    edition = documents.file(site, provider, number, Budget.for_request())
+    with_body = not responses.is_conditional(request)
+    edition = documents.file(site, provider, number, Budget.for_request(), with_body=with_body)
     if edition is None and registry.is_replaced(f"{provider}-{file_label(number)}"):
         return HttpResponsePermanentRedirect(site.index_url)
     if edition is None and number == NEWS:

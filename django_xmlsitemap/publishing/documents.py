@@ -86,6 +86,7 @@ _UNRENDERED: dict[type, Prepared[Document]] = {
     model: _unrendered(model) for model in (SiteMap, SitemapFile)
 }
 _file_with_state = Prepared(SitemapFile, _with_state)
+_file_with_body = Prepared(SitemapFile, lambda **which: _with_state(**which).defer(None))
 _sections_with_map = Prepared(Section, _with_map)
 _file = Prepared(SitemapFile, lambda pk: files_without_bodies().filter(pk=pk))
 
@@ -183,14 +184,20 @@ def sections(site: Site, budget: Budget) -> list[Section]:
     return is_built
 
 
-def file(site: Site, provider: str, number: int, budget: Budget) -> Edition | None:
-    """Return a file with no withdrawn page in it, or None if there is no such file."""
-    found = _file_with_state(site=site.name, provider=provider, number=number)
+def file(
+    site: Site, provider: str, number: int, budget: Budget, *, with_body: bool = False
+) -> Edition | None:
+    """Return a file with no withdrawn page in it, or None if there is no such file.
+
+    `with_body` saves a query for a caller that will surely `complete` the edition.
+    """
+    load = _file_with_body if with_body else _file_with_state
+    found = load(site=site.name, provider=provider, number=number)
     if not found and number == NEWS:
         # A crawler that was given this address need not fetch the index, and a first article
         # may be waiting.
         sections(site, budget)
-        found = _file_with_state(site=site.name, provider=provider, number=number)
+        found = load(site=site.name, provider=provider, number=number)
     if not found:
         return None
     stored: Any = _checked(site, provider, found[0], budget)
@@ -278,7 +285,9 @@ def _edition(
 ) -> Edition | None:
     lastmod = getattr(document, "lastmod", None)
     if document.rendered_version == document.version:
-        current = Edition(document.etag, document.modified_at, document, lastmod=lastmod)
+        loaded = bytes(vars(document).get("body", b""))
+        unread = None if loaded else document
+        current = Edition(document.etag, document.modified_at, unread, loaded, lastmod)
         return current if document.etag else None
     body, key_runs = render()
     etag = sha1(body, usedforsecurity=False).hexdigest() if body else ""

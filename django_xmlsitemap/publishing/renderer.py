@@ -66,7 +66,7 @@ def urlset(site: Site, file: SitemapFile, name: str) -> tuple[bytes | None, str]
         listed = listed_targets(Entry.objects.filter(file_id=file.pk))
     links = hubs.embedded_links(site, name)
     body = xml.urlset([links, *elements(site, rows, listed, news=file.is_news)])
-    runs = key_runs.pack(key_runs.by_language(row[:2] for row in found))
+    runs = key_runs.pack(row[:2] for row in found)
     return xml.styled(body, settings.MAX_BYTES), runs
 
 

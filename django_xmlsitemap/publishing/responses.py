@@ -67,6 +67,11 @@ def accepts_gzip(request: HttpRequest) -> bool:
     return bool(_GZIP.search(request.META.get("HTTP_ACCEPT_ENCODING", "")))
 
 
+def is_conditional(request: HttpRequest) -> bool:
+    """Say whether the answer may be a 304."""
+    return "HTTP_IF_NONE_MATCH" in request.META or "HTTP_IF_MODIFIED_SINCE" in request.META
+
+
 def _last_modified(edition: Edition) -> int | None:
     at = edition.modified_at
     return int(at.timestamp()) if at and at <= now() else None

@@ -1,41 +1,57 @@
-"""A file's keys in a few characters, so that a key check need not read its entries.
+"""A file's integer keys in a few characters, so that a key check need not read its entries.
 
 A build fills files in the order of the keys, so a file usually holds nearly all the keys of one
 range. `{"en": [1, 1002, 7, 500]}` stands for its English entries: 1 to 1002, without 7 and 500.
+The check then only asks the database to count those rows. PostgreSQL spends about ten times as
+long on a key in a list as on one in a range.
 """
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-# By language, the `source_number` of some entries.
-Numbers = dict[str, set[int]]
-# Keys that are further apart than this, on average, are not written down.
-_SPARSEST = 4
+from django.db.models import Q
 
+from django_xmlsitemap.db.bulk import BATCH, among
 
-def by_language(pairs: Iterable[tuple[int, str]]) -> Numbers:
-    """Group pairs of a source number and a language."""
-    numbers: Numbers = defaultdict(set)
-    for number, language in pairs:
-        numbers[language].add(number)
-    return numbers
+# Each entry's `source_number` and language.
+Pairs = Iterable[tuple[int, str]]
+# A language, some of the provider's rows, and how many keys those are.
+Selection = tuple[str, Q, int]
 
 
-def pack(numbers: Numbers) -> str:
-    """Return the text of some numbers, or "" if they are too scattered."""
+def pack(pairs: Pairs) -> str:
+    """Return the text of some entries' keys, or "" if they have more gaps than keys."""
     runs = {}
-    for language, found in numbers.items():
+    for language, found in _by_language(pairs).items():
         low, high = min(found), max(found)
-        if high - low >= _SPARSEST * len(found):
+        if high - low >= 2 * len(found):
             return ""
         runs[language] = [low, high, *sorted(set(range(low, high)) - found)]
     return json.dumps(runs, separators=(",", ":"))
 
 
-def unpack(text: str) -> Numbers:
-    """Return the numbers that `pack` was given."""
-    return {
-        language: set(range(low, high + 1)).difference(gaps)
-        for language, (low, high, *gaps) in json.loads(text).items()
-    }
+def select_packed(text: str) -> Iterator[Selection]:
+    """Select the rows whose keys `pack` was given."""
+    for language, (low, high, *gaps) in json.loads(text).items():
+        rows = Q(pk__gte=low, pk__lte=high)
+        yield language, rows & ~among("pk", gaps) if gaps else rows, high - low + 1 - len(gaps)
+
+
+def select(pairs: Pairs) -> Iterator[Selection]:
+    """Select the rows of some entries, however scattered."""
+    for language, found in _by_language(pairs).items():
+        numbers = sorted(found)
+        for at in range(0, len(numbers), BATCH):
+            batch = numbers[at : at + BATCH]
+            if text := pack((number, language) for number in batch):
+                yield from select_packed(text)
+            else:
+                yield language, among("pk", batch), len(batch)
+
+
+def _by_language(pairs: Pairs) -> dict[str, set[int]]:
+    numbers = defaultdict(set)
+    for number, language in pairs:
+        numbers[language].add(number)
+    return numbers

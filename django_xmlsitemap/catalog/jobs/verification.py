@@ -16,7 +16,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any
+from typing import Any, cast
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
@@ -24,13 +24,16 @@ from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries import key_runs
 from django_xmlsitemap.catalog.jobs import maintenance, pending_changes, plain_sync, turns
 from django_xmlsitemap.catalog.jobs.configuration import configure
+from django_xmlsitemap.catalog.readers.isolation import CleanThread
+from django_xmlsitemap.catalog.readers.model import ModelReader
 from django_xmlsitemap.conf import settings
-from django_xmlsitemap.db.bulk import BATCH
 from django_xmlsitemap.db.connections import update_if_free
 from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import NotReadyError, ProviderError
 from django_xmlsitemap.models import Entry, Link, PendingChange, Section, SitemapFile, State
 from django_xmlsitemap.models.base import now
+from django_xmlsitemap.providers.base import ModelProvider
+from django_xmlsitemap.providers.keys import is_integer
 from django_xmlsitemap.sites import get_sites
 
 _aged = Prepared(
@@ -89,7 +92,7 @@ def passes_key_check(context: SectionContext, file: SitemapFile) -> bool:
 
 def _hidden_in(context: SectionContext, file: SitemapFile) -> list[str]:
     """Return the keys of a file's rows that have left the queryset."""
-    if context.model_reader.has_integer_keys and _has_all_numbers(context, file):
+    if _has_all_numbers(context, file):
         return []
     return pending_changes.hidden(context, _keys.tuples(pk=file.pk))
 
@@ -99,16 +102,23 @@ def _has_all_numbers(context: SectionContext, file: SitemapFile) -> bool:
 
     False proves nothing: a negative or very long key is not its own number.
     """
-    reader = context.model_reader
+    provider = cast("type[ModelProvider]", context.provider)
+    if not is_integer(provider.model):
+        return False
     if file.rendered_version == file.version and (runs := vars(file).get("key_runs")):
-        found = key_runs.unpack(runs)
+        selections = [*key_runs.select_packed(runs)]
     else:
-        found = key_runs.by_language(_numbers.tuples(pk=file.pk))
-    return all(
-        language in reader.languages and reader.has_all(language, numbers[at : at + BATCH])
-        for language, numbers in ((language, sorted(each)) for language, each in found.items())
-        for at in range(0, len(numbers), BATCH)
-    )
+        selections = [*key_runs.select(_numbers.tuples(pk=file.pk))]
+
+    def check() -> bool:
+        reader = ModelReader(provider, context.site)
+        return all(
+            language in reader.languages and reader.count(language, rows) == count
+            for language, rows, count in selections
+        )
+
+    # The whole check in one call, since each costs a switch of threads.
+    return CleanThread().call(check) if context.budget.is_request else check()
 
 
 def _note_check(file: SitemapFile, began: datetime) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db import Error as DatabaseError
 from django.db import router
-from django.db.models import Prefetch, Q, QuerySet, prefetch_related_objects
+from django.db.models import Count, Prefetch, Q, QuerySet, prefetch_related_objects
 from django.utils import translation
 
 from django_xmlsitemap.catalog.readers.base import Reader, evaluated, isolated
@@ -35,9 +35,6 @@ from django_xmlsitemap.sites import Site
 
 # A row as loaded under each language in which it is visible.
 Versions = dict[str, Any]
-# A range of keys is read in place of a list that is up to this many times shorter. PostgreSQL
-# spends about ten times as long on a key in a list as on one in a range.
-_WIDEST_RANGE = 4
 
 
 class ModelReader(Reader):
@@ -142,14 +139,11 @@ class ModelReader(Reader):
         return found
 
     @isolated
-    def has_all(self, language: str, wanted: Collection[int]) -> bool:
-        """Say whether all of these integer keys are in the queryset now."""
-        low, high = min(wanted), max(wanted)
-        is_dense = high - low < _WIDEST_RANGE * len(wanted)
-        having = Q(pk__gte=low, pk__lte=high) if is_dense else among("pk", wanted)
+    def count(self, language: str, having: Q) -> int:
+        """Count the selected rows that are in the queryset now. A join may repeat them."""
         with self.running(language):
-            rows = self._visible().filter(having).order_by().prefetch_related(None)
-            return not set(wanted).difference(rows.values_list("pk", flat=True))
+            rows = self._visible().filter(having).order_by().values("pk")
+            return int(rows.aggregate(rows=Count("pk", distinct=True))["rows"])
 
     @isolated
     def reached_by(self, via: str, far_keys: Sequence[str], limit: int) -> list[str]:

@@ -7,7 +7,6 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from django_xmlsitemap import set_rule
-from django_xmlsitemap.models import EntryCount
 from tests.helpers import bulk_posts, command, crawl, edit, post, sync
 from tests.testapp.providers import Posts
 
@@ -39,14 +38,3 @@ def test_an_edit_that_changes_no_total_writes_none(provide, client):
     with CaptureQueriesContext(connection) as queries:
         assert crawl(client).paths == {"/blog/b/"}
     assert not [query for query in queries if "entrycount" in query["sql"]]
-
-
-@pytest.mark.django_db(transaction=True)
-def test_a_sync_repairs_what_an_older_release_did_not_count(provide):
-    provide(Posts)
-    post("a")
-    set_rule(page=post("out"), include=False)
-    sync()
-    EntryCount.objects.filter(name="excluded").update(name="held", total=5)
-    sync()
-    assert urls() == {"listed": 1, "excluded": 1}

@@ -9,17 +9,12 @@ Whoever inserts, changes or deletes entries calls `add` in the same transaction.
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
-from functools import partial
 
-from django.db import OperationalError, transaction
 from django.db.models import BooleanField, Count, ExpressionWrapper, Q, QuerySet, Sum
 
-from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries.rulebook import rule_decisions
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.connections import connection
-from django_xmlsitemap.exceptions import NotReadyError
 from django_xmlsitemap.models import Entry, EntryCount, Section, State
 
 # Two more totals: the site's entries that have a problem, and those of them that are still listed.
@@ -76,29 +71,8 @@ def delete_entries(section_id: int, entries: Collection[Entry]) -> None:
     add(section_id, {kind: -n for kind, n in Counter(map(kind_of, entries)).items()})
 
 
-def repair_afterwards(context: SectionContext) -> None:
-    """Check a section's totals once the lock is released, since that reads all its entries.
-
-    They can only be wrong if an older release, which keeps none, wrote entries during a deploy.
-    """
-    transaction.on_commit(partial(_repair, context), using=connection().alias)
-
-
-def _repair(context: SectionContext) -> None:
-    section = context.section
-    stored = EntryCount.objects.filter(section=section)
-    # If the lock cannot be had, the next sync tries again.
-    with suppress(NotReadyError, OperationalError):
-        # A write between these two reads only causes a needless recount.
-        if count(context.entries) != dict(stored.values_list("name", "total")):
-            with context.locked():
-                stored.delete()
-                totals = count(context.entries).items()
-                bulk.insert([EntryCount(section=section, name=n, total=t) for n, t in totals])
-
-
 def count(entries: QuerySet[Entry]) -> dict[str, int]:
-    """Work out the totals of some entries by reading them all."""
+    """Work out the totals of some entries by reading them all, as the migration does."""
     has_problem = ExpressionWrapper(~Q(problem=""), BooleanField())
     groups = entries.values_list("state", "applied_rules", has_problem).annotate(Count("pk"))
     return _totals({row[:3]: row[3] for row in groups.order_by()})

@@ -18,7 +18,7 @@ from functools import partial
 from typing import Any
 
 from django_xmlsitemap.catalog.context import EVERY_ROW, SectionContext
-from django_xmlsitemap.catalog.entries import counts, purges
+from django_xmlsitemap.catalog.entries import purges
 from django_xmlsitemap.catalog.entries.duplicates import queue_reread
 from django_xmlsitemap.catalog.entries.files import expire_indexes
 from django_xmlsitemap.catalog.entries.writer import rank_latest
@@ -208,5 +208,3 @@ def finish_sync(context: SectionContext) -> None:
         if any(registry.outranks(section.provider, name) for name in names):
             duplicates = context.entries.filter(state=State.DUPLICATE).select_related("section")
             queue_reread(context.site.name, duplicates)
-    else:
-        counts.repair_afterwards(context)

@@ -1,6 +1,6 @@
 """Reads and writes many rows without the ORM's cost for each value."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache
 from operator import itemgetter
 from typing import Any, TypeVar
@@ -28,6 +28,20 @@ def among(field: str, numbers: Collection[int]) -> Q:
     if high - low + 1 == len(distinct):
         return Q(**{f"{field}__gte": low, f"{field}__lte": high})
     return Q(**{f"{field}__in": RawSQL(",".join(map("{:d}".format, distinct)), ())})
+
+
+def existing(model: type[Table], field: str, numbers: Collection[int]) -> set[int]:
+    """Return those of thousands of numbers that an indexed column has."""
+    if (database := connection()).vendor != "postgresql":
+        return set(model.objects.filter(among(field, numbers)).values_list(field, flat=True))
+    # In a list, each would be parsed and planned for, which takes longer than to look it up.
+    with database.cursor() as cursor:
+        cursor.execute(
+            f"SELECT {field} FROM {model._meta.db_table} "
+            f"WHERE {field} = ANY ((SELECT %s::bigint[])::bigint[])",
+            ["{" + ",".join(map(repr, sorted(numbers))) + "}"],
+        )
+        return {number for (number,) in cursor.fetchall()}
 
 
 def stream(rows: QuerySet[Any], *columns: str, by: str) -> Iterator[tuple[Any, ...]]:
@@ -66,17 +80,27 @@ def insert(rows: Sequence[Table]) -> None:
         insert_columns(model, {}, **{name: map(itemgetter(name), values) for name in names})
 
 
-def insert_columns(model: type[Table], same: dict[str, Any], **columns: Iterable[Any]) -> None:
-    """Insert new rows that are given by column. `same` has the values that all of them share."""
+def insert_columns(
+    model: type[Table],
+    same: dict[str, Any],
+    meanwhile: Callable[[], object] = lambda: None,
+    /,
+    **columns: Iterable[Any],
+) -> None:
+    """Insert new rows that are given by column. `same` has the values that all of them share.
+
+    `meanwhile` is work to do while the server stores them. It must make no query.
+    """
     database = connection()
     if postgres_copy.is_available(database):
         rest = {n: v for n, v in (_defaults(model) | same).items() if n not in ("id", *columns)}
         given = {name: value for name, value in rest.items() if value is not None}
-        postgres_copy.copy(database, model._meta.db_table, given, columns)
+        postgres_copy.copy(database, model._meta.db_table, given, columns, meanwhile)
     else:
         rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
         for batch in _statements(new(model, **same, **row) for row in rows):
             model.objects.bulk_create(batch)
+        meanwhile()
 
 
 def _statements(rows: Iterable[T]) -> Iterator[list[T]]:

@@ -1,6 +1,6 @@
 """Inserts rows with PostgreSQL's COPY, which is several times faster than INSERT."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import islice
 from typing import Any
@@ -20,12 +20,16 @@ def is_available(database: Any) -> bool:
 
 
 def copy(
-    database: Any, table: str, same: Mapping[str, Any], columns: Mapping[str, Iterable[Any]]
+    database: Any,
+    table: str,
+    same: Mapping[str, Any],
+    columns: Mapping[str, Iterable[Any]],
+    meanwhile: Callable[[], object],
 ) -> None:
     """Insert rows of text, numbers and aware times. `same` has the values that all rows share."""
     quote = database.ops.quote_name
     sql = f"COPY {quote(table)} ({', '.join(map(quote, [*columns, *same]))}) FROM STDIN"
-    chunks = _Chunks(same.values(), columns.values())
+    chunks = _Chunks(same.values(), columns.values(), meanwhile)
     with database.cursor() as cursor, database.wrap_database_errors:
         if hasattr(cursor.cursor, "copy_expert"):  # psycopg2
             cursor.copy_expert(sql, chunks)
@@ -38,13 +42,18 @@ def copy(
 class _Chunks:
     """Rows as text, a few at a time, so that the server works while the next are written."""
 
-    def __init__(self, same: Iterable[Any], columns: Iterable[Iterable[Any]]) -> None:
+    def __init__(
+        self, same: Iterable[Any], columns: Iterable[Iterable[Any]], at_end: Callable[[], object]
+    ) -> None:
+        self._at_end = at_end
         self._end = "".join(f"\t{text}" for value in same for text in _texts([value])) + "\n"
         self._columns = [*map(iter, columns)]
 
     def read(self, size: int = -1) -> str:
         texts = (_texts([*islice(column, _ROWS_PER_CHUNK)]) for column in self._columns)
-        return self._end.join([*map("\t".join, zip(*texts, strict=True)), ""])
+        if not (text := self._end.join([*map("\t".join, zip(*texts, strict=True)), ""])):
+            self._at_end()
+        return text
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.read, "")

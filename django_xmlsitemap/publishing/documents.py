@@ -3,7 +3,7 @@
 import gzip
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from hashlib import sha1
 from typing import Any
 
@@ -12,6 +12,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.catalog.context import SectionContext, load_section
 from django_xmlsitemap.catalog.entries.files import FileAllocator, files_without_bodies
+from django_xmlsitemap.catalog.entries.rendering import pack, stored_as
 from django_xmlsitemap.catalog.jobs import maintenance, pending_changes, scheduler, verification
 from django_xmlsitemap.catalog.jobs.configuration import (
     configuration,
@@ -32,7 +33,6 @@ from django_xmlsitemap.providers.base import ModelProvider
 from django_xmlsitemap.publishing import renderer
 from django_xmlsitemap.sites import Site, get_sites
 
-_SECOND = timedelta(seconds=1)
 _MAP_COLUMNS = ("configuration", "ready", "version", "rendered_version", "etag", "modified_at")
 
 
@@ -124,11 +124,6 @@ class Edition:
     def xml(self) -> bytes:
         """The body of a complete edition."""
         return gzip.decompress(self.packed)
-
-
-def pack(body: bytes) -> bytes:
-    """Gzip a body, to the same bytes at any time."""
-    return gzip.compress(body, compresslevel=6, mtime=0)
 
 
 def ready_map(site: Site, budget: Budget) -> SiteMap:
@@ -229,9 +224,8 @@ def _checked(site: Site, provider: str, stored: SitemapFile, budget: Budget) -> 
         if not verification.is_due(stored):
             return stored
         context = SectionContext(site, Section(pk=stored.section_id, provider=provider), budget)
-        before = stored.verified_at
         if verification.passes_key_check(context, stored):
-            return _reload(stored) if stored.verified_at == before else stored
+            return stored
     return _verify(site, stored, budget)
 
 
@@ -290,16 +284,12 @@ def _edition(
         current = Edition(document.etag, document.modified_at, unread, loaded, lastmod)
         return current if document.etag else None
     body, key_runs = render()
-    etag = sha1(body, usedforsecurity=False).hexdigest() if body else ""
-    packed = pack(body) if body else b""
-    values: dict[str, Any] = {
-        "rendered_version": document.version,
-        "modified_at": document.modified_at,
-    }
+    stored = stored_as(document, body)
+    values: dict[str, Any] = {"rendered_version": document.version} | (
+        {} if stored["etag"] == document.etag else stored
+    )
     if key_runs is not None:
         values["key_runs"] = key_runs
-    if etag != document.etag:
-        values.update(etag=etag, body=packed, modified_at=_next_second(document.modified_at))
     # If another process has stored its rendering or is writing, ours is as good but has no date.
     # Nor may we store it if a process with other settings has had its turn meanwhile.
     won = _UNRENDERED[type(document)].update_if_free(
@@ -309,13 +299,5 @@ def _edition(
         site=site.name,
         configured=configuration(site),
     )
-    modified_at = values["modified_at"] if won else None
-    return Edition(etag, modified_at, None, packed, lastmod) if body else None
-
-
-def _next_second(previous: datetime | None) -> datetime:
-    """Return a Last-Modified that no other body was sent with. One in the future is not sent."""
-    second = now().replace(microsecond=0)
-    if previous is None or previous < second:
-        return second
-    return previous + _SECOND if previous == second else previous
+    modified_at = stored["modified_at"] if won else None
+    return Edition(stored["etag"], modified_at, None, stored["body"], lastmod) if body else None

@@ -1,26 +1,22 @@
 """Writes the XML of files and indexes from what is stored. No provider code runs here."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container
 
 from django.db.models import QuerySet
 
-from django_xmlsitemap.catalog import hubs
-from django_xmlsitemap.catalog.entries import key_runs
-from django_xmlsitemap.catalog.readers import extensions
-from django_xmlsitemap.conf import settings
+from django_xmlsitemap.catalog.entries import key_runs, rendering
 from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.models import Entry, Link, SitemapFile, State
 from django_xmlsitemap.models.maps import file_stem
 from django_xmlsitemap.protocol import limits, xml
 from django_xmlsitemap.sites import Site
 
-COLUMNS = ("path", "lastmod", "changefreq", "priority", "extensions")
 _entries_in = Prepared(
     Entry,
     lambda pk: (
         Entry.objects.filter(file_id=pk)
         .order_by("pk")
-        .values_list("source_number", "language", *COLUMNS)
+        .values_list("source_number", "language", *rendering.COLUMNS)
     ),
 )
 
@@ -64,10 +60,8 @@ def urlset(site: Site, file: SitemapFile, name: str) -> tuple[bytes | None, str]
     listed: Container[int] = ()
     if any(row[-1].startswith('{"links"') for row in rows):
         listed = listed_targets(Entry.objects.filter(file_id=file.pk))
-    links = hubs.embedded_links(site, name)
-    body = xml.urlset([links, *elements(site, rows, listed, news=file.is_news)])
-    runs = key_runs.pack(row[:2] for row in found)
-    return xml.styled(body, settings.MAX_BYTES), runs
+    body = rendering.urlset(site, name, rows, listed, news=file.is_news)
+    return body, key_runs.pack(row[:2] for row in found)
 
 
 def listed_targets(entries: QuerySet[Entry]) -> set[int]:
@@ -75,24 +69,3 @@ def listed_targets(entries: QuerySet[Entry]) -> set[int]:
     links = Link.objects.filter(source__in=entries.values("url_hash"))
     targets = Entry.objects.filter(url_hash__in=links.values("target"), state=State.LISTED)
     return set(targets.filter(section__active=True).values_list("url_hash", flat=True))
-
-
-def elements(
-    site: Site,
-    rows: Iterable[tuple[str, str, str, float | None, str]],
-    listed: Container[int],
-    *,
-    news: bool = False,
-) -> list[str]:
-    """Return a `url` element for each row of COLUMNS."""
-    origin, with_changefreq, with_priority = site.origin, settings.CHANGEFREQ, settings.PRIORITY
-    return [
-        xml.url_element(
-            origin + path,
-            lastmod,
-            changefreq if with_changefreq else "",
-            priority if with_priority else None,
-            stored and extensions.render(stored, origin + path, listed, news=news),
-        )
-        for path, lastmod, changefreq, priority, stored in rows
-    ]

@@ -10,9 +10,10 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.cache import get_conditional_response
 from django.utils.http import http_date
 
+from django_xmlsitemap.catalog.entries.rendering import pack
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.models.base import now
-from django_xmlsitemap.publishing.documents import Edition, pack
+from django_xmlsitemap.publishing.documents import Edition
 
 XML = "application/xml; charset=utf-8"
 TEXT = "text/plain; charset=utf-8"

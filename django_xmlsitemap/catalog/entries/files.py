@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
+from typing import Any
 
 from django.db.models import F, QuerySet, Sum
 
@@ -70,6 +71,9 @@ class FileAllocator:
         self._announced: set[int] = set()
         self._unverified: set[int] = set()
         self._former: set[str] = set()
+        # The files that this batch made, and for some the columns that store their XML.
+        self.created: list[SitemapFile] = []
+        self.renderings: dict[int, dict[str, Any]] = {}
 
     def load(self, ids: Iterable[int | None]) -> None:
         """Fetch the files that the batch's entries are in."""
@@ -141,9 +145,6 @@ class FileAllocator:
         file = self.newest
         if file is None or not self.fits(file, 1, size):
             self.section.last_file_number += 1
-            Section.objects.filter(pk=self.section.pk).update(
-                last_file_number=self.section.last_file_number
-            )
             file = self.newest = self._create(self.section.last_file_number)
         return file
 
@@ -164,6 +165,7 @@ class FileAllocator:
             resync_completed=self.section.resync_requested,
         )
         self.loaded[file.pk] = file
+        self.created.append(file)
         return file
 
     def touch(self, file: SitemapFile) -> None:
@@ -186,6 +188,9 @@ class FileAllocator:
         """Store the files, and delete the ordinary ones that are empty."""
         self.load(int(former.partition("@")[0]) for former in self._former)
         self._announced |= {pk for pk, f in self.loaded.items() if _edition(f) in self._former}
+        if self.created:
+            number = self.section.last_file_number
+            Section.objects.filter(pk=self.section.pk).update(last_file_number=number)
         changed = self._touched | self._announced
         purges.note(self.site, self.section, (self.loaded[pk].number for pk in changed))
         empty = [pk for pk in self._touched if not self.loaded[pk].url_count]
@@ -201,6 +206,7 @@ class FileAllocator:
                 has_links=file.has_links,
                 newest_lastmod=file.newest_lastmod,
                 version=F("version") + 1,
+                **self.renderings.get(pk, {}),
                 **({"verified_at": None, "resync_completed": 0} if pk in self._unverified else {}),
             )
         if gone:

@@ -6,12 +6,14 @@ that function. Its neighbours are not.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
-from itertools import compress, repeat
+from functools import partial
+from itertools import compress, groupby, repeat
+from operator import itemgetter
 
 from django_xmlsitemap.catalog.context import SectionContext
-from django_xmlsitemap.catalog.entries import counts
+from django_xmlsitemap.catalog.entries import counts, key_runs, rendering
 from django_xmlsitemap.catalog.entries.files import FileAllocator
 from django_xmlsitemap.catalog.entries.hints import HintCalculator
 from django_xmlsitemap.catalog.entries.rulebook import applied_to, state_from_rules
@@ -20,21 +22,25 @@ from django_xmlsitemap.catalog.readers.summaries import RowSummaries
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.models import Entry, Link, State, Update
 from django_xmlsitemap.models.base import now
+from django_xmlsitemap.models.maps import file_stem
 from django_xmlsitemap.protocol import fields, xml
 from django_xmlsitemap.providers import keys
 
 _LISTED = State.LISTED.value
 
 
-def store(context: SectionContext, summaries: RowSummaries) -> list[Row]:
-    """Under the lock, store rows that have been checked. Return those that need a closer look."""
+def store(context: SectionContext, summaries: RowSummaries, *, render: bool) -> list[Row]:
+    """Under the lock, store rows that have been checked. Return those that need a closer look.
+
+    With `render`, the files that they fill are rendered too, while their pages are in memory.
+    """
     numbers, hashes = keys.to_numbers(summaries.keys), context.site.hashes(summaries.locations)
     if not (unusual := _unusual(context, summaries, numbers, hashes)):
-        _insert(context, summaries, numbers, hashes)
+        _insert(context, summaries, numbers, hashes, render=render)
         return []
     if usual := [at for at in range(len(numbers)) if at not in unusual]:
         numbers, hashes = [numbers[at] for at in usual], [hashes[at] for at in usual]
-        _insert(context, summaries.only(usual), numbers, hashes)
+        _insert(context, summaries.only(usual), numbers, hashes, render=render)
     reader = context.model_reader
     pages = {
         at: summaries.page(at, reader.maker, reader.languages[0], dated=reader.tests_by_date)
@@ -48,12 +54,9 @@ def _unusual(
     context: SectionContext, summaries: RowSummaries, numbers: list[int], hashes: list[int]
 ) -> set[int]:
     """Return the places of the rows that cannot simply be inserted."""
-    same_url = Entry.objects.filter(bulk.among("url_hash", hashes))
-    taken = set(same_url.values_list("url_hash", flat=True)) | _repeated(hashes)
+    taken = bulk.existing(Entry, "url_hash", hashes) | _repeated(hashes)
     if Link.objects.exists():
-        taken.update(
-            Link.objects.filter(bulk.among("target", hashes)).values_list("target", flat=True)
-        )
+        taken |= bulk.existing(Link, "target", hashes)
     same_row = context.entries.filter(bulk.among("source_number", numbers))
     stored = set(same_row.values_list("source_number", flat=True)) | _repeated(numbers)
     if not (taken or stored or summaries.faulty or context.overtaken):
@@ -75,7 +78,12 @@ def _repeated(numbers: list[int]) -> set[int]:
 
 
 def _insert(
-    context: SectionContext, rows: RowSummaries, numbers: list[int], hashes: list[int]
+    context: SectionContext,
+    rows: RowSummaries,
+    numbers: list[int],
+    hashes: list[int],
+    *,
+    render: bool,
 ) -> None:
     at, section, reader = now(), context.section, context.model_reader
     applied = applied_to(section.provider, context.site, rows, rows.locations)
@@ -87,7 +95,10 @@ def _insert(
     sizes = [*map(xml.url_size, rows.locations)]
     listed = [state == _LISTED for state in states]
     allocator = FileAllocator(context.site, section, at)
-    file_ids = iter(allocator.add_many([*compress(sizes, listed)], [*compress(lastmods, listed)]))
+    ids = iter(allocator.add_many([*compress(sizes, listed)], [*compress(lastmods, listed)]))
+    file_ids = [next(ids) if is_listed else None for is_listed in listed]
+    shown = zip(rows.locations, lastmods, hints["changefreq"], hints["priority"], repeat(""))
+    entries = zip(file_ids, numbers, shown, strict=True) if render else ()
     bulk.insert_columns(
         Entry,
         {
@@ -97,7 +108,8 @@ def _insert(
             "own_changefreq": reader.maker.changefreq,
             "own_priority": reader.maker.priority,
         },
-        file_id=[next(file_ids) if is_listed else None for is_listed in listed],
+        partial(_render, allocator, reader.languages[0], entries),
+        file_id=file_ids,
         source_number=numbers,
         url_hash=hashes,
         source_key=rows.keys,
@@ -119,6 +131,23 @@ def _insert(
         )
     context.counts.read += len(numbers)
     context.counts.added += count
+
+
+def _render(
+    allocator: FileAllocator,
+    language: str,
+    entries: Iterable[tuple[int | None, int, rendering.Columns]],
+) -> None:
+    """Render the new files but the last, which the next rows will go into."""
+    full = {file.pk: file for file in allocator.created[:-1]}
+    for pk, group in groupby((entry for entry in entries if entry[0] in full), itemgetter(0)):
+        _, numbers, shown = zip(*group, strict=True)
+        name = f"{file_stem(allocator.section.provider, full[pk].number)}.xml"
+        allocator.renderings[pk] = {
+            **rendering.stored_as(full[pk], rendering.urlset(allocator.site, name, shown)),
+            "rendered_version": full[pk].version + 1,
+            "key_runs": key_runs.pack(zip(numbers, repeat(language))),
+        }
 
 
 def _dates(given: Sequence[date | None], at: datetime) -> tuple[list[datetime], list[str]]:

@@ -14,6 +14,7 @@ from django_xmlsitemap.catalog.jobs import (
     repairs,
     sync_warnings,
 )
+from django_xmlsitemap.catalog.jobs.configuration import configuration, stored_map
 from django_xmlsitemap.catalog.readers.pages import RAISED, Row
 from django_xmlsitemap.catalog.readers.summaries import RowSummaries
 from django_xmlsitemap.db.budget import Budget
@@ -49,7 +50,12 @@ def store(context: SectionContext, step: Step) -> int:
     context.counts.read += step.unchanged
     overtaken: set[str] = set()
     # In the order of their keys, since the earlier of two rows owns a URL.
-    unusual = first_build.store(context, step.new) if step.new else []
+    unusual = []
+    if step.new:
+        # During a deploy, the map may be one for other settings than ours.
+        sitemap = stored_map(context.site)
+        is_ours = sitemap is not None and sitemap.configuration == configuration(context.site)
+        unusual = first_build.store(context, step.new, render=is_ours)
     for at in range(0, len(unusual), BATCH):
         overtaken |= write(context, unusual[at : at + BATCH], by_sync=True)
     note_repairs = partial(repairs.note, context, context.model_reader.queries)

@@ -55,6 +55,14 @@ _unchanged = Prepared(
     SitemapFile,
     lambda pk, version: SitemapFile.objects.filter(pk=pk, version=version).values_list("pk"),
 )
+_unchanged_and_fresh = Prepared(
+    SitemapFile,
+    lambda pk, version, section, at: SitemapFile.objects.filter(
+        ~Exists(Entry.objects.filter(section_id=section, file_id=pk, review_at__lte=at)),
+        pk=pk,
+        version=version,
+    ).values_list("pk"),
+)
 
 
 def verified_since() -> datetime:
@@ -73,21 +81,17 @@ def is_due(file: SitemapFile) -> bool:
 
 
 def passes_key_check(context: SectionContext, file: SitemapFile) -> bool:
-    """Check the keys of a file for which nothing waits. If False, it needs `verify_file`.
-
-    If the file is still as it was loaded, its `verified_at` is moved.
-    """
+    """Check the keys of a file for which nothing waits. If False, it needs `verify_file`."""
     began = now()
-    if not context.has_model or _aged.tuples(section=file.section_id, pk=file.pk, at=began):
+    if not context.has_model:
         return False
     try:
         if _hidden_in(context, file):
             return False
     except ProviderError:
         return False
-    if _note_check(file, began):
-        file.verified_at = began
-    return True
+    arguments = {"pk": file.pk, "version": file.version, "section": file.section_id, "at": began}
+    return _unchanged_and_fresh.update_if_free({"verified_at": began}, **arguments)
 
 
 def _hidden_in(context: SectionContext, file: SitemapFile) -> list[str]:

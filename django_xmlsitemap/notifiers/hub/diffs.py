@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
+from django_xmlsitemap.catalog.entries import rendering
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.models import Entry, State
@@ -48,8 +49,8 @@ def diffs(site: Site, hashes: Collection[int]) -> Iterator[Diff]:
 
 def _write(site: Site, hashes: list[int]) -> Iterator[Diff]:
     entries = listed(site, hashes)
-    rows = list(entries.order_by("pk").values_list("url_hash", "file__is_news", *renderer.COLUMNS))
+    rows = list(entries.order_by("pk").values_list("url_hash", "file__is_news", *rendering.COLUMNS))
     if rows:
         targets = renderer.listed_targets(entries)
-        elements = (renderer.elements(site, [row[2:]], targets, news=row[1])[0] for row in rows)
+        elements = (rendering.elements(site, [row[2:]], targets, news=row[1])[0] for row in rows)
         yield Diff(xml.urlset(elements), [row[0] for row in rows])

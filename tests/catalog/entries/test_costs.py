@@ -122,7 +122,9 @@ def test_no_rule_keeps_a_first_build_from_going_by_column(client, provide, monke
         targets = {"page": row, "path": "*/r/", "term": tag, "model": Review}
         set_rule(**{kind: targets[kind]}, include=False)
     stored, store = [], first_build.store
-    monkeypatch.setattr(first_build, "store", lambda *a: stored.append(store(*a)) or stored[-1])
+    monkeypatch.setattr(
+        first_build, "store", lambda *a, **k: stored.append(store(*a, **k)) or stored[-1]
+    )
     sync()
     assert stored == [[]]  # No row was left for the writer.
     assert crawl(client).paths == (blog("a") if kind else blog("a", "r"))

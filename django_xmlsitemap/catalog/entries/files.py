@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Any
+from math import ceil
 
 from django.db.models import F, QuerySet, Sum
 
 from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.catalog.entries import purges
 from django_xmlsitemap.conf import settings
+from django_xmlsitemap.db import bulk
+from django_xmlsitemap.db.connections import connection
 from django_xmlsitemap.models import Entry, Section, SiteMap, SitemapFile
 from django_xmlsitemap.models.maps import NEWS
 from django_xmlsitemap.protocol import limits
@@ -71,9 +73,9 @@ class FileAllocator:
         self._announced: set[int] = set()
         self._unverified: set[int] = set()
         self._former: set[str] = set()
-        # The files that this batch made, and for some the columns that store their XML.
-        self.created: list[SitemapFile] = []
-        self.renderings: dict[int, dict[str, Any]] = {}
+        # The files that this batch made. Nobody else has seen them, so they are saved whole.
+        self.created: dict[int, SitemapFile] = {}
+        self._spare: list[SitemapFile] = []
 
     def load(self, ids: Iterable[int | None]) -> None:
         """Fetch the files that the batch's entries are in."""
@@ -129,6 +131,16 @@ class FileAllocator:
     def add_many(self, sizes: Sequence[int], lastmods: Sequence[str]) -> list[int]:
         """Make room as `add` would for new entries like these, and return their files' ids."""
         ids: list[int] = []
+        room = max(self.max_urls - self.newest.url_count, 0) if self.newest else 0
+        if connection().features.can_return_rows_from_bulk_insert:
+            # It takes at least this many more files, so make them with one statement.
+            first, count = (
+                self.section.last_file_number + 1,
+                ceil((len(sizes) - room) / self.max_urls),
+            )
+            self._spare = SitemapFile.objects.bulk_create(
+                map(self._new, range(first, first + count))
+            )
         while (start := len(ids)) < len(sizes):
             file = self._with_room(sizes[start])
             run = sizes[start : start + self.max_urls - file.url_count]
@@ -156,7 +168,14 @@ class FileAllocator:
         return file
 
     def _create(self, number: int) -> SitemapFile:
-        file = SitemapFile.objects.create(
+        file = self._spare.pop(0) if self._spare else self._new(number)
+        if file.pk is None:
+            file.save()
+        self.loaded[file.pk] = self.created[file.pk] = file
+        return file
+
+    def _new(self, number: int) -> SitemapFile:
+        return SitemapFile(
             section=self.section,
             number=number,
             is_news=number <= NEWS,
@@ -164,9 +183,6 @@ class FileAllocator:
             verified_at=self.now,
             resync_completed=self.section.resync_requested,
         )
-        self.loaded[file.pk] = file
-        self.created.append(file)
-        return file
 
     def touch(self, file: SitemapFile) -> None:
         """Move a file's date in the index."""
@@ -199,6 +215,12 @@ class FileAllocator:
             file = self.loaded[pk]
             if pk in self._announced:
                 file.lastmod = next_lastmod(file.lastmod, self.now)
+            unchecked = (
+                {"verified_at": None, "resync_completed": 0} if pk in self._unverified else {}
+            )
+            if pk in self.created:
+                vars(file).update(unchecked)
+                continue
             SitemapFile.objects.filter(pk=pk).update(
                 url_count=file.url_count,
                 byte_count=file.byte_count,
@@ -206,9 +228,9 @@ class FileAllocator:
                 has_links=file.has_links,
                 newest_lastmod=file.newest_lastmod,
                 version=F("version") + 1,
-                **self.renderings.get(pk, {}),
-                **({"verified_at": None, "resync_completed": 0} if pk in self._unverified else {}),
+                **unchecked,
             )
+        bulk.update([*self.created.values()])
         if gone:
             files_without_bodies().filter(pk__in=gone).delete()
         if empty or self._announced:

@@ -16,13 +16,12 @@ from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries import counts, key_runs, rendering
 from django_xmlsitemap.catalog.entries.files import FileAllocator
 from django_xmlsitemap.catalog.entries.hints import HintCalculator
-from django_xmlsitemap.catalog.entries.rulebook import applied_to, state_from_rules
+from django_xmlsitemap.catalog.entries.rulebook import Rulebook, state_from_rules
 from django_xmlsitemap.catalog.readers.pages import Row
 from django_xmlsitemap.catalog.readers.summaries import RowSummaries
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.models import Entry, Link, State, Update
 from django_xmlsitemap.models.base import now
-from django_xmlsitemap.models.maps import file_stem
 from django_xmlsitemap.protocol import fields, xml
 from django_xmlsitemap.providers import keys
 
@@ -86,7 +85,7 @@ def _insert(
     render: bool,
 ) -> None:
     at, section, reader = now(), context.section, context.model_reader
-    applied = applied_to(section.provider, context.site, rows, rows.locations)
+    applied = Rulebook(section.provider, context.site, []).applied_to(rows, rows.locations)
     states = [*map(state_from_rules, applied)]
     times, lastmods = _dates(rows.lastmods, at)
     hints = HintCalculator(context.site, section, at).for_new(
@@ -139,15 +138,13 @@ def _render(
     entries: Iterable[tuple[int | None, int, rendering.Columns]],
 ) -> None:
     """Render the new files but the last, which the next rows will go into."""
-    full = {file.pk: file for file in allocator.created[:-1]}
+    full = {pk: file for pk, file in allocator.created.items() if file is not allocator.newest}
     for pk, group in groupby((entry for entry in entries if entry[0] in full), itemgetter(0)):
         _, numbers, shown = zip(*group, strict=True)
-        name = f"{file_stem(allocator.section.provider, full[pk].number)}.xml"
-        allocator.renderings[pk] = {
-            **rendering.stored_as(full[pk], rendering.urlset(allocator.site, name, shown)),
-            "rendered_version": full[pk].version + 1,
-            "key_runs": key_runs.pack(zip(numbers, repeat(language))),
-        }
+        name = str(file := full[pk])
+        vars(file).update(rendering.stored_as(file, rendering.urlset(allocator.site, name, shown)))
+        file.rendered_version = file.version
+        file.key_runs = key_runs.pack(zip(numbers, repeat(language)))
 
 
 def _dates(given: Sequence[date | None], at: datetime) -> tuple[list[datetime], list[str]]:

@@ -8,9 +8,10 @@ It is that short because one rule on a provider puts it in every entry.
 """
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, compress, count
+from operator import itemgetter
 from typing import Any
 
 from django.db.models import Model, Q
@@ -109,7 +110,7 @@ class Rulebook:
     def __init__(
         self, provider_name: str, site: Site, rows: Sequence[Row], *, without: Collection[int] = ()
     ) -> None:
-        self._without = without
+        self._without, self._has_all = without, False
         self.rules: dict[int, Rule] = {}
         self._by_target: dict[tuple[str, str, str], list[Rule]] = {}
         # By the anchor's length, then by its text.
@@ -136,8 +137,10 @@ class Rulebook:
 
     def _load(self, paths: list[str], targets: Iterable[str]) -> None:
         self.scope = page_scope(self._provider_name)
-        if len(paths) > _FEW and not _has_many.tuples():
+        if not self._has_all and len(paths) > _FEW and not _has_many.tuples():
+            self._has_all = True
             self._add(_all_rules())
+        if self._has_all:
             return
         paths = [path.replace("*", "%2A") for path in paths]
         anchors = {"", *paths, *targets}
@@ -179,28 +182,28 @@ class Rulebook:
         return _decide([*filter(None, levels)])
 
     def applied_to(self, rows: RowSummaries, paths: list[str]) -> list[str]:
-        """Load the rules of rows that are given by column, and return `applied_rules` of each."""
+        """Load the rules of rows that are given by column, and return `applied_rules` of each.
+
+        Rows of one type that no rule names, and that the same patterns fit, are decided once.
+        """
+        if not (self.rules or has_rules()):
+            return [""] * len(paths)
         terms = (key for row in rows.classified.values() for _, key in row.terms)
         self._load(paths, chain(rows.keys, terms))
-        keys = {key for kind, scope, key in self._by_target if scope == self.scope}
-        exact = {path for kind, _, path in self._by_target if kind == Kind.PATH}
-        keys.update(rows.classified)
         if "*" in "".join(paths):
             paths = [path.replace("*", "%2A") for path in paths]
-        # Rows of one type that no rule names, and that the same patterns fit, are decided alike.
-        alike: list[tuple[Any, ...]] = [
-            (at,) if key in keys or path in exact else (model,)
-            for at, (key, path, model) in enumerate(zip(rows.keys, paths, rows.models, strict=True))
-        ]
+        alike: list[Any] = [*rows.models]
         for length, by_anchor in self._patterns.items():
-            end = slice(length, None) if length < 0 else slice(length)
-            for at in [at for at, path in enumerate(paths) if path[end] in by_anchor]:
-                path = paths[at]
-                alike[at] += tuple(r.pk for r in by_anchor[path[end]] if matches(r.target, path))
-        examples = dict(zip(alike, range(len(alike)), strict=True))
+            ends = map(itemgetter(slice(length, None) if length < 0 else slice(length)), paths)
+            for at in _places(ends, by_anchor):
+                tried = by_anchor[_end(paths[at], length)]
+                alike[at] = (alike[at], *[r.pk for r in tried if matches(r.target, paths[at])])
+        named = {target for *_, target in self._by_target} | rows.classified.keys()
+        for at in chain(_places(rows.keys, named), _places(paths, named)):
+            alike[at] = at
         decided = {
             kind: self.applied_rules(rows.row(at, ()), Page(paths[at]))
-            for kind, at in examples.items()
+            for kind, at in dict(zip(alike, count())).items()
         }
         return [*map(decided.__getitem__, alike)]
 
@@ -221,11 +224,8 @@ class Rulebook:
         ]
 
 
-def applied_to(provider_name: str, site: Site, rows: RowSummaries, paths: list[str]) -> list[str]:
-    """Return `Entry.applied_rules` for each of some rows that are given by column."""
-    if not has_rules():
-        return [""] * len(paths)
-    return Rulebook(provider_name, site, []).applied_to(rows, paths)
+def _places(values: Iterable[str], wanted: Container[str]) -> Iterator[int]:
+    return compress(count(), map(wanted.__contains__, values))
 
 
 def _decide(levels: list[list[Rule]]) -> str:

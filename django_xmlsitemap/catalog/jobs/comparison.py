@@ -11,7 +11,7 @@ from typing import Any
 from django.db.models import BooleanField, ExpressionWrapper, Q
 
 from django_xmlsitemap.catalog.context import SectionContext
-from django_xmlsitemap.catalog.entries.rulebook import applied_to, state_from_rules
+from django_xmlsitemap.catalog.entries.rulebook import Rulebook
 from django_xmlsitemap.catalog.readers.pages import STORED_HASH
 from django_xmlsitemap.catalog.readers.summaries import RowSummaries
 from django_xmlsitemap.db import bulk
@@ -19,10 +19,11 @@ from django_xmlsitemap.models import State
 from django_xmlsitemap.providers import keys
 
 
-def differing(context: SectionContext, summaries: RowSummaries) -> set[str]:
+def differing(context: SectionContext, summaries: RowSummaries, rulebook: Rulebook) -> set[str]:
     """Return the keys of the rows to read again."""
     maker, origin = context.model_reader.maker, context.site.origin
     usual = Q(
+        state__in=(State.LISTED, State.EXCLUDED),  # Which of them follows from `applied_rules`.
         language=context.model_reader.languages[0],
         url_key="",
         problem="",
@@ -35,16 +36,9 @@ def differing(context: SectionContext, summaries: RowSummaries) -> set[str]:
     if max(map(len, paths), default=0) > maker.longest:
         # The same path can be too long after a change of domain.
         paths = [path if len(path) <= maker.longest else "" for path in paths]
-    applied = applied_to(context.section.provider, context.site, summaries, paths)
-    columns: list[Any] = [
-        "source_key",
-        "path",
-        STORED_HASH,
-        "state",
-        "applied_rules",
-    ]
-    wanted: list[Iterable[object]] = [summaries.keys, paths, summaries.hashes]
-    wanted += [map(state_from_rules, applied), applied]
+    applied = rulebook.applied_to(summaries, paths)
+    columns: list[Any] = ["source_key", "path", STORED_HASH, "applied_rules"]
+    wanted: list[Iterable[object]] = [summaries.keys, paths, summaries.hashes, applied]
     if any(summaries.titles):
         columns.append("title")
         wanted.append(summaries.titles)
@@ -52,6 +46,7 @@ def differing(context: SectionContext, summaries: RowSummaries) -> set[str]:
         usual &= Q(title=None)
     entries = context.entries.filter(bulk.among("source_number", keys.to_numbers(summaries.keys)))
     is_usual = ExpressionWrapper(usual, BooleanField())
-    have = set(entries.exclude(state=State.GONE).values_list(*columns, is_usual))
-    want = set(zip(*wanted, repeat(True), strict=False))
-    return set() if have == want else {values[0] for values in have ^ want}
+    entries = entries.exclude(state=State.GONE).order_by("source_number")
+    have = list(entries.values_list(*columns, is_usual))
+    want = list(zip(*wanted, repeat(True), strict=False))
+    return set() if have == want else {values[0] for values in set(have) ^ set(want)}

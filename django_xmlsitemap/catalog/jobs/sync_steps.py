@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries import first_build
+from django_xmlsitemap.catalog.entries.rulebook import Rulebook
 from django_xmlsitemap.catalog.entries.writer import write
 from django_xmlsitemap.catalog.jobs import (
     comparison,
@@ -73,9 +74,10 @@ def _read(context: SectionContext, key_range: KeyRange) -> Step:
         context.model_reader.check_sample()
     brief = context.budget.is_request or has_single_writer()
     moment = Budget(0 if brief else min(_STEP_SECONDS, context.budget.left))
-    step = _read_batch(context, key_range.after, key_range.until)
+    rulebook = Rulebook(context.section.provider, context.site, [])
+    step = _read_batch(context, key_range.after, key_range.until, rulebook)
     while isinstance(step.cursor, str) and not step.rows and not moment.spent:
-        more = _read_batch(context, step.cursor, key_range.until)
+        more = _read_batch(context, step.cursor, key_range.until, rulebook)
         if step.new and more.new:
             step.new.extend(more.new)
         step = Step(more.rows, more.cursor, step.unchanged + more.unchanged, step.new or more.new)
@@ -84,14 +86,16 @@ def _read(context: SectionContext, key_range: KeyRange) -> Step:
     return step
 
 
-def _read_batch(context: SectionContext, after: str | None, until: str | None) -> Step:
+def _read_batch(
+    context: SectionContext, after: str | None, until: str | None, rulebook: Rulebook
+) -> Step:
     reader = context.model_reader
     if not context.budget.is_request and reader.can_summarise:
         with suppress(ProviderError):  # An ordinary read tells which row is at fault.
             summaries = reader.summaries_after(after, until)
             summaries.classified = reader.classify(summaries.keys)
             if context.section.is_built:
-                wrong = comparison.differing(context, summaries)
+                wrong = comparison.differing(context, summaries, rulebook)
                 unchanged = len(set(summaries.keys) - wrong)
                 return Step(_repair(context, wrong), summaries.cursor, unchanged)
             with reader.running(language := reader.languages[0]):

@@ -4,12 +4,13 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 import time_machine
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models.functions import TruncDate
+from django.test.utils import CaptureQueriesContext
 
 from django_xmlsitemap import explain, invalidate, set_rule
 from django_xmlsitemap.models import Entry
-from tests.helpers import blog, bulk_posts, crawl, edit, post, sync
+from tests.helpers import blog, bulk_posts, crawl, edit, fetch, post, sync
 from tests.testapp.models import Post, Review, Tag
 from tests.testapp.providers import Pages, Posts
 
@@ -137,6 +138,20 @@ class TestUnusualBatches:
         sync()
         assert crawl(client).paths == blog("p0", "p1", "saved")
         assert explain("/blog/saved/").listed
+
+
+def test_a_command_leaves_its_full_files_rendered(client, provide, configure):
+    configure(MAX_URLS=3)
+    provide(Posts)
+    set_rule(page=bulk_posts(8)[1], include=False)
+    sync()
+    with CaptureQueriesContext(connection) as queries:
+        response = client.get("/sitemap-posts-1.xml")
+    assert not any("xmlsitemap_entry" in query["sql"] for query in queries)
+    assert response["Last-Modified"]
+    Post.objects.filter(slug="p2").update(published=False)
+    configure(VERIFY_AFTER=timedelta(0))
+    assert fetch(client, crawl(client).files[0]) == blog("p0", "p3")
 
 
 def test_rows_that_share_a_url_list_it_once(client, provide):

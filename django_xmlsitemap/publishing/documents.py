@@ -13,7 +13,13 @@ from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.catalog.context import SectionContext, load_section
 from django_xmlsitemap.catalog.entries.files import FileAllocator, files_without_bodies
 from django_xmlsitemap.catalog.entries.rendering import pack, stored_as
-from django_xmlsitemap.catalog.jobs import maintenance, pending_changes, scheduler, verification
+from django_xmlsitemap.catalog.jobs import (
+    key_checks,
+    maintenance,
+    pending_changes,
+    scheduler,
+    verification,
+)
 from django_xmlsitemap.catalog.jobs.configuration import (
     configuration,
     configure,
@@ -71,7 +77,7 @@ def _with_state(site: Any, provider: Any, number: Any) -> QuerySet[SitemapFile]:
 
 def _with_map(name: Any, at: Any, since: Any) -> QuerySet[Section]:
     """One statement too: a site's sections, what waits for each, and the state of its index."""
-    overdue = SitemapFile.objects.filter(verification.overdue(since), section=OuterRef("pk"))
+    overdue = SitemapFile.objects.filter(key_checks.overdue(since), section=OuterRef("pk"))
     columns = {f"map_{column}": F(f"site__{column}") for column in _MAP_COLUMNS}
     found = scheduler.sections(at).filter(site__name=name).order_by()
     return found.defer("latest", "warnings", "job_warnings").annotate(
@@ -141,7 +147,7 @@ def ready_map(site: Site, budget: Budget) -> SiteMap:
 def _settled_map(site: Site) -> SiteMap | None:
     """Return a site's map, by one query, if `ready_map` would find nothing to do."""
     found: list[Any] = _sections_with_map(
-        name=site.name, at=now(), since=verification.verified_since()
+        name=site.name, at=now(), since=key_checks.verified_since()
     )
     if not found or any(scheduler.due(s) or _awaits_key_check(s) for s in found):
         return None
@@ -221,10 +227,10 @@ def _advertised(edition: Edition | None, site: Site, name: str) -> Edition | Non
 
 def _checked(site: Site, provider: str, stored: SitemapFile, budget: Budget) -> SitemapFile | None:
     if _is_current(stored, site):
-        if not verification.is_due(stored):
+        if not key_checks.is_due(stored):
             return stored
         context = SectionContext(site, Section(pk=stored.section_id, provider=provider), budget)
-        if verification.passes_key_check(context, stored):
+        if key_checks.passes(context, stored):
             return stored
     return _verify(site, stored, budget)
 
@@ -233,7 +239,7 @@ def _is_current(stored: Any, site: Site) -> bool:
     """Say whether nothing but a silent change could have made a file wrong."""
     return bool(
         (stored.active and stored.is_built and stored.ready)
-        and not (stored.error and verification.is_due(stored))
+        and not (stored.error and key_checks.is_due(stored))
         and not (stored.has_changes or stored.has_links or stored.is_news)
         and stored.resync_requested <= stored.section_resync_completed
         and stored.configuration == configuration(site)

@@ -9,8 +9,9 @@ long on a key in a list as on one in a range.
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import Any
 
-from django.db.models import Q
+from django.db.models import F, Lookup, Q
 
 from django_xmlsitemap.db.bulk import BATCH, among
 
@@ -18,6 +19,21 @@ from django_xmlsitemap.db.bulk import BATCH, among
 Pairs = Iterable[tuple[int, str]]
 # A language, some of the provider's rows, and how many keys those are.
 Selection = tuple[str, Q, int]
+
+
+class _InRuns(Lookup):
+    """One lookup for it all. The ORM takes as long to join a few as the server does to count."""
+
+    prepare_rhs = False
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        key, _ = self.process_lhs(compiler, connection)
+        conditions = (
+            f"{key} BETWEEN {low:d} AND {high:d}"
+            + (f" AND {key} NOT IN ({','.join(map('{:d}'.format, gaps))})" if gaps else "")
+            for low, high, *gaps in self.rhs
+        )
+        return f"({' OR '.join(conditions)})", ()
 
 
 def pack(pairs: Pairs) -> str:
@@ -31,11 +47,15 @@ def pack(pairs: Pairs) -> str:
     return json.dumps(runs, separators=(",", ":"))
 
 
-def select_packed(text: str) -> Iterator[Selection]:
-    """Select the rows whose keys `pack` was given."""
-    for language, (low, high, *gaps) in json.loads(text).items():
-        rows = Q(pk__gte=low, pk__lte=high)
-        yield language, rows & ~among("pk", gaps) if gaps else rows, high - low + 1 - len(gaps)
+def select_packed(texts: Iterable[str]) -> Iterator[Selection]:
+    """Select the rows whose keys `pack` was given, with one condition for each language."""
+    by_language = defaultdict(list)
+    for text in texts:
+        for language, run in json.loads(text).items():
+            by_language[language].append(run)
+    for language, runs in by_language.items():
+        count = sum(high - low + 1 - len(gaps) for low, high, *gaps in runs)
+        yield language, Q(_InRuns(F("pk"), runs)), count
 
 
 def select(pairs: Pairs) -> Iterator[Selection]:
@@ -45,7 +65,7 @@ def select(pairs: Pairs) -> Iterator[Selection]:
         for at in range(0, len(numbers), BATCH):
             batch = numbers[at : at + BATCH]
             if text := pack((number, language) for number in batch):
-                yield from select_packed(text)
+                yield from select_packed([text])
             else:
                 yield language, among("pk", batch), len(batch)
 

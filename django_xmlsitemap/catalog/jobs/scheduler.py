@@ -17,6 +17,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries.files import files_without_bodies
 from django_xmlsitemap.catalog.jobs import (
+    key_checks,
     maintenance,
     model_sync,
     pending_changes,
@@ -254,7 +255,7 @@ def _review(context: SectionContext, kinds: JobKind) -> None:
 _overdue_providers = Prepared(
     Section,
     lambda site, since: Section.objects.filter(
-        Exists(SitemapFile.objects.filter(verification.overdue(since), section=OuterRef("pk"))),
+        Exists(SitemapFile.objects.filter(key_checks.overdue(since), section=OuterRef("pk"))),
         site_id=site,
     ).values_list("provider"),
 )
@@ -264,11 +265,11 @@ def check_files(sites: Sites, budget: Budget, sitemap: SiteMap | None = None) ->
     """Check the keys of the files that have waited longest, on one site or on all."""
     has_model = [p.name for p in registry.providers() if issubclass(p, ModelProvider)]
     if sitemap:
-        waiting = _overdue_providers.tuples(site=sitemap.pk, since=verification.verified_since())
+        waiting = _overdue_providers.tuples(site=sitemap.pk, since=key_checks.verified_since())
         if not any(name in has_model for (name,) in waiting):
             return
     files: QuerySet[SitemapFile] = files_without_bodies().filter(
-        verification.overdue(),
+        key_checks.overdue(),
         section__provider__in=has_model,
         section__active=True,
         section__is_built=True,

@@ -6,8 +6,7 @@ This keeps promises 1 and 2, with work that is bounded by the size of the file:
 - If there is a backlog, or a resync is under way, we do not wait for it. The file's own rows are
   read again instead: at most MAX_URLS of them, however large the site. If they are slow
   to read, that needs the turn; see `turns`.
-- Once in VERIFY_AFTER comes a key check: one query asks which of the file's rows are still in
-  `get_queryset()`. That catches `update()`, raw SQL and expiry dates.
+- Once in VERIFY_AFTER comes a key check: see `key_checks`.
 
 A plain provider cannot be read by key, so its files wait for a complete sync.
 """
@@ -15,25 +14,23 @@ A plain provider cannot be read by key, so its files wait for a complete sync.
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
-from typing import Any, cast
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from django_xmlsitemap.catalog.context import SectionContext
-from django_xmlsitemap.catalog.entries import key_runs
-from django_xmlsitemap.catalog.jobs import maintenance, pending_changes, plain_sync, turns
+from django_xmlsitemap.catalog.jobs import (
+    key_checks,
+    maintenance,
+    pending_changes,
+    plain_sync,
+    turns,
+)
 from django_xmlsitemap.catalog.jobs.configuration import configure
-from django_xmlsitemap.catalog.readers.isolation import CleanThread
-from django_xmlsitemap.catalog.readers.model import ModelReader
-from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.connections import update_if_free
 from django_xmlsitemap.db.prepared import Prepared
-from django_xmlsitemap.exceptions import NotReadyError, ProviderError
+from django_xmlsitemap.exceptions import NotReadyError
 from django_xmlsitemap.models import Entry, Link, PendingChange, Section, SitemapFile, State
 from django_xmlsitemap.models.base import now
-from django_xmlsitemap.providers.base import ModelProvider
-from django_xmlsitemap.providers.keys import is_integer
 from django_xmlsitemap.sites import get_sites
 
 _aged = Prepared(
@@ -45,94 +42,11 @@ _aged = Prepared(
 _linking = Prepared(
     SitemapFile, lambda pk: SitemapFile.objects.filter(pk=pk, has_links=True).values_list("pk")
 )
-_keys = Prepared(
-    Entry, lambda pk: Entry.objects.filter(file_id=pk).values_list("source_key", "language")
-)
-_numbers = Prepared(
-    Entry, lambda pk: Entry.objects.filter(file_id=pk).values_list("source_number", "language")
-)
-_unchanged = Prepared(
-    SitemapFile,
-    lambda pk, version: SitemapFile.objects.filter(pk=pk, version=version).values_list("pk"),
-)
-_unchanged_and_fresh = Prepared(
-    SitemapFile,
-    lambda pk, version, section, at: SitemapFile.objects.filter(
-        ~Exists(Entry.objects.filter(section_id=section, file_id=pk, review_at__lte=at)),
-        pk=pk,
-        version=version,
-    ).values_list("pk"),
-)
-
-
-def verified_since() -> datetime:
-    """Return the time after which a key check still counts."""
-    return now() - settings.VERIFY_AFTER
-
-
-def overdue(since: Any = None) -> Q:
-    """Select the files that are due for a key check."""
-    return Q(verified_at=None) | Q(verified_at__lte=since or verified_since())
-
-
-def is_due(file: SitemapFile) -> bool:
-    """Say whether a file is due for a key check."""
-    return file.verified_at is None or file.verified_at <= verified_since()
-
-
-def passes_key_check(context: SectionContext, file: SitemapFile) -> bool:
-    """Check the keys of a file for which nothing waits. If False, it needs `verify_file`."""
-    began = now()
-    if not context.has_model:
-        return False
-    try:
-        if _hidden_in(context, file):
-            return False
-    except ProviderError:
-        return False
-    arguments = {"pk": file.pk, "version": file.version, "section": file.section_id, "at": began}
-    return _unchanged_and_fresh.update_if_free({"verified_at": began}, **arguments)
-
-
-def _hidden_in(context: SectionContext, file: SitemapFile) -> list[str]:
-    """Return the keys of a file's rows that have left the queryset."""
-    if _has_all_numbers(context, file):
-        return []
-    return pending_changes.hidden(context, _keys.tuples(pk=file.pk))
-
-
-def _has_all_numbers(context: SectionContext, file: SitemapFile) -> bool:
-    """Say whether the entries' numbers show that no row has left. That is usual, and quick to see.
-
-    False proves nothing: a negative or very long key is not its own number.
-    """
-    provider = cast("type[ModelProvider]", context.provider)
-    if not is_integer(provider.model):
-        return False
-    if file.rendered_version == file.version and (runs := vars(file).get("key_runs")):
-        selections = [*key_runs.select_packed(runs)]
-    else:
-        selections = [*key_runs.select(_numbers.tuples(pk=file.pk))]
-
-    def check() -> bool:
-        reader = ModelReader(provider, context.site)
-        return all(
-            language in reader.languages and reader.count(language, rows) == count
-            for language, rows, count in selections
-        )
-
-    # The whole check in one call, since each costs a switch of threads.
-    return CleanThread().call(check) if context.budget.is_request else check()
-
-
-def _note_check(file: SitemapFile, began: datetime) -> bool:
-    """Date a key check, unless the file has changed meanwhile: it may have gained unread pages."""
-    return _unchanged.update_if_free({"verified_at": began}, pk=file.pk, version=file.version)
 
 
 def verify_file(context: SectionContext, file: SitemapFile) -> None:
     """Apply every withdrawal that bears on a file, or raise NotReadyError."""
-    began, due = now(), is_due(file)
+    began, due = now(), key_checks.is_due(file)
     entries = Entry.objects.filter(file=file)
     _verify(context, entries, due=due, whole_file=file)
     if (due or file.is_news) and _aged.tuples(section=file.section_id, pk=file.pk, at=began):
@@ -141,7 +55,7 @@ def verify_file(context: SectionContext, file: SitemapFile) -> None:
     if _linking.tuples(pk=file.pk):
         _verify_alternates(context, entries, due=due)
     if due:
-        _note_check(file, began)
+        key_checks.note(file, began)
 
 
 def _verify(
@@ -179,7 +93,7 @@ def _verify(
         _require(not unread, context)
     if due and applied:
         if whole_file is not None:
-            hidden = _hidden_in(context, whole_file)
+            hidden = key_checks.hidden_in(context, whole_file)
         else:
             pairs = list(entries.values_list("source_key", "language"))
             hidden = pending_changes.hidden(context, pairs)
@@ -237,5 +151,5 @@ def _require(done: bool, context: SectionContext) -> None:
 
 def verify_entries(context: SectionContext, entries: QuerySet[Entry]) -> None:
     """Apply every withdrawal that bears on a few of a section's entries, in whatever files."""
-    unchecked = SitemapFile.objects.filter(overdue(), pk=OuterRef("file_id"))
+    unchecked = SitemapFile.objects.filter(key_checks.overdue(), pk=OuterRef("file_id"))
     _verify(context, entries, due=entries.filter(Exists(unchecked)).exists())

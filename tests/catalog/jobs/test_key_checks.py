@@ -147,6 +147,33 @@ def test_a_file_that_changes_during_its_check_is_not_dated(client, provide, cloc
     assert (after.verified_at, after.rendered_version) == (before.verified_at, after.version)
 
 
+class TestACrawlOfAllFiles:
+    @pytest.fixture
+    def asks(self, client, provide, configure, clock):
+        """Fetch one of 21 files of two posts, and return how often that asked for posts."""
+        configure(MAX_URLS=2, REQUEST_BUDGET=timedelta(minutes=10))
+        provide(Posts)
+        set_rule(page=bulk_posts(43)[25], include=False)
+        crawl(client)
+        clock.advance(hours=3)
+        return lambda number: sum(
+            "testapp_post" in sql for sql in statements(client, f"/sitemap-posts-{number}.xml")
+        )
+
+    def test_checks_ten_together(self, asks, clock):
+        assert [asks(number) for number in range(9, 22)] == [1, 2, *[0] * 9, 2, 0]
+        clock.advance(seconds=61)
+        assert asks(15) == 1
+
+    def test_is_not_assumed_of_a_crawler_that_picks_files(self, asks):
+        assert [asks(number) for number in (10, 11, 20)] == [1, 1, 1]
+
+    def test_lists_no_row_that_has_left(self, client, asks):
+        Post.objects.filter(slug="p30").update(published=False)
+        bodies = b"".join(client.get(f"/sitemap-posts-{n}.xml").content for n in range(1, 22))
+        assert (bodies.count(b"<loc>"), b"/p30/" in bodies) == (41, False)
+
+
 def test_a_304_for_a_quiet_index_is_one_query_and_the_count(client, provide):
     provide(Posts)
     post("a")

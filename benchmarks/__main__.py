@@ -14,16 +14,15 @@ import psycopg2
 
 from benchmarks import report
 
-# The last four tools are django-xmlsitemap: with a location_pattern, with two providers, as it
-# comes, and with every key check due. Scenarios that edit rows come last.
+# The last three tools are django-xmlsitemap: with a location_pattern, with two providers, and as it
+# comes. Scenarios that edit rows come last.
 PLAN = [
     ("contrib", ["crawl"]),
     ("icv", ["empty", "first_build", "vacuum", "rebuild", "crawl", "not_modified"]),
     ("pattern", ["empty", "add_rules", "first_build", "vacuum", "rebuild"]),
     ("halves", ["empty", "add_rules", "one_worker", "empty", "add_rules", "two_workers"]),
     ("ours", ["empty", "add_rules", "first_build", "vacuum", "rebuild", "crawl", "checked_crawl"]),
-    ("gunicorn", ["served_crawl"]),
-    ("ours", ["not_modified", "screens", "unpublish", "save", "editors"]),
+    ("ours", ["served_crawl", "not_modified", "screens", "unpublish", "save", "editors"]),
 ]
 SIZING = ["empty", "add_rules", "first_build", "vacuum", "checked_crawl", "rebuild"]
 SIZING_BODY_BYTES = 32

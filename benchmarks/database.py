@@ -42,6 +42,14 @@ def vacuum() -> Figures:
         return {"bytes": float(cursor.fetchone()[0] or 0)}
 
 
+def age_key_checks() -> None:
+    """Stand in for the hours between two crawls, after which every key check is due."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "UPDATE xmlsitemap_sitemapfile SET verified_at = verified_at - interval '3h'"
+        )
+
+
 def _own_tables() -> list[str]:
     prefix = "icv_" if settings.TOOL == "icv" else "xmlsitemap_"
     return [name for name in connection.introspection.table_names() if name.startswith(prefix)]

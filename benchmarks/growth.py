@@ -14,10 +14,12 @@ from django.urls import path, resolve
 from benchmarks.site import urls
 from benchmarks.timing import Figures, timed
 
+_PAGE = "/articles/a-word-or-two-7/"
 # Each screen's address, its query, and some text that it must show.
 _SCREENS = {
     # Only one of the oldest entries matches, so the search cannot stop early.
-    "search": ("entry", {"q": "word-or-two-7/"}, "/articles/a-word-or-two-7/"),
+    "search": ("entry", {"q": "word-or-two-7/"}, _PAGE),
+    "address": ("entry", {"q": settings.BASE_URL + _PAGE}, _PAGE),
     "rules": ("rule", {}, "URLs affected"),
     "dashboard": ("dashboard", {}, "Listed"),
 }

@@ -10,7 +10,8 @@ _FIGURES = [
     ("Whole crawl, icv", "icv", "crawl", "seconds"),
     ("Whole crawl, ours", "ours", "crawl", "seconds"),
     ("Whole crawl, ours, every file due for its key check", "ours", "checked_crawl", "seconds"),
-    ("The same through gunicorn, with four clients", "gunicorn", "served_crawl", "seconds"),
+    ("The same through gunicorn, with four clients", "ours", "served_crawl", "seconds"),
+    ("Whole crawl, ours, each file checked alone", "ours", "checked_crawl", "alone_seconds"),
     ("First build and crawl, icv", "icv", "first_build", "seconds"),
     ("First build and crawl, ours", "ours", "first_build", "seconds"),
     ("First build and crawl, ours by pattern", "pattern", "first_build", "seconds"),
@@ -26,7 +27,12 @@ _FIGURES = [
     ("Plain save", "ours", "save", "plain_seconds"),
     ("Tracked save", "ours", "save", "seconds"),
 ]
-_SCREENS = {"search": "Search entries", "rules": "List rules", "dashboard": "Open the dashboard"}
+_SCREENS = {
+    "search": "Search entries for some text",
+    "address": "Search entries for a URL",
+    "rules": "List rules",
+    "dashboard": "Open the dashboard",
+}
 _SYNCS = {"First build": "first_", "Sync with no change": ""}
 
 
@@ -87,6 +93,11 @@ def ratios(
         ("Unpublish, against icv's rebuild", icv / time["ours", unpublish], 0),
         ("Whole crawl, against contrib", contrib / time["ours", "crawl"], 0),
         ("The same with every key check", contrib / time["ours", "checked_crawl"], 25),
+        (
+            "The same with each file checked alone",
+            contrib / large["ours", "checked_crawl"]["alone_seconds"],
+            0,
+        ),
         ("First build, against a contrib crawl", contrib / time["ours", "first_build"], 0),
         ("First build, against icv", first / time["ours", "first_build"], 1),
         ("First build by pattern, against icv", first / time["pattern", "first_build"], 1.5),

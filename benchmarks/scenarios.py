@@ -16,6 +16,7 @@ from django.test import override_settings
 
 from benchmarks import rules
 from benchmarks.crawler import INDEX, fetch
+from benchmarks.database import age_key_checks
 from benchmarks.site.models import Article, Untracked
 from benchmarks.timing import Figures, timed
 
@@ -74,9 +75,11 @@ def crawl() -> Figures:
 
 
 def checked_crawl() -> Figures:
-    """Crawl when every file is due for its key check."""
+    """Crawl when every file is due for its key check. Then again, with each checked alone."""
+    age_key_checks()
+    seconds = _crawl()
     with _every_file_due():
-        return {"seconds": _crawl()}
+        return {"seconds": seconds, "alone_seconds": _crawl()}
 
 
 def unpublish() -> Figures:

@@ -13,6 +13,7 @@ from django.conf import settings
 
 from benchmarks import rules
 from benchmarks.crawler import AGENT, INDEX, Answer
+from benchmarks.database import age_key_checks
 from benchmarks.processes import running
 from benchmarks.timing import Figures, timed_with_load
 
@@ -42,6 +43,7 @@ def served_crawl() -> Figures:
         with running(*command, pass_fds=[server.fileno()]), ThreadPoolExecutor(_CLIENTS) as clients:
             # So that each worker has started, and has its connection.
             list(clients.map(get, get(INDEX).locations[:1] * 10 * workers))
+            age_key_checks()
             seconds, load = timed_with_load(
                 lambda: answers.extend(clients.map(get, get(INDEX).locations))
             )

@@ -1,5 +1,4 @@
 import os
-from datetime import timedelta
 
 import dj_database_url
 
@@ -21,8 +20,6 @@ INSTALLED_APPS = [
 ]
 
 XMLSITEMAP = {"SITES": [BASE_URL]}
-if TOOL == "gunicorn":
-    XMLSITEMAP["VERIFY_AFTER"] = timedelta(0)
 
 MEDIA_ROOT = os.environ["BENCHMARK_DIRECTORY"]
 ICV_SITEMAPS_BASE_URL = BASE_URL

@@ -91,7 +91,7 @@ def test_a_request_dies_in_the_first_build_and_its_turn_lapses(site, database):
     site.launch({"default": database()}, budget=500)
     site.fill(400)
     site.start_web()
-    builder = site.start("actors.paused", line=[], after=MID_BATCH)
+    builder = site.start("actors.paused", line=[], after='INSERT INTO "xmlsitemap_sitemapfile"')
     site.wait_for_pause()
     builder.kill()
     assert site.browser.get("/sitemap.xml").status_code == 503

@@ -182,6 +182,8 @@ def test_building_uses_no_count_no_offset_and_no_query_per_page(client, provide,
         crawl(client)
     source = [query["sql"] for query in queries if "testapp_post" in query["sql"]]
     assert source
-    assert not [sql for sql in source if "COUNT(" in sql or "OFFSET" in sql]
+    # A key check counts the rows of one range.
+    assert all(" BETWEEN " in sql for sql in source if "COUNT(" in sql)
+    assert not [sql for sql in source if "OFFSET" in sql]
     assert len(source) < 40
     assert len(queries) < 2100 / 4

@@ -47,7 +47,7 @@ def locked(budget: Budget, site: str) -> Iterator[None]:
     URL, or that nobody has /about/ yet, and both add theirs.
 
     It is a row lock, so it ends with its transaction even if the process is killed. It is held
-    for one batch of at most a few thousand rows, and no provider's code may run under it.
+    for one batch of about 10,000 rows at most, and no provider's code may run under it.
 
     A budget that does not wait gets an OperationalError at once if the lock is taken. It is also
     refused the lock inside the project's own transaction, which would keep it until its end.

@@ -1,4 +1,8 @@
-"""Queries that are compiled once. On a request's path, compiling costs more than running."""
+"""Queries that are compiled once, since the ORM takes longer to write a small one than to run it.
+
+This uses private parts of Django's compiler. So it is only for queries that an ordinary request
+makes, or that are made for each site or batch. Any other goes through the ORM.
+"""
 
 from collections.abc import Callable
 from datetime import datetime

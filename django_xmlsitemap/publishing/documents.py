@@ -94,7 +94,6 @@ _UNRENDERED: dict[type, Prepared[Document]] = {
 _file_with_state = Prepared(SitemapFile, _with_state)
 _file_with_body = Prepared(SitemapFile, lambda **which: _with_state(**which).defer(None))
 _sections_with_map = Prepared(Section, _with_map)
-_file = Prepared(SitemapFile, lambda pk: files_without_bodies().filter(pk=pk))
 
 
 @dataclass(frozen=True)
@@ -267,7 +266,7 @@ def _verify(site: Site, stored: SitemapFile, budget: Budget) -> SitemapFile | No
 
 
 def _reload(stored: SitemapFile) -> SitemapFile | None:
-    return next(iter(_file(pk=stored.pk)), None)
+    return files_without_bodies().filter(pk=stored.pk).first()
 
 
 def _split(site: Site, sitemap_id: int, budget: Budget) -> bool:

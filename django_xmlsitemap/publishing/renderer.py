@@ -5,20 +5,10 @@ from collections.abc import Container
 from django.db.models import QuerySet
 
 from django_xmlsitemap.catalog.entries import key_runs, rendering
-from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.models import Entry, Link, SitemapFile, State
 from django_xmlsitemap.models.maps import file_stem
 from django_xmlsitemap.protocol import limits, xml
 from django_xmlsitemap.sites import Site
-
-_entries_in = Prepared(
-    Entry,
-    lambda pk: (
-        Entry.objects.filter(file_id=pk)
-        .order_by("pk")
-        .values_list("source_number", "language", *rendering.COLUMNS)
-    ),
-)
 
 
 def indexed_files(sitemap_id: int) -> QuerySet[SitemapFile]:
@@ -53,13 +43,14 @@ def index(site: Site, sitemap_id: int) -> bytes | None:
 
 def urlset(site: Site, file: SitemapFile, name: str) -> tuple[bytes | None, str]:
     """Return a file's XML and `key_runs`. No XML means that it has just lost its last URL."""
-    found = _entries_in.tuples(pk=file.pk)
+    entries = Entry.objects.filter(file_id=file.pk)
+    found = [*entries.order_by("pk").values_list("source_number", "language", *rendering.COLUMNS)]
     if not found and not file.is_news:
         return None, ""
     rows = [row[2:] for row in found]
     listed: Container[int] = ()
     if any(row[-1].startswith('{"links"') for row in rows):
-        listed = listed_targets(Entry.objects.filter(file_id=file.pk))
+        listed = listed_targets(entries)
     body = rendering.urlset(site, name, rows, listed, news=file.is_news)
     return body, key_runs.pack(row[:2] for row in found)
 

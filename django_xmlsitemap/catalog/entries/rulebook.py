@@ -31,8 +31,6 @@ Kind = Rule.Kind
 _any_rule = Prepared(Rule, lambda: Rule.objects.order_by().values_list("pk")[:1])
 # For more pages than this, as many rules are quicker to load than to look for.
 _FEW = 300
-_has_many = Prepared(Rule, lambda: Rule.objects.order_by().values_list("pk")[_FEW : _FEW + 1])
-_all_rules = Prepared(Rule, Rule.objects.all)
 _IS_PATTERN = Q(anchor_length__isnull=False)
 _anchor_lengths = Prepared(
     Rule, lambda: Rule.objects.filter(_IS_PATTERN).values_list("anchor_length").distinct()
@@ -137,9 +135,9 @@ class Rulebook:
 
     def _load(self, paths: list[str], targets: Iterable[str]) -> None:
         self.scope = page_scope(self._provider_name)
-        if not self._has_all and len(paths) > _FEW and not _has_many.tuples():
+        if not self._has_all and len(paths) > _FEW and not Rule.objects.all()[_FEW:].exists():
             self._has_all = True
-            self._add(_all_rules())
+            self._add(Rule.objects.all())
         if self._has_all:
             return
         paths = [path.replace("*", "%2A") for path in paths]

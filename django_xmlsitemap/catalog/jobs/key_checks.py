@@ -26,22 +26,6 @@ from django_xmlsitemap.providers.keys import is_integer
 
 # How many files are checked together for a crawler that fetches them all.
 _TOGETHER = 10
-_keys = Prepared(
-    Entry, lambda pk: Entry.objects.filter(file_id=pk).values_list("source_key", "language")
-)
-_numbers = Prepared(
-    Entry, lambda pk: Entry.objects.filter(file_id=pk).values_list("source_number", "language")
-)
-_numbered = Prepared(
-    SitemapFile,
-    lambda section, first, last: SitemapFile.objects.defer("body").filter(
-        section_id=section, number__gte=first, number__lte=last
-    ),
-)
-_unchanged = Prepared(
-    SitemapFile,
-    lambda pk, version: SitemapFile.objects.filter(pk=pk, version=version).values_list("pk"),
-)
 _unchanged_and_fresh = Prepared(
     SitemapFile,
     lambda pk, version, section, at: SitemapFile.objects.filter(
@@ -89,8 +73,10 @@ def _check_ahead(context: SectionContext, file: SitemapFile) -> None:
     """
     if file.number % _TOGETHER or not settings.VERIFY_AFTER:
         return
-    began, number = now(), file.number
-    near = _numbered(section=file.section_id, first=number - 1, last=number + _TOGETHER - 1)
+    began, number, last = now(), file.number, file.number + _TOGETHER - 1
+    near = SitemapFile.objects.filter(
+        section=file.section_id, number__range=(number - 1, last)
+    ).defer("body")
     if not any(other.number < number and not is_due(other) for other in near):
         return
     ahead = [
@@ -110,14 +96,18 @@ def hidden_in(context: SectionContext, file: SitemapFile) -> list[str]:
     """Return the keys of a file's rows that have left the queryset."""
     if _has_all(context, _selections(file)):
         return []
-    return pending_changes.hidden(context, _keys.tuples(pk=file.pk))
+    return pending_changes.hidden(
+        context, [*Entry.objects.filter(file=file).values_list("source_key", "language")]
+    )
 
 
 def _selections(file: SitemapFile) -> Iterator[key_runs.Selection]:
     if runs := _runs_of(file):
         yield from key_runs.select_packed([runs])
     else:
-        yield from key_runs.select(_numbers.tuples(pk=file.pk))
+        yield from key_runs.select(
+            Entry.objects.filter(file=file).values_list("source_number", "language")
+        )
 
 
 def _runs_of(file: SitemapFile) -> str:
@@ -146,11 +136,7 @@ def _has_all(context: SectionContext, selections: Iterable[key_runs.Selection]) 
     return CleanThread().call(check) if context.budget.is_request else check()
 
 
-def note(file: SitemapFile, began: datetime) -> None:
-    """Date a key check, unless the file has changed meanwhile: it may have gained unread pages."""
-    _unchanged.update_if_free({"verified_at": began}, pk=file.pk, version=file.version)
-
-
 def _note_if_fresh(file: SitemapFile, began: datetime) -> bool:
+    """Date a key check, unless a hint is due or the file has changed: it may have unread pages."""
     which = {"pk": file.pk, "version": file.version, "section": file.section_id, "at": began}
     return _unchanged_and_fresh.update_if_free({"verified_at": began}, **which)

@@ -27,21 +27,10 @@ from django_xmlsitemap.catalog.jobs import (
 )
 from django_xmlsitemap.catalog.jobs.configuration import configure
 from django_xmlsitemap.db.connections import update_if_free
-from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import NotReadyError
 from django_xmlsitemap.models import Entry, Link, PendingChange, Section, SitemapFile, State
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.sites import get_sites
-
-_aged = Prepared(
-    Entry,
-    lambda section, pk, at: Entry.objects.filter(
-        section_id=section, file_id=pk, review_at__lte=at
-    ).values_list("pk")[:1],
-)
-_linking = Prepared(
-    SitemapFile, lambda pk: SitemapFile.objects.filter(pk=pk, has_links=True).values_list("pk")
-)
 
 
 def verify_file(context: SectionContext, file: SitemapFile) -> None:
@@ -49,13 +38,16 @@ def verify_file(context: SectionContext, file: SitemapFile) -> None:
     began, due = now(), key_checks.is_due(file)
     entries = Entry.objects.filter(file=file)
     _verify(context, entries, due=due, whole_file=file)
-    if (due or file.is_news) and _aged.tuples(section=file.section_id, pk=file.pk, at=began):
+    aged = context.entries.filter(file=file, review_at__lte=began)
+    if (due or file.is_news) and aged.exists():
         # Old news must go. An old hint is no reason to refuse the file.
         _require(maintenance.review(context, file.pk) or not file.is_news, context)
-    if _linking.tuples(pk=file.pk):
+    if SitemapFile.objects.filter(pk=file.pk, has_links=True).exists():
         _verify_alternates(context, entries, due=due)
     if due:
-        key_checks.note(file, began)
+        # A file that has changed meanwhile may have gained pages that were not read.
+        unchanged = SitemapFile.objects.filter(pk=file.pk, version=file.version)
+        update_if_free(unchanged, verified_at=began)
 
 
 def _verify(

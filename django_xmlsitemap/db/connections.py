@@ -67,7 +67,11 @@ def update_if_free(row: QuerySet[Any], **values: Any) -> bool:
         return bool(row.update(**values))
     free = row.select_for_update(skip_locked=True, no_key=features.has_select_for_no_key_update)
     with transaction.atomic(using=row.db, savepoint=False):
-        return bool(free.values_list("pk") and row.update(**values))
+        # By key alone: MySQL's UPDATE may wait for the rows that a condition's subquery reads.
+        held = row.model._base_manager.using(row.db).filter(
+            pk__in=[*free.values_list("pk", flat=True)]
+        )
+        return bool(held.update(**values))
 
 
 def _fits_packet(alias: str, size: int) -> bool:

@@ -15,7 +15,7 @@ from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries import key_runs
 from django_xmlsitemap.catalog.jobs import pending_changes, turns
 from django_xmlsitemap.catalog.readers.isolation import CleanThread
-from django_xmlsitemap.catalog.readers.model import ModelReader
+from django_xmlsitemap.catalog.readers.model_keys import KeyReader
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import ProviderError
@@ -126,7 +126,7 @@ def _has_all(context: SectionContext, selections: Iterable[key_runs.Selection]) 
     wanted = list(selections)
 
     def check() -> bool:
-        reader = ModelReader(provider, context.site)
+        reader = KeyReader(provider, context.site)
         return all(
             language in reader.languages and reader.count(language, rows) == count
             for language, rows, count in wanted

@@ -29,10 +29,13 @@ def statements(client, path, status=200, **headers):
     [
         lambda rows: rows.filter(comments__approved=True),
         lambda rows: rows.filter(comments__approved=True).distinct().order_by("comments__pk"),
+        lambda rows: rows.filter(comments__approved=True).distinct(
+            *(["pk"] if connection.features.can_distinct_on_fields else [])
+        ),
         lambda rows: rows.annotate(n=Count("comments")).filter(n__gt=0),
         lambda rows: rows.filter(pk__in=Comment.objects.values("post")).prefetch_related("tags"),
     ],
-    ids=["joined", "distinct", "annotated", "subquery"],
+    ids=["joined", "distinct", "distinct on the key", "annotated", "subquery"],
 )
 @pytest.mark.parametrize("model", [Post, Review])
 def test_no_other_row_makes_up_for_one_that_left(client, provide, clock, shape, model):

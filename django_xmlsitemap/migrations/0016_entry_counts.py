@@ -1,9 +1,32 @@
+import json
+from collections import Counter
 from typing import Any
 
 import django.db.models.deletion
 from django.db import migrations, models
 
-from django_xmlsitemap.catalog.entries.counts import count
+
+def rule_ids(applied_rules: str) -> set[str]:
+    """Read release 0.1's JSON, or the `out@12 w@3` that is there after migrating backwards."""
+    if applied_rules.startswith("{"):
+        return {str(pk) for pk, _value in json.loads(applied_rules).values()}
+    return {word.partition("@")[2] for word in applied_rules.split()}
+
+
+def count(entries: Any) -> Counter[str]:
+    has_problem = models.ExpressionWrapper(~models.Q(problem=""), models.BooleanField())
+    groups = entries.values_list("state", "applied_rules", has_problem).annotate(models.Count("pk"))
+    totals = Counter[str]()
+    for state, applied_rules, is_faulty, number in groups.order_by():
+        names = {state}
+        if is_faulty and state != "elsewhere":
+            names.add("faulty")
+        if is_faulty and state == "listed":
+            names.add("faulty listed")
+        if state in ("listed", "excluded"):
+            names |= rule_ids(applied_rules)
+        totals.update(dict.fromkeys(names, number))
+    return totals
 
 
 def fill(apps: Any, schema_editor: Any) -> None:

@@ -79,6 +79,10 @@ def test_a_released_database_serves_the_same_files_and_takes_old_saves(
     assert not Entry.objects.filter(applied_rules__startswith="{").exists()
     assert [f.etag for f in crawl(client).files] == [f.etag for f in after.files]
 
+    call_command("migrate", "xmlsitemap", "0015", verbosity=0)  # An upgrade undone and redone.
+    call_command("migrate", "xmlsitemap", verbosity=0)
+    assert_counts_are_true()
+
     provide.remove(untitled)
     provide(Posts, title_field="slug")
     assert sync("posts") == (0, 0, 0)

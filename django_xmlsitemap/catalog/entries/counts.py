@@ -10,7 +10,7 @@ Whoever inserts, changes or deletes entries calls `add` in the same transaction.
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
-from django.db.models import BooleanField, Count, ExpressionWrapper, Q, QuerySet, Sum
+from django.db.models import Q, QuerySet, Sum
 
 from django_xmlsitemap.catalog.entries.rulebook import rule_decisions
 from django_xmlsitemap.db import bulk
@@ -69,13 +69,6 @@ def delete_entries(section_id: int, entries: Collection[Entry]) -> None:
     """Delete some entries of a section that are in no file. Use it under the lock."""
     Entry.objects.filter(bulk.among("pk", [entry.pk for entry in entries])).delete()
     add(section_id, {kind: -n for kind, n in Counter(map(kind_of, entries)).items()})
-
-
-def count(entries: QuerySet[Entry]) -> dict[str, int]:
-    """Work out the totals of some entries by reading them all, as the migration does."""
-    has_problem = ExpressionWrapper(~Q(problem=""), BooleanField())
-    groups = entries.values_list("state", "applied_rules", has_problem).annotate(Count("pk"))
-    return _totals({row[:3]: row[3] for row in groups.order_by()})
 
 
 def by_state(sections: Iterable[Section]) -> Counter[str]:

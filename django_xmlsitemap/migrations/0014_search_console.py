@@ -70,7 +70,6 @@ class Migration(migrations.Migration):
                 ("errors", models.BigIntegerField(default=0)),
                 ("warnings", models.BigIntegerField(default=0)),
                 ("url_count", models.BigIntegerField(null=True)),
-                ("is_demo", models.BooleanField(default=False)),
                 (
                     "site",
                     models.ForeignKey(

@@ -108,7 +108,6 @@ class SitemapReport(Table):
     warnings = models.BigIntegerField(default=0)
     # The pages that Google found in it. Null if it does not say.
     url_count = models.BigIntegerField(null=True)
-    is_demo = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return self.url

@@ -105,7 +105,6 @@ def _reports() -> list[SitemapReport]:
             is_index=name == "sitemap.xml",
             downloaded_at=timezone.now(),
             url_count=count,
-            is_demo=True,
         )
         for name, count in {"sitemap.xml": sum(counts.values()), **counts}.items()
     ]

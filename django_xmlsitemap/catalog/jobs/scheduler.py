@@ -35,7 +35,6 @@ from django_xmlsitemap.catalog.jobs.configuration import (
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.connections import timed_out, update_if_free
-from django_xmlsitemap.db.leases import LeaseLock
 from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import NotReadyError, ProviderError
 from django_xmlsitemap.models import Entry, PendingChange, Section, SiteMap, SitemapFile
@@ -230,7 +229,7 @@ def _run_job(context: SectionContext) -> bool:
         done = job_due(context.reload()) == Job.NONE or plain_sync.run(context)
     elif context.budget.is_request:
         # Workers share a job out. Requests would only read the same rows side by side.
-        with LeaseLock(f"sync {context.section.pk}", max(context.budget.left, 0) + 1) as lease:
+        with turns.request_lease(f"sync {context.section.pk}", context.budget) as lease:
             done = bool(lease) and _run_model_job(context)
     else:
         done = _run_model_job(context)

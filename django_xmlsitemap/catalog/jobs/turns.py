@@ -45,6 +45,11 @@ def note_worker() -> None:
     mark("worker", _WORKER_SILENCE)
 
 
+def request_lease(name: str, budget: Budget) -> LeaseLock:
+    """Try for a lease that lasts a second longer than the request may, should that be killed."""
+    return LeaseLock(name, max(budget.left, 0) + 1)
+
+
 @contextmanager
 def turn(budget: Budget, *, unless_worker: bool = True) -> Iterator[bool]:
     """Yield whether this process may do long work. One that is not a request always may."""
@@ -53,5 +58,5 @@ def turn(budget: Budget, *, unless_worker: bool = True) -> Iterator[bool]:
     elif unless_worker and is_taken("worker"):
         yield False
     else:
-        with LeaseLock("request", max(budget.left, 0) + 1) as lease:
+        with request_lease("request", budget) as lease:
             yield bool(lease)

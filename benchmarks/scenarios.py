@@ -101,6 +101,8 @@ def unpublish() -> Figures:
 
 def not_modified() -> Figures:
     """Answer 304 for a file, for the index and from a bare view, by turns. The medians of 200."""
+    if settings.TOOL != "icv":
+        age_key_checks()
     urls = {"seconds": fetch(INDEX).locations[0], "index_seconds": INDEX}
     requests = {
         name: partial(fetch, url, 304, HTTP_IF_NONE_MATCH=fetch(url).headers["ETag"])

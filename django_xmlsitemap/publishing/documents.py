@@ -7,7 +7,7 @@ from datetime import datetime
 from hashlib import sha1
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, Q, QuerySet
 
 from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.catalog.context import SectionContext, load_section
@@ -77,11 +77,10 @@ def _with_state(site: Any, provider: Any, number: Any) -> QuerySet[SitemapFile]:
 
 def _with_map(name: Any, at: Any, since: Any) -> QuerySet[Section]:
     """One statement too: a site's sections, what waits for each, and the state of its index."""
-    overdue = SitemapFile.objects.filter(key_checks.overdue(since), section=OuterRef("pk"))
     columns = {f"map_{column}": F(f"site__{column}") for column in _MAP_COLUMNS}
     found = scheduler.sections(at).filter(site__name=name).order_by()
     return found.defer("latest", "warnings", "job_warnings").annotate(
-        has_overdue=Exists(overdue), **columns
+        has_overdue=scheduler.has_overdue(since), **columns
     )
 
 

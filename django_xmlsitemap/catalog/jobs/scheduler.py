@@ -13,6 +13,7 @@ from typing import Any
 
 from django.db import OperationalError
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.lookups import LessThanOrEqual
 
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries.files import files_without_bodies
@@ -47,6 +48,9 @@ logger = logging.getLogger("django_xmlsitemap")
 
 # Files are checked before they are served. Checking some ahead keeps a small site's index exact.
 _CHECKS_BY_REQUEST, _CHECKS_BY_WORKER = 3, 100
+# A request checks ahead only in a section that has had no more files than this. In a larger one
+# some check is always due, and three would slow each request without making the index exact.
+_FEW_FILES = 30
 # A sync may release a URL that another provider must then claim, and so on.
 _ROUNDS = 4
 Job = Section.Job
@@ -251,21 +255,28 @@ def _review(context: SectionContext, kinds: JobKind) -> None:
         maintenance.review(context)
 
 
+def has_overdue(since: Any) -> Exists:
+    """Say of each section whether it has a file that a request should check ahead."""
+    is_small = LessThanOrEqual(OuterRef("last_file_number"), _FEW_FILES)
+    # The bound on `number` adds nothing but to make the database use its index.
+    files = SitemapFile.objects.filter(section=OuterRef("pk"), number__lte=_FEW_FILES)
+    return Exists(files.filter(is_small, key_checks.overdue(since)))
+
+
 _overdue_providers = Prepared(
     Section,
-    lambda site, since: Section.objects.filter(
-        Exists(SitemapFile.objects.filter(key_checks.overdue(since), section=OuterRef("pk"))),
-        site_id=site,
-    ).values_list("provider"),
+    lambda site, since: Section.objects.filter(has_overdue(since), site_id=site).values_list(
+        "provider"
+    ),
 )
 
 
 def check_files(sites: Sites, budget: Budget, sitemap: SiteMap | None = None) -> None:
     """Check the keys of the files that have waited longest, on one site or on all."""
     has_model = [p.name for p in registry.providers() if issubclass(p, ModelProvider)]
-    if sitemap:
+    if sitemap and budget.is_request:
         waiting = _overdue_providers.tuples(site=sitemap.pk, since=key_checks.verified_since())
-        if not any(name in has_model for (name,) in waiting):
+        if not (has_model := [name for (name,) in waiting if name in has_model]):
             return
     files: QuerySet[SitemapFile] = files_without_bodies().filter(
         key_checks.overdue(),

@@ -183,3 +183,19 @@ def test_a_304_for_a_quiet_index_is_one_query_and_the_count(client, provide):
     crawl(client)
     unchanged = {"If-None-Match": client.get("/sitemap.xml")["ETag"]}
     assert len(statements(client, "/sitemap.xml", 304, **unchanged)) == 2
+
+
+def test_a_large_index_leaves_key_checks_to_its_files_and_the_scan(
+    client, provide, configure, clock
+):
+    configure(MAX_URLS=1, REQUEST_BUDGET=timedelta(minutes=10))
+    provide(Posts)
+    bulk_posts(31)
+    crawl(client)
+    unchanged = {"If-None-Match": client.get("/sitemap.xml")["ETag"]}
+    Post.objects.filter(slug__in=["p0", "p1"]).update(published=False)
+    clock.advance(seconds=61)
+    assert len(statements(client, "/sitemap.xml", 304, **unchanged)) == 2
+    assert client.get("/sitemap-posts-1.xml").status_code == 404
+    clock.advance(minutes=10)
+    assert client.get("/sitemap.xml").content.count(b"<loc>") == 29

@@ -122,3 +122,18 @@ def test_entries_tell_hidden_pages_from_excluded_ones(editor, admin_client, a):
     exported = admin_client.get(f"{entries}export/").getvalue().decode()
     assert f"/blog/a/,{hidden_label}," in exported
     assert "/blog/b/,Excluded by a rule," in exported
+
+
+def test_rules_are_filtered_by_the_words_of_their_column(editor, a):
+    rules, hide = "/admin/xmlsitemap/rule/", "Exclude, and hide from search engines"
+    set_rule(page=a, noindex=True)
+    set_rule(path="/out/", include=False)
+    set_rule(path="/in/", include=True)
+    set_rule(path="/often/", changefreq="daily")
+    links = editor.open(rules).xpath("//details[@data-filter-title='choice']//a[@href!='?']")
+    assert {link.text: editor.column(rules + link.get("href"), "decision") for link in links} == {
+        "Include": ["Include"],
+        "Exclude": ["Exclude", hide],
+        hide: [hide],
+    }
+    assert editor.column(rules, "kind_name", kind__exact="page") == ["Page"]

@@ -19,6 +19,7 @@ from django.utils.translation import gettext_lazy as _
 
 from django_xmlsitemap.admin import typed_urls
 from django_xmlsitemap.admin.rules.choices import pages, terms
+from django_xmlsitemap.admin.rules.filters import ChoiceFilter, KindFilter
 from django_xmlsitemap.admin.rules.forms import RULE_CHOICES, VALUES, RuleForm
 from django_xmlsitemap.admin.rules.outcome import Outcome, outcome
 from django_xmlsitemap.admin.unique import UniqueRowsAdmin
@@ -70,7 +71,7 @@ class RuleAdmin(UniqueRowsAdmin):
         "changefreq",
         "priority",
     )
-    list_filter = ("kind", "include")
+    list_filter = (("kind", KindFilter), ChoiceFilter)
     search_fields = ("target", "scope")
     search_help_text = _("Finds a rule by its path, or by the name of what it applies to.")
     ordering = ("-pk",)
@@ -185,9 +186,6 @@ class RuleAdmin(UniqueRowsAdmin):
         if len(get_sites()) > 1 or (obj and obj.site):
             target.append("site")
         return [(None, {"fields": target}), (_("What it decides"), {"fields": VALUES})]
-
-    def get_list_filter(self, request: HttpRequest) -> Any:
-        return [*self.list_filter, "noindex"] if can_hide() else self.list_filter
 
     def get_readonly_fields(self, request: HttpRequest, obj: Rule | None = None) -> Any:
         return ("kind_name", "applies_to") if obj else ()

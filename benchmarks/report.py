@@ -84,31 +84,30 @@ def ratios(
     neighbour: dict[str, float],
     few_screens: dict[str, float],
 ) -> str:
-    """Give the ratios of the largest run, with the targets of those that have one."""
+    """Give the ratios of the largest run."""
     small, large = runs[min(runs)], runs[max(runs)]
     time = {key: found.get("seconds", 0) for key, found in large.items()}
     contrib, icv, unpublish = time["contrib", "crawl"], time["icv", "rebuild"], "unpublish"
     first, unchanged = time["icv", "first_build"], large["ours", "not_modified"]
     as_fast = [
-        ("Unpublish, against icv's rebuild", icv / time["ours", unpublish], 0),
-        ("Whole crawl, against contrib", contrib / time["ours", "crawl"], 0),
-        ("The same with every key check", contrib / time["ours", "checked_crawl"], 25),
+        ("Unpublish, against icv's rebuild", icv / time["ours", unpublish]),
+        ("Whole crawl, against contrib", contrib / time["ours", "crawl"]),
+        ("The same with every key check", contrib / time["ours", "checked_crawl"]),
         (
             "The same with each file checked alone",
             contrib / large["ours", "checked_crawl"]["alone_seconds"],
-            0,
         ),
-        ("First build, against a contrib crawl", contrib / time["ours", "first_build"], 0),
-        ("First build, against icv", first / time["ours", "first_build"], 1),
-        ("First build by pattern, against icv", first / time["pattern", "first_build"], 1.5),
-        ("Sync with no change, against icv's rebuild", icv / time["ours", "rebuild"], 0),
-        ("The same by pattern", icv / time["pattern", "rebuild"], 0),
+        ("First build, against a contrib crawl", contrib / time["ours", "first_build"]),
+        ("First build, against icv", first / time["ours", "first_build"]),
+        ("First build by pattern, against icv", first / time["pattern", "first_build"]),
+        ("Sync with no change, against icv's rebuild", icv / time["ours", "rebuild"]),
+        ("The same by pattern", icv / time["pattern", "rebuild"]),
         *(
-            (f"{label}, two workers against one", _gain(large, prefix), 1.7)
+            (f"{label}, two workers against one", _gain(large, prefix))
             for label, prefix in _SYNCS.items()
         ),
         *(
-            (f"304 for {what}, against icv", large["icv", "not_modified"][key] / unchanged[key], 0)
+            (f"304 for {what}, against icv", large["icv", "not_modified"][key] / unchanged[key])
             for what, key in (("a file", "seconds"), ("the index", "index_seconds"))
         ),
     ]
@@ -118,27 +117,22 @@ def ratios(
     crowd = sites[max(sites)]["seconds"] / sites[min(sites)]["seconds"]
     importing = neighbour["seconds"] / neighbour["idle_seconds"]
     as_long = [
-        ("304 for the index, against a bare view", index, 2),
-        (f"Unpublish, against ours at {min(runs):,} rows", growth, 0),
-        ("Tracked save, against a plain one", saving, 0),
-        (f"Run after one save, {max(sites)} sites against one", crowd, 10),
-        ("Save and serve while another site imports, against at rest", importing, 0),
+        ("304 for the index, against a bare view", index),
+        (f"Unpublish, against ours at {min(runs):,} rows", growth),
+        ("Tracked save, against a plain one", saving),
+        (f"Run after one save, {max(sites)} sites against one", crowd),
+        ("Save and serve while another site imports, against at rest", importing),
         *(
-            (f"{label}, against 1,000 rows", large["ours", "screens"][key] / few_screens[key], 10)
+            (f"{label}, against 1,000 rows", large["ours", "screens"][key] / few_screens[key])
             for key, label in _SCREENS.items()
         ),
     ]
     rows = [
-        [label, f"{ratio:,.2f} times {unit}", f"{bound} {target}" if target else ""]
-        for unit, bound, group in (("as fast", "At least", as_fast), ("as long", "Under", as_long))
-        for label, ratio, target in group
+        [label, f"{ratio:,.2f} times {unit}"]
+        for unit, group in (("as fast", as_fast), ("as long", as_long))
+        for label, ratio in group
     ]
-    size, peak = large["ours", "vacuum"]["bytes"] / max(runs), _peak(large, "ours", "pattern")
-    rows += [
-        ["Our tables and indexes, for each million rows", f"{size:.0f} MB", "At most 330 MB"],
-        ["Our peak memory", f"{peak:.0f} MB", "Under 120 MB"],
-    ]
-    return _table([f"At {max(runs):,} rows", "Result", "Target"], rows)
+    return _table([f"At {max(runs):,} rows", "Ratio"], rows)
 
 
 def sizing(found: dict[str, dict[str, float]], count: int) -> str:

@@ -16,6 +16,9 @@ from django_xmlsitemap import invalidate
 from reference.models import Command, Platform
 
 COLUMNS = ["id", "language", "platform", "name", "created", "updated", "revision"]
+_SEPARATORS = ",;\t|"
+# A title or some notes may come before the header.
+_LAST_HEADER_LINE = 20
 
 
 class UnreadableFileError(Exception):
@@ -69,26 +72,40 @@ def _read(path: Path) -> str:
 
 
 def _rows(path: Path) -> Iterator[tuple[int, list[str], list[str]]]:
-    reader = csv.reader(io.StringIO(_read(path), newline=""), strict=True)
+    lines = io.StringIO(_read(path), newline="").readlines()
+    start, separator, header = _find_header(path, lines)
+    reader = csv.reader(lines[start:], delimiter=separator, strict=True)
     try:
-        header = [name.strip().lower() for name in next(reader, [])]
-        if missing := [name for name in COLUMNS if name not in header]:
-            raise UnreadableFileError(
-                f"{path} lacks the columns {', '.join(missing)}. "
-                f"Its first line must name these, separated by commas: {','.join(COLUMNS)}"
-            )
         for row in reader:
             cells = [cell.strip() for cell in row]
             if any(cells):
-                yield reader.line_num, header, cells
+                yield start + reader.line_num, header, cells
     except csv.Error as error:
-        raise UnreadableFileError(f"{path}, line {reader.line_num}: {error}") from error
+        raise UnreadableFileError(f"{path}, line {start + reader.line_num}: {error}") from error
+
+
+def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
+    """Return the number of the line that names the columns, its separator, and the names."""
+    missing = COLUMNS
+    for number, line in enumerate(lines[:_LAST_HEADER_LINE], start=1):
+        for separator in _SEPARATORS:
+            cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator))
+            header = [name.strip().lower() for name in cells]
+            lacking = [name for name in COLUMNS if name not in header]
+            if not lacking:
+                return number, separator, header
+            missing = min(missing, lacking, key=len)
+    raise UnreadableFileError(
+        f"{path} lacks the columns {', '.join(missing)}. "
+        f"A line above the rows must name these: {','.join(COLUMNS)}"
+    )
 
 
 def _parse(header: list[str], cells: list[str]) -> Command:
-    if len(cells) != len(header):
+    # Spreadsheets add and drop empty cells at the end of a line.
+    if any(cells[len(header) :]) or len(cells) <= max(map(header.index, COLUMNS)):
         raise ValueError(f"{len(cells)} cells, but the header has {len(header)}")
-    row = dict(zip(header, cells, strict=True))
+    row = dict(zip(header, cells, strict=False))
     if empty := [name for name in COLUMNS if not row[name]]:
         raise ValueError(f"{empty[0]} is empty")
 

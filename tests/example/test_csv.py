@@ -31,8 +31,13 @@ def load_bytes(tmp_path):
         gzip.compress(GOOD.encode("utf-8-sig"), mtime=0),
         GOOD.replace(",", ", ").replace("id", "ID").encode() + b"\n,,,,,,\n",
         GOOD.replace("T09:30:00Z", " 09:30").encode(),
+        GOOD.replace(",", ";").encode(),
+        GOOD.replace(",", "\t").encode(),
+        f"sep=;\n{GOOD.replace(',', ';')}".encode(),
+        f"Pages, May 2024\n\n{GOOD}".encode(),
+        GOOD.replace("abc", "abc,,").encode(),
     ],
-    ids=["plain", "bom", "crlf", "gzip", "spaces", "no-zone"],
+    ids=["plain", "bom", "crlf", "gzip", "spaces", "no-zone", ";", "tab", "sep", "title", "wide"],
 )
 def test_files_as_people_save_them_load_alike(load_bytes, listed, data):
     assert load_bytes(data).problems == []
@@ -65,12 +70,12 @@ def test_a_bad_row_is_named_and_costs_only_itself(load_bytes, row, cause):
     ("data", "cause"),
     [
         (b"", "lacks the columns"),
-        (GOOD.replace(",", ";").encode(), "separated by commas"),
+        (GOOD.replace(",", ";").replace("name", "title").encode(), "lacks the columns name\\."),
         (GOOD.encode("cp1252"), "line 2: not UTF-8"),
         (gzip.compress(GOOD.encode(), mtime=0)[:-9], "Cannot read"),
         (f'{GOOD}2,en,linux,"ls\n'.encode(), "line 3"),
     ],
-    ids=["empty", "semicolons", "cp1252", "truncated", "open-quote"],
+    ids=["empty", "no-name", "cp1252", "truncated", "open-quote"],
 )
 def test_an_unusable_file_is_refused_whole(load_bytes, data, cause):
     with pytest.raises(UnreadableFileError, match=cause):

@@ -120,6 +120,14 @@ def test_a_group_applies_by_the_whole_token(audit, web, listing, groups, blocked
     assert details == ([f"robots.txt keeps {blocked} from it."] if blocked else [])
 
 
+def test_a_pattern_may_hold_an_equals_sign(audit, web, listing):
+    listing("/shop/size=5/")
+    rules = "User-agent: *\nAllow: /*/size=*/$\nDisallow: /"
+    web.answer("/robots.txt", 200, f"{rules}\nSitemap: {SITE}/sitemap.xml")
+    web.page("/shop/size=5/")
+    assert ("blocked", "/shop/size=5/") not in audit().kinds
+
+
 def test_a_url_that_one_engine_may_fetch_stays(audit, web, listing):
     listing("/a/")
     web.answer("/robots.txt", 200, f"{ROBOTS}\nUser-agent: Googlebot\nDisallow: /a")

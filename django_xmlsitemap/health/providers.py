@@ -9,6 +9,7 @@ from django.utils.translation import ngettext
 from django_xmlsitemap.catalog.entries import counts
 from django_xmlsitemap.catalog.jobs import sync_warnings
 from django_xmlsitemap.conf import settings
+from django_xmlsitemap.health.causes import and_others, by_cause
 from django_xmlsitemap.health.problems import Problem
 from django_xmlsitemap.models import Entry, Section, State
 from django_xmlsitemap.providers import registry
@@ -16,7 +17,8 @@ from django_xmlsitemap.providers.base import ModelProvider
 from django_xmlsitemap.providers.labels import provider_name
 from django_xmlsitemap.publishing.labels import readable
 
-_EXAMPLES = 10
+_MOST_CAUSES = 10
+_MOST_PAGES = 1_000
 
 
 def provider_problems(section: Section) -> Iterator[Problem]:
@@ -46,20 +48,29 @@ def provider_problems(section: Section) -> Iterator[Problem]:
 
 
 def page_problems(section: Section) -> Iterator[Problem]:
-    """Yield the first few pages of a section that have a problem, and how many more do."""
+    """Yield a problem for each cause among a section's faulty pages, with one page to show it."""
     name, pages = section.provider, provider_name(section.provider)
     totals = counts.by_state([section])
     faulty = Entry.objects.filter(section=section).exclude(problem="")
     faulty = faulty.exclude(state=State.ELSEWHERE)
     if not totals[counts.FAULTY_LISTED]:
         faulty = faulty.filter(counts.UNLISTED)
-    total = totals[counts.FAULTY]
-    # Sorting by id would walk the whole table's index in search of ten rows.
-    for entry in sorted(faulty[: min(total, _EXAMPLES)], key=lambda entry: entry.pk):
+    count = totals[counts.FAULTY]
+    # Sorting by id would walk the whole table's index in search of a few rows.
+    found = faulty.only("path", "source_key", "state", "problem")[: min(count, _MOST_PAGES)]
+    entries = sorted(found, key=lambda entry: entry.pk)
+    for entry, others in by_cause(entries, lambda entry: entry.problem)[:_MOST_CAUSES]:
         page = entry.path or f"row {entry.source_key}"
         summary = _page_summary(entry) % {"pages": pages, "url": readable(entry.path[:200])}
-        yield Problem(f"{name}: {page:.200}: {entry.problem}", summary=summary)
-    if (count := total - _EXAMPLES) > 0:
+        if others:
+            summary += " " + ngettext(
+                "%(count)s more page has the same problem.",
+                "%(count)s more pages have the same problem.",
+                others,
+            ) % {"count": number_format(others, force_grouping=True)}
+        yield Problem(f"{name}: {page:.200}: {entry.problem}{and_others(others)}", summary=summary)
+        count -= 1 + others
+    if count > 0:
         summary = ngettext(
             "%(count)s more page of “%(pages)s” has a problem.",
             "%(count)s more pages of “%(pages)s” have a problem.",

@@ -153,7 +153,7 @@ def _site(site: Site) -> SiteStatus:
         if section := sections.get(provider.name):
             result.problems += _provider(site, section, state)
     result.behind = any(provider.behind for provider in result.providers)
-    result.providers = [p for p in result.providers if p.urls or p.name != registry.BUILT_IN]
+    result.providers = [p for p in result.providers if p.urls or not registry.is_supplement(p.name)]
     result.notifiers, result.missing = waiting(site), missing(site)
     result.problems += removal_problems(result.missing)
     result.problems += [*_site_problems(result), *notifier_problems(result.notifiers)]

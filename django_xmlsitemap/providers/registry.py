@@ -69,6 +69,11 @@ def is_empty() -> bool:
     return _providers.keys() <= {BUILT_IN} and not settings.API_TOKENS
 
 
+def is_supplement(name: str) -> bool:
+    """Say whether a provider is one that the app adds just in case. Reports skip it if empty."""
+    return name == BUILT_IN or name.endswith(".extra")
+
+
 def outranks(name: str, other: str) -> bool:
     """Say whether a provider owns the URLs that it shares with another. Stored sets come last."""
     return (name == BUILT_IN, name) < (other == BUILT_IN, other)

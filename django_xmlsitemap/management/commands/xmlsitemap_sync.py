@@ -1,4 +1,5 @@
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
@@ -8,9 +9,10 @@ from django_xmlsitemap.catalog.context import SectionContext, SyncCounts
 from django_xmlsitemap.catalog.jobs import sync_warnings
 from django_xmlsitemap.catalog.jobs.forced_sync import sync
 from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.health.causes import and_others, by_cause
 from django_xmlsitemap.health.providers import page_problems
 from django_xmlsitemap.management.base import SitemapCommand
-from django_xmlsitemap.providers.registry import BUILT_IN, NO_PROVIDER, NO_PROVIDER_HINT, is_empty
+from django_xmlsitemap.providers import registry
 from django_xmlsitemap.sites import get_sites
 
 
@@ -26,8 +28,10 @@ class Command(SitemapCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if options["verbosity"] and is_empty():
-            self.stderr.write(f"{NO_PROVIDER} {NO_PROVIDER_HINT}", self.style.WARNING)
+        if options["verbosity"] and registry.is_empty():
+            self.stderr.write(
+                f"{registry.NO_PROVIDER} {registry.NO_PROVIDER_HINT}", self.style.WARNING
+            )
         shown = options["verbosity"] and self.stderr.isatty()
         # There is no total, as counting a large table is slow.
         with tqdm(desc="Reading", unit=" pages", disable=not shown, leave=False) as bar:
@@ -37,8 +41,7 @@ class Command(SitemapCommand):
         pages = providers = 0
         for context in sync(options["provider"], Budget(), bar.update):
             bar.clear()
-            unused = context.section.provider == BUILT_IN and context.counts == SyncCounts()
-            if options["verbosity"] and (options["provider"] or not unused):
+            if options["verbosity"] and (options["provider"] or not _is_unused(context)):
                 self._report(context)
             pages += context.counts.failed
             providers += bool(context.section.error)
@@ -52,13 +55,23 @@ class Command(SitemapCommand):
         from django_xmlsitemap.catalog.jobs import dry_run
 
         counts: Counter[str] = Counter()
-        for kind, provider, text in dry_run.compare(options["provider"], bar.update):
-            counts[kind] += 1
-            if options["verbosity"]:
-                bar.clear()
-                self.stdout.write(f"{provider}: {kind} {text}")
+
+        def failed_pages() -> Iterator[tuple[str, str]]:
+            """Print each other finding as it comes."""
+            for kind, provider, text in dry_run.compare(options["provider"], bar.update):
+                counts[kind] += 1
+                if kind == dry_run.PAGE_FAILED:
+                    yield provider, text
+                elif options["verbosity"]:
+                    bar.clear()
+                    self.stdout.write(f"{provider}: {kind} {text}")
+
+        # The text is a row's key, and then its problem.
+        failures = by_cause(failed_pages(), lambda page: page[0] + page[1].partition(": ")[2])
         if options["verbosity"]:
             bar.clear()
+            for (provider, text), others in failures:
+                self.stdout.write(f"{provider}: {dry_run.PAGE_FAILED} {text}{and_others(others)}")
             self.stdout.write(
                 f"Would add {counts[dry_run.ADD]:,}, move {counts[dry_run.MOVE]:,} and remove "
                 f"{counts[dry_run.REMOVE]:,}. Nothing was stored."
@@ -83,3 +96,12 @@ class Command(SitemapCommand):
             self.stdout.write(f"  {warning}", self.style.WARNING)
         for problem in page_problems(context.section):
             self.stdout.write(f"  {problem.message}", self.style.WARNING)
+
+
+def _is_unused(context: SectionContext) -> bool:
+    return (
+        registry.is_supplement(context.section.provider)
+        and context.counts == SyncCounts()
+        and not context.section.error
+        and not context.entries.exists()
+    )

@@ -1,10 +1,15 @@
 """Start-up: find the providers, and connect the signals and checks."""
 
+from importlib import import_module
+from importlib.util import find_spec
+
 from django.apps import AppConfig
 from django.core.signals import setting_changed
 from django.db.models.signals import post_migrate, pre_migrate
 from django.utils.module_loading import autodiscover_modules
 from django.utils.translation import gettext_lazy as _
+
+from django_xmlsitemap import features
 
 
 class XmlSitemapConfig(AppConfig):
@@ -12,6 +17,13 @@ class XmlSitemapConfig(AppConfig):
     label = "xmlsitemap"
     verbose_name = _("Sitemap")
     default_auto_field = "django.db.models.BigAutoField"
+
+    def import_models(self) -> None:
+        """The features' tables belong to this app, and exist whether or not they are used."""
+        super().import_models()
+        for name in features.NAMES:
+            if find_spec(module := f"{features.__name__}.{name}.models"):
+                import_module(module)
 
     def ready(self) -> None:
         from django_xmlsitemap import checks, contrib, schedule

@@ -6,7 +6,7 @@ from django.utils import translation
 
 from django_xmlsitemap.catalog.standing import of_url
 from django_xmlsitemap.db.budget import Budget
-from django_xmlsitemap.search_console.wording import reports_beside
+from django_xmlsitemap.features.search_console.wording import reports_beside
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,8 +7,8 @@ from asgiref.sync import iscoroutinefunction, markcoroutinefunction, sync_to_asy
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.deprecation import MiddlewareMixin
 
-from django_xmlsitemap import noindex
-from django_xmlsitemap.redirects.responses import redirect_if_moved
+from django_xmlsitemap.features.noindex import header as noindex
+from django_xmlsitemap.features.redirects.responses import redirect_if_moved
 
 
 class MovedPagesMiddleware:

@@ -2,18 +2,19 @@
 
 import time
 
-from django_xmlsitemap import statistics
-from django_xmlsitemap.audit.queue import run_queued
 from django_xmlsitemap.catalog.jobs import cleanup, other_sites, turns
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind, busy_sites, catch_up, check_files
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.features.audit.queue import run_queued
+from django_xmlsitemap.features.export.exporter import to_storage
+from django_xmlsitemap.features.export.folder import Result
+from django_xmlsitemap.features.hub import delivery
+from django_xmlsitemap.features.notifications import queue, sender
+from django_xmlsitemap.features.search_console.job import read_back
+from django_xmlsitemap.features.statistics import address_lists, retention
 from django_xmlsitemap.health import note_run
 from django_xmlsitemap.models import Section
-from django_xmlsitemap.notifiers import queue, sender
-from django_xmlsitemap.notifiers.hub import delivery
-from django_xmlsitemap.publishing.export import Result, to_storage
-from django_xmlsitemap.search_console.job import read_back
 from django_xmlsitemap.sites import get_sites
 
 # In seconds. Beat starts the export and notify tasks at the same moment.
@@ -66,8 +67,8 @@ def tidy(budget: Budget) -> None:
     cleanup.tidy(get_sites(), budget)
     queue.prune()
     delivery.prune()
-    statistics.prune(budget)
-    statistics.refresh_address_lists()
+    retention.prune(budget)
+    address_lists.refresh_address_lists()
 
 
 def run() -> list[str]:

@@ -5,12 +5,12 @@ from importlib.util import find_spec
 from typing import Any
 
 from django_xmlsitemap import operations
-from django_xmlsitemap.audit import queue, runner
-from django_xmlsitemap.audit.options import Options
 from django_xmlsitemap.catalog.jobs import forced_sync
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind
 from django_xmlsitemap.db.budget import Budget
-from django_xmlsitemap.search_console.job import read_back
+from django_xmlsitemap.features.audit import queue, runner
+from django_xmlsitemap.features.audit.options import Options
+from django_xmlsitemap.features.search_console.job import read_back
 
 __all__ = [
     "apply_changes",

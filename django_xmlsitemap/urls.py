@@ -4,8 +4,9 @@ from typing import Any
 
 from django.urls import path, register_converter
 
-from django_xmlsitemap import converters, key_file, views
-from django_xmlsitemap.notifiers.hub.view import HubName, hub
+from django_xmlsitemap import converters, views
+from django_xmlsitemap.features.hub.view import HubName, hub
+from django_xmlsitemap.features.notifications import key_file
 from django_xmlsitemap.protocol.xml import STYLESHEET
 from django_xmlsitemap.publishing.responses import ARCHIVE, TEXT
 

@@ -15,10 +15,10 @@ from django.template.loader import get_template
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
-from django_xmlsitemap import statistics
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import NotReadyError, SitemapError
+from django_xmlsitemap.features.statistics import recorder
 from django_xmlsitemap.models.maps import NEWS, file_label
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.publishing import (
@@ -57,7 +57,7 @@ def _public(view: Callable[..., HttpResponseBase | None]) -> View:
             response = responses.in_words(404, "There is no such file. sitemap.xml names them all.")
         responses.share(request, response)
         if site:
-            statistics.record(request, site, response.status_code, kwargs)
+            recorder.record(request, site, response.status_code, kwargs)
         return response
 
     return _open(responses.final_404(answer))
@@ -201,5 +201,5 @@ def robots_txt(request: HttpRequest, template_name: str | None = None) -> HttpRe
     response = responses.respond(request, edition, responses.TEXT)
     if sites and response:
         outermost = min(sites, key=lambda site: len(site.url))
-        statistics.record(request, outermost, response.status_code, {})
+        recorder.record(request, outermost, response.status_code, {})
     return response

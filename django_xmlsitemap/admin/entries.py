@@ -25,9 +25,9 @@ from django_xmlsitemap.editors import inclusion
 from django_xmlsitemap.editors.answers import why_url
 from django_xmlsitemap.editors.automatic import hint_text
 from django_xmlsitemap.editors.permissions import changeable, may_ask, may_change_rules
+from django_xmlsitemap.features.search_console.options import notifier
 from django_xmlsitemap.models import Entry
 from django_xmlsitemap.providers.labels import provider_name
-from django_xmlsitemap.search_console.options import notifier
 from django_xmlsitemap.sites import get_sites
 
 if TYPE_CHECKING:
@@ -112,7 +112,7 @@ class EntryAdmin(_Base):
         return entry_list.search(queryset, search_term) if search_term.strip() else queryset, False
 
     def get_urls(self) -> list[Any]:
-        from django_xmlsitemap.admin.verdicts import VerdictAdmin  # It extends this class.
+        from django_xmlsitemap.features.search_console.admin import VerdictAdmin
 
         return [
             path(

@@ -2,7 +2,10 @@
 
 from django.core import checks
 
-from django_xmlsitemap.checks import exports, notifiers, project, providers, settings, tokens
+from django_xmlsitemap.checks import project, providers, settings
+from django_xmlsitemap.features.export import checks as exports
+from django_xmlsitemap.features.notifications import checks as notifiers
+from django_xmlsitemap.features.service import checks as tokens
 
 
 def connect() -> None:

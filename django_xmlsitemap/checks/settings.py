@@ -12,10 +12,10 @@ from django.utils.module_loading import import_string
 from django_xmlsitemap.checks.messages import message, suggestion
 from django_xmlsitemap.conf import defaults, given, settings
 from django_xmlsitemap.exceptions import ConfigurationError
-from django_xmlsitemap.notifiers.http import is_address
+from django_xmlsitemap.features.statistics.crawlers import ENGINES
+from django_xmlsitemap.outbound.http import is_address
 from django_xmlsitemap.protocol import limits
 from django_xmlsitemap.sites import get_sites
-from django_xmlsitemap.statistics.crawlers import ENGINES
 
 _EXAMPLE = 'XMLSITEMAP = {"SITES": ["https://www.example.com"]}'
 _MIN_BYTES = 1_000

@@ -17,14 +17,14 @@ from django.utils.translation import gettext as _
 from django_xmlsitemap.catalog.standing import Cause, Standing, of_url
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.connections import short_busy_timeout
-from django_xmlsitemap.editors import google
 from django_xmlsitemap.editors.permissions import admin_of, may_ask, permitted
 from django_xmlsitemap.editors.rule_names import name_rules, row_link
 from django_xmlsitemap.exceptions import ConfigurationError, NotReadyError
+from django_xmlsitemap.features.search_console import editors as google
+from django_xmlsitemap.features.search_console.wording import reports_beside
 from django_xmlsitemap.models import Rule
 from django_xmlsitemap.providers import keys, registry
 from django_xmlsitemap.providers.base import ModelProvider
-from django_xmlsitemap.search_console.wording import reports_beside
 
 _MOST_SHOWN = 5
 

@@ -3,9 +3,9 @@
 from dataclasses import asdict
 from typing import Any
 
+from django_xmlsitemap.features.statistics.figures import figures
 from django_xmlsitemap.health.status import SiteStatus, Status
 from django_xmlsitemap.sites import Site
-from django_xmlsitemap.statistics.figures import figures
 
 
 def site_report(site: Site, status: SiteStatus, days: int) -> dict[str, Any]:

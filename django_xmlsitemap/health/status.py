@@ -13,23 +13,26 @@ from django.utils.translation import ngettext
 from django_xmlsitemap.catalog.entries import counts
 from django_xmlsitemap.catalog.jobs.configuration import maps
 from django_xmlsitemap.conf import settings
-from django_xmlsitemap.health.audits import audit_problems, sites_with_failing_audits
-from django_xmlsitemap.health.crawlers import address_list_problems
-from django_xmlsitemap.health.exports import export_problems, sites_with_failing_exports
-from django_xmlsitemap.health.notifications import notifier_problems, sites_with_failing_notifiers
-from django_xmlsitemap.health.problems import Problem
-from django_xmlsitemap.health.providers import page_problems, provider_problems
-from django_xmlsitemap.health.removals import Missing, missing, removal_problems
-from django_xmlsitemap.health.search_console import (
+from django_xmlsitemap.features.audit.status import audit_problems, sites_with_failing_audits
+from django_xmlsitemap.features.export.status import export_problems, sites_with_failing_exports
+from django_xmlsitemap.features.notifications.queue import Waiting, waiting
+from django_xmlsitemap.features.notifications.status import (
+    notifier_problems,
+    sites_with_failing_notifiers,
+)
+from django_xmlsitemap.features.search_console.status import (
     ReadBack,
     read_back,
     read_back_problems,
     sites_failing_with_google,
 )
+from django_xmlsitemap.features.statistics.status import address_list_problems
+from django_xmlsitemap.health.problems import Problem
+from django_xmlsitemap.health.providers import page_problems, provider_problems
+from django_xmlsitemap.health.removals import Missing, missing, removal_problems
 from django_xmlsitemap.models import Entry, Lease, PendingChange, Section, SitemapFile, State
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.models.entries import superseded
-from django_xmlsitemap.notifiers.queue import Waiting, waiting
 from django_xmlsitemap.protocol import limits
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.sites import Site, get_sites

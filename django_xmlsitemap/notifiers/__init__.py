@@ -1,12 +1,12 @@
 """Tells search engines of changes. docs/notifications.md is the manual."""
 
-from django_xmlsitemap.notifiers.backends.indexnow import IndexNow
-from django_xmlsitemap.notifiers.backends.ping import Ping
-from django_xmlsitemap.notifiers.backends.search_console import SearchConsole
-from django_xmlsitemap.notifiers.backends.websub import WebSub
-from django_xmlsitemap.notifiers.base import Notifier
-from django_xmlsitemap.notifiers.errors import RefusedError, TemporaryError
-from django_xmlsitemap.notifiers.hub import Hub
+from django_xmlsitemap.features.hub.backend import Hub
+from django_xmlsitemap.features.notifications.backends.indexnow import IndexNow
+from django_xmlsitemap.features.notifications.backends.ping import Ping
+from django_xmlsitemap.features.notifications.backends.websub import WebSub
+from django_xmlsitemap.features.notifications.base import Notifier
+from django_xmlsitemap.features.search_console.notifier import SearchConsole
+from django_xmlsitemap.outbound.errors import RefusedError, TemporaryError
 
 __all__ = [
     "Hub",

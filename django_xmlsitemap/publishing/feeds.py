@@ -7,10 +7,10 @@ from typing import Any
 from django.db.models import Max
 from django.utils import feedgenerator
 
-from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.bulk import among
+from django_xmlsitemap.features.notifications import hubs
 from django_xmlsitemap.models import Entry, Section, SitemapFile
 from django_xmlsitemap.protocol import fields
 from django_xmlsitemap.publishing import documents, labels

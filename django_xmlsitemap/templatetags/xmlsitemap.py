@@ -9,8 +9,8 @@ from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
-from django_xmlsitemap.catalog.standing.noindex import is_hidden
 from django_xmlsitemap.conf import settings
+from django_xmlsitemap.features.noindex.lookup import is_hidden
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.publishing import robots
 

@@ -12,18 +12,11 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
-from django_xmlsitemap.models import (
-    Entry,
-    ReadBackState,
-    SiteMap,
-    SitemapFile,
-    SitemapReport,
-    State,
-    Verdict,
-)
+from django_xmlsitemap.features.search_console.models import ReadBackState, SitemapReport, Verdict
+from django_xmlsitemap.models import Entry, SiteMap, SitemapFile, State
 from django_xmlsitemap.notifiers import SearchConsole
-from django_xmlsitemap.notifiers.errors import RefusedError
-from django_xmlsitemap.notifiers.http import Answer
+from django_xmlsitemap.outbound.errors import RefusedError
+from django_xmlsitemap.outbound.http import Answer
 
 # How often each is drawn, Search Console's words for it, and the state of its fetch.
 STATES = [

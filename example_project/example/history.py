@@ -9,8 +9,9 @@ from random import Random
 from django.core.management import call_command
 from django.utils import timezone
 
-from django_xmlsitemap.models import Fetch, SiteMap, SitemapFile, Submission, Update
-from django_xmlsitemap.models.statistics import fetch_id
+from django_xmlsitemap.features.notifications.models import Submission
+from django_xmlsitemap.features.statistics.models import Fetch, Update, fetch_id
+from django_xmlsitemap.models import SiteMap, SitemapFile
 
 DAYS = 90
 FETCHES_A_DAY = {"Googlebot": 22, "Bingbot": 12, "GPTBot": 6, "YandexBot": 4, "Applebot": 2, "": 3}

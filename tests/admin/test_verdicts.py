@@ -10,14 +10,13 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from django_xmlsitemap import explain, set_rule
-from django_xmlsitemap.models import (
-    Entry,
+from django_xmlsitemap.features.search_console.models import (
     QueuedInspection,
     ReadBackState,
-    SiteMap,
     SitemapReport,
     Verdict,
 )
+from django_xmlsitemap.models import Entry, SiteMap
 from tests.helpers import SITE, command, crawl, edit, post, sync
 from tests.testapp.providers import Posts
 

@@ -7,7 +7,8 @@ from django.core.cache import cache
 from django.utils import timezone
 
 from django_xmlsitemap import set_rule
-from django_xmlsitemap.models import Audit, Entry, Finding, Rule
+from django_xmlsitemap.features.audit.models import Audit, Finding
+from django_xmlsitemap.models import Entry, Rule
 from tests.cms_site.editing import Editor, admin_url, versioned
 from tests.cms_site.test_toolbar import DIALOG
 

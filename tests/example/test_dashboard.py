@@ -7,7 +7,7 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 from lxml import html
 
-from django_xmlsitemap.models import ReadBackState, Verdict
+from django_xmlsitemap.features.search_console.models import ReadBackState, Verdict
 
 
 def test_the_seed_fills_the_dashboard_and_says_that_it_is_a_sample(seeded, admin_client):

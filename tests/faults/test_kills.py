@@ -6,8 +6,8 @@ from hashlib import sha1
 from itertools import count
 
 from tests.faults.site import KILLED, LONG, SEED
+from tests.features.notifications.standin import StandIn
 from tests.helpers import NS, SITE, crawl, parse
-from tests.notifiers.standin import StandIn
 
 # For each of the four kinds of work.
 KILLS = 25 if LONG else 4

@@ -10,8 +10,8 @@ from django.apps import apps
 
 from django_xmlsitemap import tasks
 from tests.faults.site import LONG, SEED
+from tests.features.notifications.standin import StandIn
 from tests.helpers import blog, bulk_posts, command, crawl, edit, post
-from tests.notifiers.standin import StandIn
 from tests.testapp.models import Post
 from tests.testapp.providers import Posts
 

@@ -11,7 +11,8 @@ from django.core.management import call_command
 from django.db import connection
 
 from django_xmlsitemap import explain
-from django_xmlsitemap.models import Entry, Rule, UrlChange
+from django_xmlsitemap.features.notifications.models import UrlChange
+from django_xmlsitemap.models import Entry, Rule
 from tests.count_guard import assert_counts_are_true
 from tests.helpers import blog, crawl, sync
 from tests.migrations import released_site

@@ -7,7 +7,8 @@ from django.test.utils import CaptureQueriesContext
 
 from django_xmlsitemap import invalidate, set_rule
 from django_xmlsitemap.exceptions import InvalidValueError, ProviderError
-from django_xmlsitemap.models import PendingChange, UrlChange
+from django_xmlsitemap.features.notifications.models import UrlChange
+from django_xmlsitemap.models import PendingChange
 from django_xmlsitemap.testing import listed_urls
 from tests.helpers import SITE, bulk_posts, crawl, edit, post
 from tests.testapp.models import Comment, Post, Tag

@@ -6,9 +6,9 @@ import pytest
 from django.core.management import CommandError
 
 from django_xmlsitemap import explain, set_rule, views
+from tests.features.notifications import engines
+from tests.features.notifications.standin import StandIn
 from tests.helpers import command, crawl, edit, post
-from tests.notifiers import engines
-from tests.notifiers.standin import StandIn
 from tests.testapp.providers import Pages, Posts
 
 pytestmark = pytest.mark.django_db

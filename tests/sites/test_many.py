@@ -5,8 +5,8 @@ import os
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from tests.features.export.storages import Bucket
 from tests.helpers import command, crawl
-from tests.publishing.export.storages import Bucket
 from tests.testapp.providers import Pages
 
 MANY = int(os.environ.get("XMLSITEMAP_TEST_SITES", "30"))
@@ -17,7 +17,7 @@ def test_requests_and_idle_runs_make_the_same_queries(db, client, settings, conf
     Bucket.reset()
     settings.STORAGES = {
         **settings.STORAGES,
-        "maps": {"BACKEND": "tests.publishing.export.storages.Bucket"},
+        "maps": {"BACKEND": "tests.features.export.storages.Bucket"},
     }
 
     def queries(action):

@@ -9,7 +9,8 @@ from django.utils import timezone
 from playwright.sync_api import expect, sync_playwright
 from wagtail.models import GroupPagePermission
 
-from django_xmlsitemap.models import Entry, QueuedInspection, Verdict
+from django_xmlsitemap.features.search_console.models import QueuedInspection, Verdict
+from django_xmlsitemap.models import Entry
 
 
 @pytest.mark.skipif(

@@ -17,7 +17,8 @@ from press.models import Article, Event
 from wagtail.models import GroupPagePermission, Page, PageLogEntry, Site
 
 from django_xmlsitemap import set_rule
-from django_xmlsitemap.models import Audit, Entry, Rule, SiteMap
+from django_xmlsitemap.features.audit.models import Audit
+from django_xmlsitemap.models import Entry, Rule, SiteMap
 
 REPORT = "/cms/xmlsitemap/"
 ARTICLES = f"{REPORT}types/press.article/"

@@ -10,11 +10,12 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from django.utils.translation import gettext as _
 
-from django_xmlsitemap.admin.dashboard import pages, sending
+from django_xmlsitemap.admin.dashboard import pages
 from django_xmlsitemap.catalog.entries import removals
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.connections import connection
 from django_xmlsitemap.exceptions import NotReadyError
+from django_xmlsitemap.features.notifications import sending
 from django_xmlsitemap.health.removals import missing
 from django_xmlsitemap.models import Dashboard
 from django_xmlsitemap.sites import Site, get_sites

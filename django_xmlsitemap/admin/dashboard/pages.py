@@ -11,20 +11,21 @@ from django.urls import NoReverseMatch, reverse
 from django.utils.translation import gettext as _
 
 from django_xmlsitemap import health
-from django_xmlsitemap.admin.dashboard import charts, google
 from django_xmlsitemap.catalog.jobs import turns
 from django_xmlsitemap.catalog.jobs.configuration import maps
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind, busy_sites, catch_up
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.connections import short_busy_timeout
 from django_xmlsitemap.exceptions import SitemapError
+from django_xmlsitemap.features.notifications.backends.indexnow import is_key_unchecked
+from django_xmlsitemap.features.search_console import panel as google
+from django_xmlsitemap.features.statistics import charts
+from django_xmlsitemap.features.statistics.figures import DEFAULT_DAYS
 from django_xmlsitemap.health.report import site_report
 from django_xmlsitemap.models import Section, State
-from django_xmlsitemap.notifiers.backends.indexnow import is_key_unchecked
 from django_xmlsitemap.providers.labels import provider_name
 from django_xmlsitemap.publishing.documents import ready_map
 from django_xmlsitemap.sites import Site, Sites
-from django_xmlsitemap.statistics.figures import DEFAULT_DAYS
 
 _PERIODS = {"7": 7, "30": 30, "90": 90, "365": 365}
 _SITES_A_PAGE = 25

@@ -10,11 +10,13 @@ from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries import counts, purges, removals
 from django_xmlsitemap.catalog.entries.files import FileAllocator, touch
 from django_xmlsitemap.catalog.entries.hints import HintCalculator
-from django_xmlsitemap.catalog.entries.notifications import record
 from django_xmlsitemap.catalog.readers import extensions
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db import bulk
-from django_xmlsitemap.models import Entry, Link, SitemapFile, State, Update, UrlChange
+from django_xmlsitemap.features.notifications.models import UrlChange
+from django_xmlsitemap.features.notifications.recording import record
+from django_xmlsitemap.features.statistics.models import Update
+from django_xmlsitemap.models import Entry, Link, SitemapFile, State
 from django_xmlsitemap.models.base import now
 
 Action = UrlChange.Action

@@ -20,7 +20,8 @@ from django_xmlsitemap.catalog.entries.rulebook import Rulebook, state_from_rule
 from django_xmlsitemap.catalog.readers.pages import Row
 from django_xmlsitemap.catalog.readers.summaries import RowSummaries
 from django_xmlsitemap.db import bulk
-from django_xmlsitemap.models import Entry, Link, State, Update
+from django_xmlsitemap.features.statistics.models import Update
+from django_xmlsitemap.models import Entry, Link, State
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.protocol import fields, xml
 from django_xmlsitemap.providers import keys

@@ -15,20 +15,13 @@ from datetime import datetime, timedelta
 from django.db.models import Exists, Max, Min, OuterRef, Q, QuerySet
 
 from django_xmlsitemap.catalog.entries.files import count_urls
-from django_xmlsitemap.catalog.entries.notifications import Action, base_of, record
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.locks import locked
-from django_xmlsitemap.models import (
-    Entry,
-    NotifierState,
-    Removal,
-    Section,
-    SitemapFile,
-    State,
-    UrlChange,
-)
+from django_xmlsitemap.features.notifications.models import NotifierState, UrlChange
+from django_xmlsitemap.features.notifications.recording import Action, base_of, record
+from django_xmlsitemap.models import Entry, Removal, Section, SitemapFile, State
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.sites import Site
 

@@ -5,13 +5,14 @@ from datetime import datetime
 from typing import Any
 
 from django_xmlsitemap.catalog.context import SectionContext
-from django_xmlsitemap.catalog.entries import moves, revisions
+from django_xmlsitemap.catalog.entries import revisions
 from django_xmlsitemap.catalog.entries.alternates import queue_alternates
 from django_xmlsitemap.catalog.entries.batch import Edit, EntryBatch, recompute
 from django_xmlsitemap.catalog.entries.duplicates import OWNING, resolve_duplicates
 from django_xmlsitemap.catalog.entries.rulebook import Rulebook, state_from_rules
 from django_xmlsitemap.catalog.readers.pages import RAISED, STORED_HASH, Page, Row
 from django_xmlsitemap.db import bulk
+from django_xmlsitemap.features.redirects import moves
 from django_xmlsitemap.models import Entry, Section, State
 from django_xmlsitemap.providers import keys
 from django_xmlsitemap.providers.fingerprints import fingerprint_version

@@ -5,7 +5,6 @@ import json
 from django.db.models import Count, Exists, OuterRef, Q, Sum
 
 from django_xmlsitemap.catalog.context import SectionContext
-from django_xmlsitemap.catalog.entries import moves
 from django_xmlsitemap.catalog.jobs import maintenance
 from django_xmlsitemap.catalog.jobs.configuration import (
     KEEP_INACTIVE,
@@ -16,7 +15,9 @@ from django_xmlsitemap.catalog.jobs.configuration import (
 from django_xmlsitemap.catalog.jobs.scheduler import recording_failures
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
-from django_xmlsitemap.models import Entry, PendingChange, Section, SiteMap, SitemapFile, Update
+from django_xmlsitemap.features.redirects import moves
+from django_xmlsitemap.features.statistics.models import Update
+from django_xmlsitemap.models import Entry, PendingChange, Section, SiteMap, SitemapFile
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.sites import Site, Sites
 

@@ -11,7 +11,6 @@ from django.utils.encoding import uri_to_iri
 from django.utils.translation import gettext as _
 
 from django_xmlsitemap.catalog.context import SectionContext
-from django_xmlsitemap.catalog.entries import moves
 from django_xmlsitemap.catalog.entries.files import files_without_bodies
 from django_xmlsitemap.catalog.jobs import verification
 from django_xmlsitemap.catalog.jobs.scheduler import catch_up, recording_failures
@@ -19,10 +18,11 @@ from django_xmlsitemap.catalog.standing import rows
 from django_xmlsitemap.catalog.standing.answer import Cause, Standing, cause_of
 from django_xmlsitemap.catalog.standing.forecasts import MOST_SITES, DraftReader, forecast_on
 from django_xmlsitemap.catalog.standing.hiding import can_hide
-from django_xmlsitemap.catalog.standing.noindex import is_hidden_at
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import InvalidValueError, ProviderError
+from django_xmlsitemap.features.noindex.lookup import is_hidden_at
+from django_xmlsitemap.features.redirects import moves
 from django_xmlsitemap.models import Entry, Section, SiteMap, State
 from django_xmlsitemap.protocol import limits, locations, xml
 from django_xmlsitemap.providers import keys, registry

@@ -20,7 +20,8 @@ from django_xmlsitemap.catalog.standing.forecasts import (
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import ProviderError
-from django_xmlsitemap.models import Entry, Finding, Rule, Section, State
+from django_xmlsitemap.features.audit.models import Finding
+from django_xmlsitemap.models import Entry, Rule, Section, State
 from django_xmlsitemap.providers import keys, registry
 from django_xmlsitemap.providers.base import ModelProvider
 from django_xmlsitemap.sites import Site, get_sites

@@ -16,9 +16,9 @@ from wagtail.log_actions import LogFormatter
 
 from django_xmlsitemap.contrib.wagtail import permissions, views
 from django_xmlsitemap.contrib.wagtail.report import SitemapReportView, may_see_report
-from django_xmlsitemap.editors import google
 from django_xmlsitemap.editors.availability import UNAVAILABLE, is_available
 from django_xmlsitemap.editors.inclusion import history_text
+from django_xmlsitemap.features.search_console import editors as google
 
 if VERSION >= (7, 1):
     from wagtail.admin.ui.menus.pages import PageMenuItem

@@ -5,9 +5,9 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 from tqdm import tqdm
 
-from django_xmlsitemap.audit import output
-from django_xmlsitemap.audit.options import MAX_UNLISTED, Options
-from django_xmlsitemap.audit.runner import Report, audit
+from django_xmlsitemap.features.audit import output
+from django_xmlsitemap.features.audit.options import MAX_UNLISTED, Options
+from django_xmlsitemap.features.audit.runner import Report, audit
 from django_xmlsitemap.management.base import SitemapCommand
 
 _LIMITS = (

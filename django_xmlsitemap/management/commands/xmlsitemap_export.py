@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
+from django_xmlsitemap.features.export import exporter
 from django_xmlsitemap.management.base import SitemapCommand
-from django_xmlsitemap.publishing import export
 
 
 class Command(SitemapCommand):
@@ -19,7 +19,7 @@ class Command(SitemapCommand):
             raise CommandError(f"{given!r} is not a directory. For a bucket, set EXPORT_STORAGE.")
         path = Path(given).expanduser()
         try:
-            result = export.to_directory(path)
+            result = exporter.to_directory(path)
         except OSError as error:
             raise CommandError(f"{path} cannot be written to: {error}") from error
         if options["verbosity"]:

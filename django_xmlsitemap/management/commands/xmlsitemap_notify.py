@@ -6,14 +6,17 @@ from django.core.management.base import CommandError
 from django_xmlsitemap.catalog.entries import removals
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.features.notifications import queue, sender
+from django_xmlsitemap.features.notifications.backends.indexnow import (
+    awaits_key_check,
+    is_key_unchecked,
+)
+from django_xmlsitemap.features.notifications.manual import send_now
+from django_xmlsitemap.features.notifications.models import Submission
+from django_xmlsitemap.features.notifications.setup_check import SetupCheck
 from django_xmlsitemap.health.removals import missing, removal_problems
 from django_xmlsitemap.management.base import SitemapCommand
-from django_xmlsitemap.models import Submission
 from django_xmlsitemap.models.base import now
-from django_xmlsitemap.notifiers import queue, sender
-from django_xmlsitemap.notifiers.backends.indexnow import awaits_key_check, is_key_unchecked
-from django_xmlsitemap.notifiers.manual import send_now
-from django_xmlsitemap.notifiers.setup_check import SetupCheck
 from django_xmlsitemap.sites import Site, Sites, get_sites
 
 

@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from django_xmlsitemap.catalog.entries import moves
+from django_xmlsitemap.features.redirects import moves
+from django_xmlsitemap.features.redirects.listing import redirects_of
 from django_xmlsitemap.management.base import SitemapCommand
-from django_xmlsitemap.redirects.listing import redirects_of
 from django_xmlsitemap.sites import get_sites
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from django_xmlsitemap.api import one_off, schemas
+from django_xmlsitemap.features.service import one_off, schemas
 from django_xmlsitemap.management.base import SitemapCommand
 
 

@@ -4,12 +4,12 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser, no_translations
 
 from django_xmlsitemap import health
+from django_xmlsitemap.features.search_console.status import ReadBack, Report
+from django_xmlsitemap.features.statistics.figures import DEFAULT_DAYS
 from django_xmlsitemap.health.report import as_json, report
-from django_xmlsitemap.health.search_console import ReadBack, Report
 from django_xmlsitemap.management.base import SitemapCommand
 from django_xmlsitemap.models import State
 from django_xmlsitemap.sites import get_sites
-from django_xmlsitemap.statistics.figures import DEFAULT_DAYS
 
 _MOST_DAYS = 3660
 _MOST_FILES = 10

@@ -5,10 +5,11 @@ from contextlib import contextmanager
 import pytest
 
 from django_xmlsitemap import Url, set_rule
-from django_xmlsitemap.models import Entry, State, UrlChange
+from django_xmlsitemap.features.notifications.models import UrlChange
+from django_xmlsitemap.models import Entry, State
+from tests.features.conftest import standin  # noqa: F401
+from tests.features.notifications import engines
 from tests.helpers import SITE, blog, bulk_posts, command, crawl, edit, fetch, post
-from tests.notifiers import engines
-from tests.notifiers.conftest import standin  # noqa: F401
 from tests.testapp.providers import Pages, Posts
 
 pytestmark = pytest.mark.django_db

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from django_xmlsitemap import Url, set_rule
-from django_xmlsitemap.models import Entry, SiteMap, Update
+from django_xmlsitemap.features.statistics.models import Update
+from django_xmlsitemap.models import Entry, SiteMap
 from tests.helpers import crawl, post, sync
 from tests.testapp.providers import Pages, Posts
 

@@ -18,7 +18,7 @@ from django.test import Client
 
 from django_xmlsitemap import tasks
 from django_xmlsitemap.catalog.jobs import model_sync, sync_steps, verification
-from django_xmlsitemap.notifiers.backends import indexnow
+from django_xmlsitemap.features.notifications.backends import indexnow
 from tests.faults.project.sitemaps import Posts
 from tests.helpers import crawl
 from tests.testapp.models import Category, Post

@@ -7,7 +7,7 @@ import pytest
 from django.db.models import Sum
 
 from django_xmlsitemap import Url, invalidate, set_rule
-from django_xmlsitemap.models import Fetch
+from django_xmlsitemap.features.statistics.models import Fetch
 from tests.helpers import SITE, bulk_posts, crawl, edit, post
 from tests.publishing.formats.reading import FORMATS, OF_A_FILE, OF_THE_SITE, locs, read, route
 from tests.testapp.models import Category, Post

@@ -5,7 +5,7 @@ from django.template import TemplateDoesNotExist
 from django.urls import include, path
 from django.views.generic import TemplateView
 
-from django_xmlsitemap.models import Fetch
+from django_xmlsitemap.features.statistics.models import Fetch
 from django_xmlsitemap.views import robots_txt
 from tests.helpers import SITE
 

@@ -10,7 +10,8 @@ from django.utils.translation import get_language
 from lxml import etree, html
 
 from django_xmlsitemap import Url
-from django_xmlsitemap.models import Entry, UrlChange
+from django_xmlsitemap.features.notifications.models import UrlChange
+from django_xmlsitemap.models import Entry
 from django_xmlsitemap.signals import files_changed
 from tests.helpers import SITE, bulk_posts, crawl, edit, post, sync
 from tests.testapp.models import Category, Post

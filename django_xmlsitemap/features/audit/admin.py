@@ -1,0 +1,234 @@
+"""The audit's report, and what an editor can do about each finding."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.admin.helpers import ActionForm
+from django.core.exceptions import PermissionDenied
+from django.db.models import Case, QuerySet, When
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.template.loader import render_to_string
+from django.utils.encoding import uri_to_iri
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext, pgettext_lazy
+
+from django_xmlsitemap.admin.mixin import badge
+from django_xmlsitemap.editors import inclusion
+from django_xmlsitemap.editors.answers import why_url
+from django_xmlsitemap.editors.permissions import may_change_rules
+from django_xmlsitemap.exceptions import InvalidValueError
+from django_xmlsitemap.features.audit import queue
+from django_xmlsitemap.features.audit.finding_rows import rows_for
+from django_xmlsitemap.features.audit.models import Audit, Finding, QueuedAudit
+from django_xmlsitemap.features.audit.wording import sentence
+from django_xmlsitemap.models import State, StoredUrl
+from django_xmlsitemap.protocol import locations
+from django_xmlsitemap.sets.store import add_urls
+from django_xmlsitemap.sites import Site, get_sites
+
+if TYPE_CHECKING:
+    _Base = admin.ModelAdmin[Finding]
+else:
+    _Base = admin.ModelAdmin
+
+Kind = Finding.Kind
+_SITES_SHOWN = 10
+
+
+class SetForm(ActionForm):
+    # Translators: a noun, a named group of stored URLs.
+    set_name = forms.CharField(label=_("Set:"), required=False, initial=StoredUrl.EXTRA)
+
+
+class SiteFilter(admin.SimpleListFilter):
+    title = pgettext_lazy("sitemap", "site")
+    parameter_name = "site"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        sites = get_sites()
+        return [(site.name, site.url) for site in sites] if len(sites) > 1 else []
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Finding]) -> QuerySet[Finding]:
+        return queryset.filter(audit__site__name=self.value()) if self.value() else queryset
+
+
+@admin.register(Finding)
+class FindingAdmin(_Base):
+    change_list_template = "xmlsitemap/admin/findings.html"
+    list_display = ("page", "problem", "choices")
+    list_display_links = None
+    list_filter = ("kind", SiteFilter)
+    search_fields = ("url",)
+    ordering = (
+        Case(*(When(kind=kind, then=n) for n, kind in enumerate(Kind.values))).asc(),
+        "url",
+        "pk",
+    )
+    sortable_by = ()
+    actions = ("check_again", "add_to_set")
+    action_form = SetForm
+    fields = ("url", "kind", "status", "detail")
+
+    class Media:
+        css = {"all": ("xmlsitemap/admin.css", "xmlsitemap/audit.css")}
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Finding | None = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Finding | None = None) -> bool:
+        return False
+
+    def has_store_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("xmlsitemap.add_storedurl")
+
+    def has_queue_permission(self, request: HttpRequest) -> bool:
+        return may_change_rules(request)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Finding]:
+        return super().get_queryset(request).filter(audit__in=_audits()).prefetch_related("audit")
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Finding], search_term: str
+    ) -> tuple[QuerySet[Finding], bool]:
+        return queryset.filter(url__icontains=locations.encode(search_term.strip())), False
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        changelist = super().get_changelist_instance(request)
+        rows = rows_for(self.admin_site, request, changelist.result_list)
+        for finding in changelist.result_list:
+            finding.row = rows[finding.pk]
+            finding.why_url = why_url(request, finding.url) if finding.kind != Kind.ROBOTS else ""
+            finding.may_queue = self.has_queue_permission(request)
+        return changelist
+
+    def changelist_view(
+        self, request: HttpRequest, extra_context: dict[str, Any] | None = None
+    ) -> HttpResponse:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        name = request.GET.get(SiteFilter.parameter_name)
+        sites = {site.name: site for site in get_sites() if not name or site.name == name}
+        if request.POST.keys() & {"_audit", "_check", "_exclude"}:
+            self._press(request, sites.values())
+            return HttpResponseRedirect(request.get_full_path())
+        inclusion.refresh()
+        audits = Audit.objects.filter(site__name__in=sites).select_related("site")
+        latest = audits.defer("site__body").order_by("-finished_at")[:_SITES_SHOWN]
+        context = {
+            "title": _("Audit findings"),
+            "audits": [(sites[audit.site.name], audit) for audit in latest],
+            "may_queue": self.has_queue_permission(request),
+            "is_waiting": QueuedAudit.objects.filter(site__in=sites).exists()
+            or Finding.objects.filter(audit__site__name__in=sites, is_queued=True).exists(),
+            "is_served": queue.is_served(),
+        }
+        return super().changelist_view(request, context | (extra_context or {}))
+
+    def _press(self, request: HttpRequest, sites: Iterable[Site]) -> None:
+        if not self.has_queue_permission(request):
+            raise PermissionDenied
+        pressed = request.POST
+        if "_audit" in pressed:
+            queue.queue_audits(sites, discover="discover" in pressed)
+            self.message_user(request, _("The audit is queued."), "success")
+        elif finding := self.get_object(
+            request, pressed.get("_check") or pressed.get("_exclude", "")
+        ):
+            act = self.check_again if "_check" in pressed else self._exclude
+            act(request, self.get_queryset(request).filter(pk=finding.pk))
+        else:
+            text = _("Nothing was changed: the page has been checked again in the meantime.")
+            self.message_user(request, text, "warning")
+
+    @admin.display(description=_("page"))
+    def page(self, finding: Any) -> str:
+        link = format_html(
+            '<a class="xmlsitemap-url" href="{}">{}</a>', finding.url, _short(finding.url)
+        )
+        title = finding.row.title
+        return format_html("<div><strong>{}</strong></div>{}", title, link) if title else link
+
+    @admin.display(description=_("finding"))
+    def problem(self, finding: Any) -> str:
+        context = {
+            "finding": finding,
+            "badge": badge(finding.kind, Kind(finding.kind).label),
+            "sentence": sentence(finding),
+            "note": _note(finding.kind, finding.row.state),
+            "sources": [(url, _short(url)) for url in finding.linked_from],
+        }
+        return render_to_string("xmlsitemap/admin/finding.html", context)
+
+    @admin.display(description=_("actions"))
+    def choices(self, finding: Any) -> str:
+        context = {name: getattr(finding, name) for name in ("row", "why_url", "may_queue")}
+        return render_to_string(
+            "xmlsitemap/admin/finding_actions.html", context | {"finding": finding}
+        )
+
+    @admin.action(description=_("Check selected findings again"), permissions=["queue"])
+    def check_again(self, request: HttpRequest, queryset: QuerySet[Finding]) -> None:
+        count = queue.queue_checks(queryset)
+        text = ngettext(
+            "%(count)d finding will be checked again.",
+            "%(count)d findings will be checked again.",
+            count,
+        )
+        self.message_user(request, text % {"count": count}, "success")
+
+    def _exclude(self, request: HttpRequest, queryset: QuerySet[Finding]) -> None:
+        rows = rows_for(self.admin_site, request, queryset).values()
+        if targets := {row.target for row in rows if row.target}:
+            inclusion.act(request, targets, wanted=False)
+        else:
+            text = _("Nothing was changed: the page is not listed, or you may not change it.")
+            self.message_user(request, text, "warning")
+
+    @admin.action(description=_("Add selected pages to a stored set"), permissions=["store"])
+    def add_to_set(self, request: HttpRequest, queryset: QuerySet[Finding]) -> None:
+        name = request.POST.get("set_name", "").strip() or StoredUrl.EXTRA
+        missing = queryset.filter(kind=Kind.MISSING)
+        if not missing.exists():
+            text = _("Nothing was added. Select findings of the kind “%(kind)s”.")
+            self.message_user(request, text % {"kind": Kind.MISSING.label}, "warning")
+            return
+        try:
+            count = add_urls(name, list(missing.values_list("url", flat=True)))
+        except InvalidValueError as error:
+            self.message_user(request, str(error), "error")
+            return
+        missing.delete()
+        done = ngettext(
+            "%(count)d page was added to the set “%(name)s”.",
+            "%(count)d pages were added to the set “%(name)s”.",
+            count,
+        )
+        self.message_user(request, done % {"count": count, "name": name}, "success")
+
+
+def _short(url: str) -> str:
+    """Return a URL to read. With one site, its path is enough."""
+    sites = get_sites()
+    path = url.removeprefix(next(iter(sites)).origin) if len(sites) == 1 else url
+    return uri_to_iri(url if path == "/" else path)
+
+
+def _note(kind: str, state: str) -> object:
+    """Say what has become of a finding's page."""
+    if state == State.EXCLUDED:
+        return _("A rule now keeps it out of the sitemap.")
+    if state == State.HELD:
+        return State.HELD.label
+    if kind == Kind.MISSING and state:
+        return _("It is in the sitemap now.")
+    return _("It is not in the sitemap.") if kind in Finding.FAILURES and not state else ""
+
+
+def _audits() -> QuerySet[Audit]:
+    return Audit.objects.filter(site__name__in=[site.name for site in get_sites()])

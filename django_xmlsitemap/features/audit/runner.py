@@ -1,0 +1,118 @@
+"""The audit, as the command and the task run it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from typing import NamedTuple
+
+from django.db.models import Max
+
+from django_xmlsitemap.catalog.jobs import forced_sync
+from django_xmlsitemap.catalog.jobs.scheduler import JobKind, catch_up, check_files
+from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.exceptions import InvalidValueError
+from django_xmlsitemap.features.audit.client import Client
+from django_xmlsitemap.features.audit.crawler import Crawl, Summary
+from django_xmlsitemap.features.audit.faults import Kind
+from django_xmlsitemap.features.audit.models import Finding
+from django_xmlsitemap.features.audit.options import Options
+from django_xmlsitemap.features.audit.results import CrawlResults
+from django_xmlsitemap.features.audit.selection import Selection
+from django_xmlsitemap.features.audit.stored_reports import save_findings, save_report
+from django_xmlsitemap.models import Entry, Section, SiteMap, State
+from django_xmlsitemap.models.base import now
+from django_xmlsitemap.sets.store import add_urls
+from django_xmlsitemap.sites import Site, get_sites
+
+_BATCH = 1000
+# Is told how many of a site's URLs have been checked, and how many there are known to be.
+Progress = Callable[[int, int], object]
+
+
+class Report(NamedTuple):
+    """One site's result. `findings` can be read until the next site's is asked for."""
+
+    summary: Summary
+    findings: Iterator[Finding]
+
+
+def audit(options: Options, progress: Progress = lambda done, total: None) -> Iterator[Report]:
+    """Check the options, and return an iterator that audits the sites one by one."""
+    sites = [site for site in get_sites() if options.site in (None, site.name, site.url)]
+    if options.site is not None and not sites:
+        names = ", ".join(site.name for site in get_sites())
+        raise InvalidValueError(f"No site is named {options.site!r}. There are: {names:.500}")
+    if options.add_to is not None:
+        add_urls(options.add_to, [])  # A bad name is refused before the crawl, not after it.
+    return (report for site in sites for report in _audit(site, options, progress))
+
+
+def _audit(site: Site, options: Options, progress: Progress) -> Iterator[Report]:
+    catch_up(site, Budget())
+    began = now()
+    # Changes are dated when they were made, so none from before `began` may be left waiting.
+    sitemap = catch_up(site, Budget(), JobKind.CHANGES)
+    check_files(get_sites(), Budget(), sitemap)
+    last_entry = Entry.objects.aggregate(last=Max("pk"))["last"] or 0
+    selection = Selection(site, sitemap, options)
+    total = selection.estimate()
+    with closing(Client(site, options)) as client, closing(CrawlResults()) as results:
+        crawl = Crawl(selection, client, results, _broken_links(sitemap))
+        summary = crawl.summary
+        crawl.run(lambda: progress(summary.checked, max(total, summary.checked)))
+        _list_new_pages(crawl)
+        results.add_cross_page_findings(discover=options.discover)
+        summary.findings = results.count()
+        while options.add_to is not None and (urls := results.missing_urls(_BATCH)):
+            add_urls(options.add_to, urls)
+            results.set_action(urls, "added")
+            summary.added += len(urls)
+        if summary.added or summary.restored:
+            catch_up(site, Budget(), JobKind.CHANGES)
+        unread = Section.objects.filter(site=sitemap, active=True, is_built=False)
+        summary.notes += [f"The provider {section} has not been read yet." for section in unread]
+        save_report(crawl, sitemap, began, last_entry)
+        yield Report(summary, results.findings())
+
+
+def check_again(site: Site, findings: Sequence[Finding], options: Options) -> None:
+    """Request only what these findings depend on, and bring the report up to date."""
+    sitemap = catch_up(site, Budget(), JobKind.CHANGES)
+    urls = {finding.url for finding in findings if finding.kind != Kind.ROBOTS}
+    for finding in findings:
+        if finding.kind == Kind.BROKEN_LINK:
+            urls.update(finding.linked_from)
+    # A duplicate shows only beside its original.
+    duplicates = Finding.objects.filter(audit__site=sitemap, kind=Kind.DUPLICATE)
+    urls |= {target for url, target in duplicates.values_list("url", "target") if url in urls}
+    selection = Selection(site, sitemap, options)
+    selection.limit_to(sorted(url for url in urls if url.startswith(site.url)))
+    with closing(Client(site, options)) as client, closing(CrawlResults()) as results:
+        crawl = Crawl(selection, client, results, _broken_links(sitemap))
+        crawl.run(lambda: None)
+        if any(finding.kind == Kind.MISSING for finding in findings):
+            _list_new_pages(crawl)
+        results.add_cross_page_findings(discover=False)
+        catch_up(site, Budget(), JobKind.CHANGES)
+        save_findings(crawl, findings[0].audit)
+
+
+def _broken_links(sitemap: SiteMap) -> dict[str, set[str]]:
+    by_source: dict[str, set[str]] = {}
+    findings = Finding.objects.filter(audit__site=sitemap, kind=Kind.BROKEN_LINK)
+    for url, sources in findings.values_list("url", "linked_from"):
+        for source in sources:
+            by_source.setdefault(source, set()).add(url)
+    return by_source
+
+
+def _list_new_pages(crawl: Crawl) -> None:
+    """Read the providers again before any page is called missing.
+
+    A scheduled post goes live with no signal, and a page can be published during the crawl. The
+    map was only about to list them.
+    """
+    if urls := crawl.results.unlisted_urls():
+        list(forced_sync.sync((), Budget(), sites=[crawl.site]))
+    for url in urls:
+        if entry := crawl.selection.find(url):
+            crawl.results.mark_known(url, listed=entry.state == State.LISTED)

@@ -1,0 +1,1 @@
+"""Hides pages from search engines, with a header or a meta tag."""

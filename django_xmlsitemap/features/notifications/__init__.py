@@ -1,0 +1,1 @@
+"""Tells search engines of changes."""

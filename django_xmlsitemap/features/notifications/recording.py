@@ -1,0 +1,86 @@
+"""Queues real changes for the notifiers: one row for each URL, however often it changes."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+
+from django.db.models import Max, Q
+
+from django_xmlsitemap.conf import settings
+from django_xmlsitemap.db import bulk
+from django_xmlsitemap.features.notifications.models import NotifierState, UrlChange
+from django_xmlsitemap.sites import Site
+
+Action = UrlChange.Action
+
+
+def base_of(site: Site) -> str:
+    """Return a site's URL without the scheme, as a move to https leaves it the same site."""
+    return site.url.partition("://")[2]
+
+
+def made_for(site: Site) -> Q:
+    """Select the queued changes, or the subscriptions, that were made where the site is now.
+
+    A site keeps its name in a copy of the database that runs under another host. What production
+    had waiting must not be sent from there.
+    """
+    return Q(base=base_of(site)) | Q(base=None)
+
+
+def record(
+    site: Site,
+    site_id: int,
+    events: Sequence[tuple[str, str, datetime]],
+    inherited: Collection[str],
+) -> None:
+    """Store (path, action, time) events, under the lock.
+
+    `inherited` paths only passed from one provider to another, which is no news.
+    """
+    if settings.STAGING:
+        return
+    queued = UrlChange.objects.filter(site_id=site_id)
+    if inherited:
+        handed_over = queued.filter(bulk.among("url_hash", [site.hash(p) for p in inherited]))
+        handed_over.filter(action=Action.REMOVED).update(action=Action.CHANGED)
+    changes: dict[str, UrlChange] = {}
+    base = base_of(site)
+    for path, action, at in events:
+        if action == Action.ADDED and path in inherited:
+            continue
+        changes[path] = UrlChange(
+            site_id=site_id,
+            base=base,
+            path=path,
+            url_hash=site.hash(path),
+            # One page left this address and another took it.
+            action=Action.CHANGED if path in changes else action,
+            at=at,
+        )
+    if not changes:
+        return
+    times = [change.at for change in changes.values()]
+    _wake(site_id, min(times), max(times))
+    queued.filter(bulk.among("url_hash", [c.url_hash for c in changes.values()])).delete()
+    bulk.insert(list(changes.values()))
+
+
+def _wake(site_id: int, first: datetime, last: datetime) -> None:
+    """Start each notifier's clocks. A new one begins here, without the back catalogue."""
+    states = NotifierState.objects.filter(site_id=site_id)
+    known = {state.notifier: state for state in states}
+    for name in settings.NOTIFIERS:
+        if state := known.get(name):
+            states.filter(pk=state.pk).update(
+                waiting_since=state.waiting_since or first,
+                changed_at=max(last, state.changed_at or last),
+            )
+        else:
+            end = UrlChange.objects.filter(site_id=site_id).aggregate(id=Max("pk"))["id"]
+            states.create(
+                site_id=site_id,
+                notifier=name,
+                cursor=end or 0,
+                waiting_since=first,
+                changed_at=last,
+            )

@@ -1,0 +1,43 @@
+"""Turns the project's 404 into a redirect, or leaves it as it is."""
+
+import logging
+from contextlib import nullcontext
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponseBase, HttpResponsePermanentRedirect
+from django.utils.cache import patch_cache_control
+from django.utils.module_loading import import_string
+
+from django_xmlsitemap.db.connections import connection, in_transaction, savepoint
+from django_xmlsitemap.features.redirects.lookup import location_for
+
+logger = logging.getLogger("django_xmlsitemap")
+_EXPLICIT = ("django.contrib.redirects.middleware", "wagtail.contrib.redirects.middleware")
+
+
+def redirect_if_moved(request: HttpRequest, not_found: HttpResponseBase) -> HttpResponseBase:
+    """Return the answer to a request for which the project has no page. It never raises."""
+    try:
+        with savepoint(connection().alias) if in_transaction() else nullcontext():
+            if (location := location_for(request)) is None:
+                return not_found
+            if explicit := _explicit(request, not_found):
+                return explicit
+        response = HttpResponsePermanentRedirect(location)
+    except Exception:
+        logger.exception("Could not find out whether the page at %r has moved.", request.path)
+        return not_found
+    # A browser would keep a bare 301 for ever, and go round in a circle if the page moved back.
+    patch_cache_control(response, no_cache=True)
+    return response
+
+
+def _explicit(request: HttpRequest, not_found: HttpResponseBase) -> HttpResponseBase | None:
+    """Let a redirect that somebody has entered win, whatever the order of MIDDLEWARE."""
+    for middleware in map(import_string, settings.MIDDLEWARE):
+        if any(base.__module__ in _EXPLICIT for base in getattr(middleware, "__mro__", ())):
+            instance = middleware(lambda request: not_found)
+            response: HttpResponseBase = instance.process_response(request, not_found)
+            if response is not not_found:
+                return response
+    return None

@@ -1,0 +1,1 @@
+"""Reads back what Google made of the sitemap and its pages. See docs/search-console.md."""

@@ -1,0 +1,125 @@
+"""What Google says of a site's sitemap, and the problems in that or in asking for it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+
+from django.db.models import Q
+from django.utils.translation import gettext as _
+
+from django_xmlsitemap.features.notifications.queue import options_digest
+from django_xmlsitemap.features.search_console import figures, options
+from django_xmlsitemap.features.search_console.allowance import Allowance
+from django_xmlsitemap.features.search_console.models import (
+    QueuedInspection,
+    ReadBackState,
+    SitemapReport,
+)
+from django_xmlsitemap.health.problems import Problem
+from django_xmlsitemap.sites import Site
+
+# By then, calls have failed for over five hours.
+_TOO_MANY_FAILURES = 6
+_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Report:
+    """A `SitemapReport`, as the status shows it."""
+
+    url: str
+    submitted_at: datetime | None
+    downloaded_at: datetime | None
+    is_pending: bool
+    errors: int
+    warnings: int
+    url_count: int | None
+
+
+@dataclass
+class ReadBack:
+    """One site's standing with Google. `inspections` are its property's, in the last 24 hours."""
+
+    property: str
+    inspections: int
+    inspections_per_day: int
+    requests_waiting: int
+    read_at: datetime | None = None
+    index: Report | None = None
+    files: list[Report] = field(default_factory=list)
+    problem: str = ""
+    is_failing: bool = False
+    is_sample: bool = False
+
+
+def read_back(site: Site) -> ReadBack | None:
+    """Return what has been read for a site, or None if reading back is off."""
+    if (notifier := options.notifier()) is None:
+        return None
+    for problem, hint in notifier.check():
+        return ReadBack("", 0, 0, 0, problem=f"{problem} {hint}", is_failing=True)
+    name, per_day = notifier.property_for(site), notifier.inspections_per_day
+    waiting = QueuedInspection.objects.filter(site__name=site.name).count()
+    result = ReadBack(name, Allowance(name, per_day).spent(), per_day, waiting)
+    result.is_sample = figures.is_made_up(site)
+    if state := ReadBackState.objects.filter(site__name=site.name).first():
+        result.read_at = state.read_at
+        if state.options == options_digest(notifier.name):
+            result.problem = state.problem
+            result.is_failing = state.is_refused or state.failures >= _TOO_MANY_FAILURES
+    rows = SitemapReport.objects.filter(site__name=site.name).order_by("pk")
+    for is_index, *values in rows.values_list("is_index", *(f.name for f in fields(Report))):
+        if is_index:
+            result.index = Report(*values)
+        else:
+            result.files.append(Report(*values))
+    return result
+
+
+def read_back_problems(site: Site, found: ReadBack | None) -> Iterator[Problem]:
+    """Yield Google's complaints about the sitemap, and any failure to ask for them."""
+    if found is None:
+        return
+    if found.problem:
+        summary = (
+            _("Google Search Console cannot be read. A developer should check how it is set up.")
+            if found.is_failing
+            else _("Google Search Console did not answer. It will be asked again later.")
+        )
+        message = f"Reading from Search Console failed, and will be retried: {found.problem}"
+        yield Problem(message, found.is_failing, summary=summary)
+    if found.read_at and found.index is None:
+        yield Problem(
+            f"Google does not list {site.index_url} among the sitemaps of {found.property}. "
+            "Submit it in Search Console, or wait for the notifier to do so after a change.",
+            summary=_("Google does not know this sitemap yet. Submit it in Search Console."),
+        )
+    reports = [found.index, *found.files] if found.index else []
+    if urls := [report.url for report in reports if report.errors]:
+        summary = _("Google found errors in the sitemap. Search Console says what they are.")
+        yield Problem(_complaint("errors", urls), is_error=True, summary=summary)
+    if urls := [report.url for report in reports if report.warnings]:
+        summary = _("Google has warnings about the sitemap. Search Console says what they are.")
+        yield Problem(_complaint("warnings", urls), summary=summary)
+
+
+def _complaint(kind: str, urls: list[str]) -> str:
+    more = f" and {len(urls) - _NAMED:,} more" if len(urls) > _NAMED else ""
+    return (
+        f"Google reports {kind} in {', '.join(urls[:_NAMED])}{more}. "
+        "Its API gives no details: see Sitemaps in Search Console."
+    )
+
+
+def sites_failing_with_google() -> set[str]:
+    """Return the names of the sites that Google finds errors in, or will not answer about."""
+    if (notifier := options.notifier()) is None:
+        return set()
+    failing = ReadBackState.objects.filter(
+        Q(is_refused=True) | Q(failures__gte=_TOO_MANY_FAILURES),
+        options=options_digest(notifier.name),
+    )
+    faulty = SitemapReport.objects.filter(errors__gt=0)
+    return {
+        name for rows in (failing, faulty) for name in rows.values_list("site__name", flat=True)
+    }

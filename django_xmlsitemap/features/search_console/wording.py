@@ -1,0 +1,195 @@
+"""Says in plain words what Google made of a page, when, and what to do next."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from urllib.parse import unquote
+
+from django.db import DatabaseError
+from django.utils import timezone
+from django.utils.encoding import uri_to_iri
+from django.utils.formats import date_format
+from django.utils.translation import gettext as _
+
+from django_xmlsitemap.catalog.standing import Standing
+from django_xmlsitemap.catalog.standing.hiding import hides
+from django_xmlsitemap.db.connections import connection, savepoint
+from django_xmlsitemap.features.search_console.models import QueuedInspection
+from django_xmlsitemap.features.search_console.options import notifier
+from django_xmlsitemap.features.search_console.outcomes import Outcome, verdicts
+from django_xmlsitemap.features.search_console.queue import PRESENT
+from django_xmlsitemap.models import Entry
+from django_xmlsitemap.sites import Site, get_sites
+
+logger = logging.getLogger("django_xmlsitemap")
+
+_SEARCH_CONSOLE = "https://search.google.com/"
+
+
+@dataclass(frozen=True)
+class PageReport:
+    """One page at Google, in the active language. `verdict` is None until it is inspected."""
+
+    site: Site
+    entry: Entry
+    verdict: Any
+    is_queued: bool
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """What Google made of it."""
+        return Outcome(self.verdict.outcome) if self.verdict else None
+
+    @property
+    def text(self) -> str:
+        """All that there is to say."""
+        return " ".join(filter(None, [self.finding, self.advice, self.dating, self.quotation]))
+
+    @property
+    def finding(self) -> str:
+        """Whether it is on Google and, if it is not, why."""
+        if not self.verdict:
+            return _("Google has not been asked about this page yet.")
+        crawled = self.verdict.last_crawled_at
+        if self.outcome == Outcome.INDEXED:
+            if not crawled:
+                return _("On Google.")
+            if self._is_outdated:
+                text = _("On Google, last crawled %(date)s, before your last edit.")
+            else:
+                text = _("On Google, last crawled %(date)s.")
+            return text % {"date": day(crawled)}
+        if not crawled:
+            return self._reason()
+        if self._is_outdated:
+            text = _("It was last crawled %(date)s, before your last edit.")
+        else:
+            text = _("It was last crawled %(date)s.")
+        return " ".join([self._reason(), text % {"date": day(crawled)}])
+
+    @property
+    def advice(self) -> str:
+        """What to do next, if anything."""
+        if self.outcome is None:
+            return ""
+        if self.outcome != Outcome.INDEXED:
+            return advice(self.outcome) if self.entry.included else ""
+        if hides(self.entry.applied_rules):
+            return _("It is hidden now, so Google should drop it after its next crawl.")
+        if not self.entry.included:
+            return _("A page that is left out of the sitemap stays on Google until it is hidden.")
+        return _("Google will see the edit at its next crawl.") if self._is_outdated else ""
+
+    @property
+    def dating(self) -> str:
+        """When Google said so, and whether it is about to be asked."""
+        sentences = []
+        if self.verdict and self.verdict.is_demo:
+            sentences.append(_("This is sample data, not Google's answer."))
+        if self.verdict:
+            sentences.append(_("Checked %(date)s.") % {"date": day(self.verdict.inspected_at)})
+        if self.is_queued:
+            sentences.append(_("This page is in line to be checked. Look again later."))
+        return " ".join(sentences)
+
+    @property
+    def quotation(self) -> str:
+        """Google's own words, unless the page is simply indexed."""
+        if not self.verdict or self.outcome == Outcome.INDEXED or not self.verdict.coverage_state:
+            return ""
+        return _("Search Console calls it “%(state)s”.") % {"state": self.verdict.coverage_state}
+
+    @property
+    def link(self) -> str:
+        """The page's report in Search Console. A link that leads anywhere else is dropped."""
+        link = self.verdict.result_link if self.verdict else ""
+        return link if link.startswith(_SEARCH_CONSOLE) else ""
+
+    @property
+    def _is_outdated(self) -> bool:
+        # A page without a date that has never changed has only the time of its import.
+        is_dated = self.entry.lastmod or self.entry.change_count
+        crawled = self.verdict.last_crawled_at
+        return bool(is_dated and crawled and crawled < self.entry.changed_at)
+
+    def _reason(self) -> str:
+        other = self.verdict.google_canonical
+        if other.startswith(f"{self.site.origin}/"):
+            other = other.removeprefix(self.site.origin)
+        sentences: dict[Outcome | None, str] = {
+            Outcome.ROBOTS: _("Not on Google: the site's robots.txt keeps Google from reading it."),
+            Outcome.NOINDEX: _("Not on Google: the page asks search engines not to index it."),
+            Outcome.SOFT_404: _("Not on Google: it looked empty, or like an error page."),
+            Outcome.NOT_FOUND: _("Not on Google: the site answered that there is no such page."),
+            Outcome.DENIED: _("Not on Google: the site refused Google access to it."),
+            Outcome.UNREACHABLE: _("Not on Google: an error kept Google from loading it."),
+            Outcome.CANONICAL: _("Not on Google: Google chose %(url)s as the canonical address."),
+            Outcome.NOT_CRAWLED: _("Not on Google: it has not been crawled yet."),
+            Outcome.CRAWLED: _("Not on Google: Google read it, but has not indexed it."),
+            Outcome.OTHER: _("Not on Google."),
+            Outcome.UNCLEAR: _("Google did not say whether it has this page."),
+        }
+        return sentences[self.outcome] % {
+            "url": uri_to_iri(other) if unquote(other).isprintable() else other
+        }
+
+
+def advice(outcome: Outcome) -> str:
+    """Say what to do about a listed page that is not on Google."""
+    return {
+        Outcome.ROBOTS: _("Ask a developer to allow it, or exclude it from the sitemap."),
+        Outcome.NOINDEX: _(
+            "If that is intended, exclude it from the sitemap. If not, tell a developer."
+        ),
+        Outcome.SOFT_404: _("Give it more content, or exclude it from the sitemap."),
+        Outcome.NOT_FOUND: _("Open it while signed out. If it is missing, tell a developer."),
+        Outcome.DENIED: _(
+            "If it is private, exclude it from the sitemap. If not, tell a developer."
+        ),
+        Outcome.UNREACHABLE: _("Google will try again. If this lasts, tell a developer."),
+        Outcome.CANONICAL: _(
+            "If the two pages say the same, exclude this one. If not, set them apart."
+        ),
+        Outcome.NOT_CRAWLED: _("This can take weeks. Links from your other pages help."),
+        Outcome.CRAWLED: _(
+            "Original content, and links from your other pages, improve its chances."
+        ),
+    }.get(outcome, _("Look the page up in Search Console."))
+
+
+def day(at: datetime) -> str:
+    """Return a date as the reader writes it."""
+    return date_format(timezone.localtime(at))
+
+
+def reports(entries: Sequence[Entry]) -> dict[Entry, PageReport]:
+    """Return a report for each entry whose page exists, in two queries."""
+    sites = {
+        entry: site
+        for entry in entries
+        if entry.state in PRESENT
+        and entry.section.active
+        and (site := get_sites().get(entry.section.site.name))
+    }
+    hashes = [entry.url_hash for entry in sites]
+    found = {v.url_hash: v for v in verdicts({*sites.values()}).filter(url_hash__in=hashes)}
+    wishes = QueuedInspection.objects.filter(url_hash__in=hashes)
+    queued = set(wishes.values_list("url_hash", flat=True))
+    return {
+        entry: PageReport(site, entry, found.get(entry.url_hash), entry.url_hash in queued)
+        for entry, site in sites.items()
+    }
+
+
+def reports_beside(standings: Sequence[Standing]) -> list[PageReport | None]:
+    """Return each standing's report, if reading back is on. A missing table fails no screen."""
+    found: dict[Any, PageReport] = {}
+    if notifier():
+        try:
+            with savepoint(connection().alias):
+                found = reports([standing.entry for standing in standings if standing.entry])
+        except DatabaseError:
+            logger.exception("A page is shown without Google's verdict.")
+    return [found.get(standing.entry) for standing in standings]

@@ -1,0 +1,1 @@
+"""The service: sitemaps for products that are not Django."""

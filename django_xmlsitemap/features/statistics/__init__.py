@@ -1,0 +1,1 @@
+"""What crawlers fetched, how the maps changed and what was submitted."""

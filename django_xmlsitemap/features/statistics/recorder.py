@@ -1,0 +1,109 @@
+"""Counts a request for a sitemap, without holding up its response.
+
+A crawler's parallel requests all increment the same row, and the response waits for that write. So
+the count is one upsert, with a short lock timeout where the database allows one. If it fails, a
+warning is logged, and the sitemap is served all the same.
+"""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from functools import cache
+from typing import Any
+
+from django.db import connections, router
+from django.http import HttpRequest
+
+from django_xmlsitemap.db.connections import savepoint
+from django_xmlsitemap.features.statistics.address_lists import is_verified
+from django_xmlsitemap.features.statistics.crawlers import ENGINES, crawler_name
+from django_xmlsitemap.features.statistics.models import Fetch, fetch_id
+from django_xmlsitemap.models.base import InstantField, now
+from django_xmlsitemap.models.maps import file_stem
+from django_xmlsitemap.sites import Site
+
+logger = logging.getLogger("django_xmlsitemap")
+SERVED = (200, 304)
+_WAIT_MS = 100
+_INSTANT: Any = InstantField()
+_COLUMNS = "id, kind, site, day, file, crawler, status, last_at, verified, requests, is_sample"
+_REPLACED = ("day", "last_at", "is_sample")
+
+
+def record(request: HttpRequest, site: Site, status: int, route: dict[str, Any]) -> None:
+    """Count a request, given its route's arguments. Never raise."""
+    try:
+        crawler = crawler_name(request.META.get("HTTP_USER_AGENT", ""))
+        file = _file(request.path.rpartition("/")[2], status, route)
+        verified = is_verified(request, crawler)
+        at = now()
+        day = at.date()
+        rows = [(fetch_id(day, file, crawler, status, site.name), Fetch.Kind.FILE.value, file)]
+        listed_as = file.removesuffix(".gz")
+        was_fetched = status in SERVED and request.method == "GET" and listed_as.endswith(".xml")
+        if was_fetched and crawler in ENGINES:
+            key = fetch_id(listed_as, crawler, site.name)
+            rows.append((key, Fetch.Kind.LATEST.value, listed_as))
+            if verified:
+                kind = Fetch.Kind.LATEST_VERIFIED.value
+                rows.append((fetch_id(kind, listed_as, crawler, site.name), kind, listed_as))
+        database = connections[router.db_for_write(Fetch)]
+        date = database.ops.adapt_datefield_value(day)
+        time = _INSTANT.get_db_prep_value(at, database)
+        shared = (crawler, status, time, int(verified))
+        _write(database, [(pk, kind, site.name, date, name, *shared) for pk, kind, name in rows])
+    except Exception as error:  # noqa: BLE001 - no count is worth a failed response.
+        logger.warning("A fetch of the sitemap was not counted: %r", error)
+
+
+def _file(name: str, status: int, route: dict[str, Any]) -> str:
+    """Return the name if it is surely a file's. It may be made up, or be a secret key."""
+    if "provider" in route and "number" in route:
+        stem = file_stem(route["provider"], route["number"])
+        return name if status in SERVED and name.startswith(f"{stem}.") else ""
+    return name if name.startswith("sitemap.") or name in ("robots.txt", "llms.txt") else ""
+
+
+def _write(database: Any, rows: list[tuple[Any, ...]]) -> None:
+    dialect = "mariadb" if getattr(database, "mysql_is_mariadb", False) else database.vendor
+    sql = _upsert(dialect, len(rows), autocommit=database.get_autocommit())
+    with (
+        savepoint(database.alias),
+        database.cursor() as cursor,
+        _short_busy_timeout(database.connection) if dialect == "sqlite" else nullcontext(),
+    ):
+        cursor.execute(sql, [value for row in rows for value in row])
+
+
+@cache
+def _upsert(dialect: str, rows: int, *, autocommit: bool) -> str:
+    table = Fetch._meta.db_table
+    values = "VALUES " + ", ".join([f"({'%s, ' * 9}1, FALSE)"] * rows)
+    insert = f"INSERT INTO {table} ({_COLUMNS})"
+    count = f"requests = {table}.requests + 1, verified = {table}.verified +"
+    if dialect in ("mysql", "mariadb"):
+        replace = ", ".join(f"{column} = VALUES({column})" for column in _REPLACED)
+        # Zero would lose a count whenever two requests meet, and the unit is a second.
+        limit = "SET STATEMENT innodb_lock_wait_timeout = 1 FOR " if dialect == "mariadb" else ""
+        return (
+            f"{limit}{insert} {values} ON DUPLICATE KEY UPDATE {count} VALUES(verified), {replace}"
+        )
+    if dialect == "postgresql" and autocommit:
+        # Both last until the transaction ends, so they are set only when it is ours.
+        values = (
+            f"SELECT fetches.* FROM (SELECT set_config('lock_timeout', '{_WAIT_MS}', TRUE), "
+            f"set_config('synchronous_commit', 'off', TRUE)) AS limits, ({values}) AS fetches"
+        )
+    replace = ", ".join(f"{column} = excluded.{column}" for column in _REPLACED)
+    return f"{insert} {values} ON CONFLICT (id) DO UPDATE SET {count} excluded.verified, {replace}"
+
+
+@contextmanager
+def _short_busy_timeout(sqlite: Any) -> Iterator[None]:
+    """Shorten SQLite's wait for its one write lock. These pragmas do not touch the file."""
+    (usual,) = sqlite.execute("PRAGMA busy_timeout").fetchone()
+    sqlite.execute(f"PRAGMA busy_timeout = {_WAIT_MS}")
+    try:
+        yield
+    finally:
+        sqlite.execute(f"PRAGMA busy_timeout = {usual}")

@@ -1,0 +1,1 @@
+"""Requests to other servers, for the features that make them."""

@@ -1,9 +1,0 @@
-import pytest
-
-MOVED = "django_xmlsitemap.middleware.MovedPagesMiddleware"
-
-
-@pytest.fixture(autouse=True)
-def redirecting(settings):
-    settings.MIDDLEWARE = [*settings.MIDDLEWARE, MOVED]
-    settings.ROOT_URLCONF = "tests.redirects.urls"

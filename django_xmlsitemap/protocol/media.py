@@ -1,5 +1,6 @@
 """XML for Google's image, video and news extensions, checked against its rules and schemas."""
 
+import re
 from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from datetime import date, datetime, timedelta
@@ -15,11 +16,21 @@ _MAX_TITLE, _MAX_DESCRIPTION, _MAX_UPLOADER, _MAX_TAGS = 100, 2_048, 255, 32
 _MAX_DURATION, _MAX_RATING = 28_800, 5
 _PLATFORMS = ("web", "mobile", "tv")
 _FLAGS = {"true": "yes", "yes": "yes", "1": "yes", "false": "no", "no": "no", "0": "no"}
+_EXPIRING = re.compile(
+    r"""
+    \?(?:.*[&=~_-])?exp(?:ires)?=\d{10}       # A Unix time, as most CDNs and older signatures have
+    | [?&]x-(?:amz|goog|oss)-expires=         # S3, Google Cloud Storage and Alibaba Cloud
+    | [?&]key-pair-id=                        # CloudFront
+    | [?&]se=\d{4}-                           # Azure
+    | \.dropboxusercontent\.com/(?:cd|apitl)/ # Dropbox's temporary links
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 def image(value: object, page: str, base: str) -> str:
     """Return the element for an image, given as an `Image` or a location."""
-    url = locations.resolve(value.loc if isinstance(value, Image) else value, base)
+    url = _lasting(value.loc if isinstance(value, Image) else value, base)
     return f"<image:image><image:loc>{xml.escape_url(url)}</image:loc></image:image>"
 
 
@@ -28,8 +39,7 @@ def video(value: object, page: str, base: str) -> str:
     if not isinstance(value, Video):
         raise InvalidValueError(f"{value!r:.100} is not a Video.")
     content, player = (
-        locations.resolve(loc, base) if loc else None
-        for loc in (value.content_loc, value.player_loc)
+        _lasting(loc, base) if loc else None for loc in (value.content_loc, value.player_loc)
     )
     if not content and not player:
         raise InvalidValueError("It needs content_loc or player_loc.")
@@ -48,7 +58,7 @@ def video(value: object, page: str, base: str) -> str:
     tags = [tag for tag in map(_text, several(value.tags)) if tag][:_MAX_TAGS]
     # The schema fixes this order.
     children: list[tuple[str, str | None]] = [
-        ("thumbnail_loc", locations.resolve(value.thumbnail_loc, base)),
+        ("thumbnail_loc", _lasting(value.thumbnail_loc, base)),
         ("title", _shorten(_required("title", value.title), _MAX_TITLE)),
         ("description", _shorten(_required("description", value.description), _MAX_DESCRIPTION)),
         ("content_loc", content),
@@ -90,6 +100,19 @@ def news(value: object, language: str) -> tuple[str, datetime]:
         f"<news:title>{xml.escape(_required('title', value.title))}</news:title></news:news>"
     )
     return element, fields.instant(published)
+
+
+def _lasting(location: object, base: str) -> str:
+    """Resolve a location that must still work when a crawler follows it, which may be in weeks."""
+    url = locations.resolve(location, base)
+    if _EXPIRING.search(url):
+        # Without the address, which is a credential and differs at each reading.
+        raise InvalidValueError(
+            "Its address is signed, and would expire before a crawler used it. Use a public "
+            "storage (in django-storages, querystring_auth=False, or expiration_secs=None for "
+            "Azure), or give the address of a view that redirects to the file."
+        )
+    return url
 
 
 def _text(value: object) -> str:

@@ -8,7 +8,6 @@ The form is a dict with any of these keys:
 """
 
 import json
-import re
 from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
@@ -32,11 +31,6 @@ Parts = dict[str, Any]
 _LINKS = '{"links":'
 _NAMES = {"links": "alternates", "media": "images and videos", "news": "news item"}
 _LINK_OVERHEAD = len(xml.link("", ""))
-# A location that is signed as S3, Google Cloud Storage, CloudFront or Azure sign theirs.
-_EXPIRES = re.compile(
-    r"loc>[^<?]*\?(?:[^<]*&amp;)?(?:(?:X-Amz-|X-Goog-)?Expires=\d|Key-Pair-Id=|se=\d{4}-)",
-    re.IGNORECASE,
-).search
 
 
 class Builder:
@@ -59,13 +53,6 @@ class Builder:
             "links": self._links(url, location, language, problems),
             "media": "".join(images[: limits.MAX_IMAGES] + videos),
         }
-        if "?" in parts["media"] and _EXPIRES(parts["media"]):
-            self.warnings.setdefault(
-                "expiring-media",
-                f"An image or video of {location:.200} has a signed address, which will expire "
-                "while it is listed. Use a public storage (in django-storages, querystring_auth="
-                "False, or expiration_secs=None for Azure), or list a view that redirects to it.",
-            )
         if url.news:
             with _leaving_out("Its news item", problems):
                 language = language or self._language_of(url, location)

@@ -3,10 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
+from django.conf import settings as django_settings
 from django.db.models.functions import Coalesce
 from django.utils import translation
+from django.utils.translation import gettext as _
 
 from django_xmlsitemap.catalog.entries import homes
+from django_xmlsitemap.catalog.readers import extensions
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import ConfigurationError
 from django_xmlsitemap.models import Entry, Section, SitemapFile, State
@@ -26,6 +29,12 @@ LINKS, MAX_LINKS, MAX_BYTES = 100, 1_000, 100_000
 _MAX_SUMMARY = 1_000
 # The protocol's priority for a page that states none.
 _USUAL_PRIORITY = 0.5
+# How many pages of a section to choose from. The second is for one that is mostly translations.
+_CANDIDATES = (MAX_LINKS, 10 * MAX_LINKS)
+# The order of a section's pages by language.
+_DEFAULT_LANGUAGE, _OTHER_LANGUAGE, _TRANSLATION = range(3)
+# The `_distance` of a language that is no variant of the default one.
+_FOREIGN = 3
 
 
 def document(
@@ -42,20 +51,27 @@ def document(
     names = _provider_names(site, providers)
     built = {section.provider: section for section in documents.sections(site, budget)}
     sections = [built[provider] for provider in names if provider in built]
-    home = [*map(site.hash, homes.paths(homes.outline(site)))]
-    picks = checked(site, lambda: [p for s in sections for p in _best(s, home, limit)], budget)
+    picks = checked(site, lambda: [p for s in sections for p in _best(site, s, limit)], budget)
     if not picks:
         return None
     with translation.override(locales.to_activate()):
         head = f"# {_line(name, site) or markdown.text(labels.site_name(site))}\n"
         if quotation := _line(summary, site):
             head += f"\n> {quotation}\n"
-        headings = {s.pk: _line(provider_name(s.provider), site) for s in sections}
-    lists: dict[int, list[bytes]] = {}
+        # The format's own parser fails, or misses the summary, without a paragraph here.
+        index = markdown.link(_("sitemap"), site.index_url)
+        head += "\n" + _("The %(sitemap)s lists every page.") % {"sitemap": index} + "\n"
+        headings = {
+            s.pk: _line(provider_name(s.provider), site) or markdown.text(s.provider)
+            for s in sections
+        }
+    # By heading, since that parser keeps only the last of two sections with the same one.
+    lists: dict[str, list[bytes]] = {}
     for pick in picks:
-        heading = "" if pick.section_id in lists else f"\n## {headings[pick.section_id]}\n\n"
-        line = f"{heading}- {markdown.link(pick.label, site.origin + pick.path)}\n"
-        lists.setdefault(pick.section_id, []).append(line.encode())
+        heading = headings[pick.section_id]
+        line = "" if heading in lists else f"\n## {heading}\n\n"
+        line += f"- {markdown.link(pick.label, site.origin + pick.path)}\n"
+        lists.setdefault(heading, []).append(line.encode())
     return Edition.of(_fit(head.encode(), list(lists.values())))
 
 
@@ -74,27 +90,64 @@ def _line(words: Words, site: Site) -> str:
     return markdown.text(parse_title(value, _MAX_SUMMARY) or "")
 
 
-def _best(section: Section, home: list[int], limit: int) -> list[Pick]:
+def _best(site: Site, section: Section, limit: int) -> list[Pick]:
+    """Return a section's first pages: by language, and within that as `_candidates` has them."""
+    outline = homes.outline(site)
+    for count in _CANDIDATES:
+        rows = _candidates(section, site.hashes(homes.paths(outline)), count)
+        ranks = {
+            pick: _language_rank(site, outline, pick.path, language, stored)
+            for pick, language, stored in rows
+        }
+        if len(rows) < count or [*ranks.values()].count(_DEFAULT_LANGUAGE) >= limit:
+            break
+    return sorted(ranks, key=ranks.__getitem__)[:limit]
+
+
+def _candidates(section: Section, home: list[int], count: int) -> list[tuple[Pick, str, str]]:
     """Return the home pages, then the pages of highest priority in the section's newest files.
+
+    Each comes with its language and its extensions.
 
     No index orders a section by priority. But a file holds listed entries only, and a bounded
     number of them, so this costs the same however many pages are listed or left out.
     """
     files = SitemapFile.objects.filter(section=section).order_by("-is_news", "-number")
-    newest, count = [], 0
-    for pk, url_count in files.values_list("pk", "url_count")[:MAX_LINKS]:
+    newest, held = [], 0
+    for pk, url_count in files.values_list("pk", "url_count")[:count]:
         newest.append(pk)
-        if (count := count + url_count) >= MAX_LINKS:
+        if (held := held + url_count) >= count:
             break
-    # The section is compared here, since in SQL it would tempt the planner off the index.
-    at_home = Entry.objects.filter(url_hash__in=home, state=State.LISTED).order_by("path")
-    picks = [Pick(*row) for row in at_home.values_list(*Pick._fields)]
-    picks = [pick for pick in picks if pick.section_id == section.pk]
-    ranked = Entry.objects.filter(file_id__in=newest).order_by(
+    entries = Entry.objects.values_list(*Pick._fields, "language", "extensions")
+    at_home = entries.filter(url_hash__in=home, state=State.LISTED).order_by("path")
+    ranked = entries.filter(file_id__in=newest).order_by(
         Coalesce("priority", _USUAL_PRIORITY).desc(), "-lastmod", "pk"
     )
-    picks += [Pick(*row) for row in ranked.values_list(*Pick._fields)[:limit]]
-    return list({pick.pk: pick for pick in picks}.values())[:limit]
+    rows = [
+        (Pick(*row), language, stored) for *row, language, stored in [*at_home, *ranked[:count]]
+    ]
+    # The section is compared here, since in SQL it would tempt the planner off the index.
+    return [row for row in rows if row[0].section_id == section.pk]
+
+
+def _language_rank(site: Site, outline: list[str], path: str, language: str, stored: str) -> int:
+    """Tell a page's language by its provider's, its alternates or its prefix, in that order."""
+    versions = extensions.hreflangs(stored)
+    base, *codes = outline
+    prefix = path.removeprefix(base).partition("/")[0]
+    own = [language] if language else [c for c in versions if versions[c] == site.origin + path]
+    own = own or [code for code in codes if translation.to_language(code) == prefix]
+    distance = min(map(_distance, own), default=0)
+    if any(_distance(code) < distance for code in versions):
+        return _TRANSLATION
+    return _DEFAULT_LANGUAGE if distance < _FOREIGN else _OTHER_LANGUAGE
+
+
+def _distance(code: str) -> int:
+    """Say how far a language is from the default one. From en-us: en-us, en, en-gb, any other."""
+    code, default = map(translation.to_language, (code, django_settings.LANGUAGE_CODE))
+    general = default.partition("-")[0]
+    return [code == default, code == general, code.startswith(f"{general}-"), True].index(True)
 
 
 def _fit(head: bytes, lists: list[list[bytes]]) -> bytes:

@@ -175,6 +175,12 @@ def alternates(stored: str) -> str:
     return stored[: stored.index("]]")] if stored.startswith(_LINKS) else ""
 
 
+def hreflangs(stored: str) -> dict[str, str]:
+    """Return the URL of each of an entry's languages, its own included."""
+    links = json.loads(stored)["links"] if stored.startswith(_LINKS) else ()
+    return {code: url for code, url, _ in links if code != languages.X_DEFAULT}
+
+
 def news_period(stored: str) -> tuple[datetime, datetime] | None:
     """Return when an entry starts and stops being news."""
     if '"news":' not in stored:

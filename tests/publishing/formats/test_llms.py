@@ -5,7 +5,7 @@ from types import ModuleType
 
 import pytest
 from django.urls import include, path
-from django.utils.translation import gettext_lazy
+from django.utils.translation import get_language, gettext_lazy
 
 from django_xmlsitemap import Url, set_rule
 from django_xmlsitemap.views import llms_txt
@@ -46,6 +46,7 @@ def test_the_format(client, provide, route):
     assert response["Content-Type"] == "text/plain; charset=utf-8"
     assert response.text == (
         "# Plot & Trowel\n\n> A garden blog.\n\n"
+        f"The [sitemap]({SITE}/sitemap.xml) lists every page.\n\n"
         f"## Posts\n\n- [Tea]({SITE}/blog/tea/)\n\n"
         f"## Pages\n\n- [B]({SITE}/b/)\n- [/a/]({SITE}/a/)\n"
     )
@@ -100,7 +101,8 @@ def test_each_site_has_its_own(client, provide, route, configure, settings):
     provide(Pages, pages=["/a/"])
     provide(Pages, name="shop", sites=["shop"], pages=["/de/b/"])
     assert client.get("/de/llms.txt", HTTP_HOST="shop.example").text == (
-        "# Shop\n\n## Shop\n\n- [/de/b/](https://shop.example/de/b/)\n"
+        "# Shop\n\nThe [sitemap](https://shop.example/de/sitemap.xml) lists every page.\n\n"
+        "## Shop\n\n- [/de/b/](https://shop.example/de/b/)\n"
     )
     assert client.get("/de/llms.txt", HTTP_HOST="other.example").status_code == 404
 
@@ -111,6 +113,50 @@ def test_the_language_is_not_the_visitors(client, provide, route, settings):
     provide(Pages, pages=["/"])
     text = client.get("/llms.txt", headers={"Accept-Language": "de"}).text
     assert text.startswith("# site.example\n\n> Yes\n")
+
+
+LANGUAGES = ["ar", "de", "en", "fr", "pt-br"]
+
+
+def by_languages(count):
+    def urls(self):
+        return [Url(f"/{n}-{get_language()}/", title=get_language()) for n in range(count)]
+
+    return {"languages": LANGUAGES, "urls": urls}
+
+
+def by_alternates(count):
+    sets = [{code: f"/{n}-{code}/" for code in LANGUAGES} for n in range(count)]
+    return {"pages": [Url(s[code], title=code, alternates=s) for s in sets for code in LANGUAGES]}
+
+
+def by_prefix(count):
+    return {"pages": [Url(f"/{code}/{n}/", title=code) for code in LANGUAGES for n in range(count)]}
+
+
+@pytest.mark.parametrize("translated", [by_languages, by_alternates, by_prefix])
+@pytest.mark.parametrize(("code", "default"), [("en-us", "en"), ("pt-br", "pt-br")])
+def test_the_default_language_comes_first(
+    client, provide, route, settings, translated, code, default
+):
+    settings.LANGUAGE_CODE, settings.LANGUAGES = code, [(each, each) for each in LANGUAGES]
+    provide(Pages, **translated(60))
+    found = titles(client)
+    assert (found[:60], len(found)) == ([default] * 60, 100)
+
+
+def test_many_new_translations_do_not_crowd_it_out(client, provide, route, settings, configure):
+    settings.LANGUAGES = [(code, code) for code in LANGUAGES]
+    configure(MAX_URLS=100)
+    provide(Pages, **by_prefix(550))
+    sync()
+    assert titles(client) == ["en"] * 100
+
+
+def test_a_page_that_the_default_language_lacks_comes_before_translations(client, provide, route):
+    sets = [{"en": "/tea/", "de": "/tee/"}, {"de": "/bier/", "fr": "/biere/"}]
+    provide(Pages, pages=[Url(path, alternates=each) for each in sets for path in each.values()])
+    assert titles(client) == ["/tea/", "/bier/", "/biere/", "/tee/"]
 
 
 def test_staging_has_none(client, provide, route, configure):

@@ -1,12 +1,14 @@
 """django-oscar. It caches each category's full slug, and does not clear that when a slug changes.
 
-Its own pages are right again when the cache expires. We read a category just after the change, and
-would keep the old address until the next sync. So our instances work their slugs out afresh.
+So our instances work their slugs out afresh. Oscar's view redirects to the cached address, so we
+also drop a cached slug that we find to be outdated, before the new address is listed.
 """
 
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
+from django.core.cache import cache
 from oscar.apps.catalogue.abstract_models import AbstractCategory
 
 from django_xmlsitemap.providers import relations
@@ -32,7 +34,13 @@ def _paths_to(node: Any) -> list[str]:
 
 def _full_slug(line: list[Any], parent_slug: str | None = None) -> str:
     """The slugs are read only now, since they may depend on the active language."""
-    return str(line[-1]._slug_separator.join(node.slug for node in line))
+    separator = line[-1]._slug_separator
+    slugs = list(accumulate((node.slug for node in line), lambda a, b: f"{a}{separator}{b}"))
+    # The ancestors' too, since Oscar makes a missing slug from its parent's cached one.
+    right = dict(zip((node.get_url_cache_key() for node in line), slugs, strict=True))
+    if outdated := [key for key, slug in cache.get_many(right).items() if slug != right[key]]:
+        cache.delete_many(outdated)
+    return str(slugs[-1])
 
 
 relations.loaders.append(_load_ancestors)

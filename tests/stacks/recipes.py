@@ -48,5 +48,12 @@ def register_oscar():
         def items(self):
             return get_model("catalogue", "Category").objects.browsable()
 
-    register_sitemaps({"products": Products, "categories": Categories})
+    prices = ["stockrecords__price", "children__stockrecords__price"]
+    register_sitemaps(
+        {"products": Products, "categories": Categories},
+        options={
+            "products": {"content_fields": ["title", "description", *prices]},
+            "categories": {"content_fields": ["name", "description", "long_description"]},
+        },
+    )
     # Oscar ends

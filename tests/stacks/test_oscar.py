@@ -3,14 +3,14 @@ from django.core.cache import cache
 from django.utils import translation
 from oscar.apps.catalogue.categories import create_from_breadcrumbs
 from oscar.apps.catalogue.models import Category, Product, ProductClass
+from oscar.apps.partner.models import Partner, StockRecord
 
 from tests.helpers import command, crawl, edit
 from tests.stacks.recipes import register_oscar
 
 
 def live():
-    """Oscar's own addresses once its cache has expired. Asking for them fills it again."""
-    cache.clear()
+    """Oscar's own addresses, which its views redirect to. Asking for them fills its cache."""
     paths = set()
     for language in ("en", "de"):
         with translation.override(language):
@@ -43,5 +43,40 @@ def test_the_map_follows_the_catalogue_though_oscar_caches_addresses(client, cha
     before = live()
     assert crawl(client).paths == before
     change()
-    assert crawl(client).paths == live() != before
+    listed = crawl(client).paths
+    assert listed == live() != before
+    cache.clear()
+    assert listed == live()
     assert "[" not in command("sync")
+
+
+def test_oscar_redirects_to_the_listed_address_and_not_from_it(client):
+    create_from_breadcrumbs("Books > Fiction > Crime")
+    register_oscar()
+    crawl(client)
+    before = live()
+    edit(category("books"), slug="reading")
+    listed = crawl(client).paths
+    assert {client.get(path)["Location"] for path in before} == listed
+
+
+def test_a_products_date_follows_its_price_and_not_its_saves(client, clock):
+    def dates():
+        return {url.modified for url in crawl(client).urls if "atlas" in url.path}
+
+    kind, partner = ProductClass.objects.create(name="Book"), Partner.objects.create(name="P")
+    atlas = Product.objects.create(title="Atlas", product_class=kind, structure=Product.PARENT)
+    variant = Product.objects.create(parent=atlas, structure=Product.CHILD)
+    own, variants = (
+        StockRecord.objects.create(product=row, partner=partner, partner_sku=row.pk, price=5)
+        for row in (atlas, variant)
+    )
+    register_oscar()
+    for row, change in [(own, {"price": 6}), (variants, {"price": 7}), (atlas, {"title": "Maps"})]:
+        before = dates()
+        clock.advance(days=1)
+        atlas.save()
+        edit(own, num_in_stock=3)
+        assert dates() == before
+        edit(row, **change)
+        assert {date.date() for date in dates()} == {clock.ago().date()}

@@ -1,3 +1,4 @@
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
@@ -95,12 +96,39 @@ def test_a_batch_reads_only_its_own_rows(send, client, monkeypatch):
         ({**document("b"), "remove": [f"{SITE}/s/b"]}, 400, "remove[0]"),
         ({**document("b"), "remove": ["https://other.example/a"]}, 403, "remove[0]"),
         ({"remove": [f"{SITE}/s/a"] * 100_001}, 413, ""),
+        ({"remove": [0] * 2_000_001}, 413, ""),
     ],
 )
 def test_a_refused_request_changes_nothing(send, body, status, place):
     send("PUT", "sets/a", document("a"))
     assert refusal(send("PATCH", "sets/a", body), status)[0] == place
     assert stored(send) == ["a"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("start", "item", "end"),
+    [
+        (b'{"remove":[', b'"ab"', b"]}"),
+        (b'{"url_sets":[{"template":"\\\\","pages":[', b'{"url_part":1}', b"]}]}"),
+    ],
+    ids=["remove", "pages"],
+)
+def test_millions_of_items_are_refused_before_they_fill_the_memory(send, start, item, end):
+    body = start + b",".join([item] * (2**25 // (len(item) + 1) - 20)) + end
+    tracemalloc.start()
+    try:
+        response = send("PATCH", "sets/a", body)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert "more values than 100,000 pages" in refusal(response, 413)[1]
+    assert peak < 4 * len(body)
+
+
+def test_commas_and_quotes_in_text_do_not_count_as_values(send):
+    body = {"remove": [f'{SITE}/{n}"' + "," * 1500 for n in range(1500)]}
+    assert send("PATCH", "sets/a", body).status_code == 200
 
 
 def test_a_mistaken_request_does_not_empty_a_set(send):

@@ -1,8 +1,6 @@
 """Streams any number of entries as CSV."""
 
-import csv
 from collections.abc import Iterator
-from io import StringIO
 from itertools import islice
 
 from django.db.models import QuerySet
@@ -14,13 +12,12 @@ from django_xmlsitemap.catalog.standing import Cause, cause_of
 from django_xmlsitemap.catalog.standing.hiding import hides
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.models import Entry, Section, State
+from django_xmlsitemap.protocol.spreadsheets import csv_text
 from django_xmlsitemap.providers.labels import provider_name
 from django_xmlsitemap.publishing.streams import for_server
 from django_xmlsitemap.sites import get_sites
 
 _VALUES = ("changefreq", "priority", "change_count", "lastmod", "problem", "audit_reason", "title")
-# A spreadsheet runs a cell that starts with one of these as a formula.
-_FORMULA = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
 def response(request: HttpRequest, entries: QuerySet[Entry]) -> StreamingHttpResponse:
@@ -71,10 +68,4 @@ def download(
 def _chunks(lines: Iterator[list[object]]) -> Iterator[bytes]:
     yield "\ufeff".encode()  # Excel reads UTF-8 only after this mark.
     while batch := list(islice(lines, bulk.BATCH)):
-        csv.writer(text := StringIO()).writerows(map(_as_text, line) for line in batch)
-        yield text.getvalue().encode()
-
-
-def _as_text(cell: object) -> object:
-    is_formula = isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA)
-    return f"'{cell}" if is_formula else cell
+        yield csv_text(batch, "\r\n").encode()

@@ -1,16 +1,14 @@
 """Writes reports as a table, JSON or CSV, a line at a time."""
 
-import csv
 import json
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
-from io import StringIO
 from typing import Any
 
 from django_xmlsitemap.features.audit.crawler import Summary
 from django_xmlsitemap.features.audit.models import Finding
 from django_xmlsitemap.features.audit.runner import Report
+from django_xmlsitemap.protocol.spreadsheets import csv_text
 
 _COLUMNS = ("kind", "url", "status", "detail", "target", "linked_from", "action")
 _ROW = "{:<11}  {:<6}  {}\n"
@@ -59,18 +57,8 @@ def as_json(reports: Iterable[Report]) -> Iterator[str]:
 
 def as_csv(reports: Iterable[Report]) -> Iterator[str]:
     """Yield a header, and a row for each finding."""
-    yield _csv_row(_COLUMNS)
+    yield csv_text([_COLUMNS])
     for _, findings in reports:
         for finding in findings:
             values = _values(finding) | {"linked_from": " ".join(finding.linked_from)}
-            yield _csv_row(str(value or "") for value in values.values())
-
-
-def _csv_row(cells: Iterable[str]) -> str:
-    # Each cell starts with our own words or with "http", so none is a formula. But a spreadsheet
-    # that splits at semicolons could find the start of one inside a URL.
-    line = StringIO()
-    csv.writer(line, lineterminator="\n").writerow(
-        re.sub(r""";(?=[\s"]*[=+\-@])""", "%3B", cell) for cell in cells
-    )
-    return line.getvalue()
+            yield csv_text([values.values()])

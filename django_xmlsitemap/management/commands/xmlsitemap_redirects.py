@@ -1,4 +1,3 @@
-import csv
 from typing import Any
 
 from django.core.management.base import CommandError
@@ -6,6 +5,7 @@ from django.core.management.base import CommandError
 from django_xmlsitemap.features.redirects import moves
 from django_xmlsitemap.features.redirects.listing import redirects_of
 from django_xmlsitemap.management.base import SitemapCommand
+from django_xmlsitemap.protocol.spreadsheets import csv_text
 from django_xmlsitemap.sites import get_sites
 
 
@@ -15,7 +15,7 @@ class Command(SitemapCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if not moves.is_on():
             raise CommandError(f"No moves are recorded. Add {moves.MIDDLEWARE} to MIDDLEWARE.")
-        writer = csv.writer(self.stdout, lineterminator="\n")
-        writer.writerow(["source", "target", "status"])
+        self.stdout.write(csv_text([["source", "target", "status"]]))
         for site in get_sites():
-            writer.writerows((*urls, 301) for urls in redirects_of(site))
+            for urls in redirects_of(site):
+                self.stdout.write(csv_text([[*urls, 301]]))

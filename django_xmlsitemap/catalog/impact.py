@@ -1,7 +1,7 @@
 """Foretells what some changes of rules would do to the map. It takes no lock and stores nothing.
 
-The entries say which rows a rule may cover. Those rows are read again, and the rulebook decides
-each of their pages twice: with the stored rules, and with the proposed ones in their place.
+The entries say which rows a rule may cover. Those rows are previewed twice: under the stored
+rules, and with the proposed ones in their place.
 
     impact_of({Target("path", "", "/docs/*"): False}).leaving  # 212
 
@@ -11,7 +11,6 @@ counts are the least that would happen, and `is_complete` is False.
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -19,14 +18,8 @@ from django.db.models import Q, QuerySet
 
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries.files import count_urls
-from django_xmlsitemap.catalog.entries.rulebook import (
-    Rulebook,
-    page_scope,
-    rule_decisions,
-    type_labels,
-)
-from django_xmlsitemap.catalog.readers.pages import Page, Row
-from django_xmlsitemap.catalog.readers.plain import PlainReader
+from django_xmlsitemap.catalog.entries.rulebook import page_scope, type_labels
+from django_xmlsitemap.catalog.preview import Forecast, Preview
 from django_xmlsitemap.catalog.rules import Target
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.budget import Budget
@@ -100,10 +93,10 @@ def impact_of(changes: Mapping[Target, Choice]) -> Impact:
         if budget.spent or max(impact.leaving + impact.joining, impact.hiding) >= _MOST_READ:
             impact.is_complete = False
             break
-        if site := sites.get(section.site.name):
+        if (site := sites.get(section.site.name)) and registry.get(section.provider):
             earlier = impact.leaving
             try:
-                _Forecast(SectionContext(site, section, budget), proposed, aims, impact).count()
+                _Count(SectionContext(site, section, budget), proposed, aims, impact).count()
             except (NotReadyError, ProviderError):
                 impact.is_complete = False
             leaving[section.site_id] += impact.leaving - earlier
@@ -132,7 +125,7 @@ def _listed(site_id: int) -> int:
     return count_urls(files)
 
 
-class _Forecast:
+class _Count:
     """Adds one section's URLs to an impact."""
 
     def __init__(
@@ -148,71 +141,47 @@ class _Forecast:
         )
 
     def count(self) -> None:
-        if not (self.provider and self.proposed):
-            return
         found = {
             pair
             for entries in self._candidates()
             for pair in self._limited(entries.values_list("source_key", "path")[: _MOST_READ + 1])
         }
-        site = self.context.site
-        for rows in self._read({key for key, _ in found}) if found else ():
-            before, after = Rulebook(self.name, site, rows), Rulebook(self.name, site, rows)
-            after.suppose(self.proposed)
-            alone = Rulebook(self.name, site, [])
-            alone.suppose(self.aims)
-            for row in rows:
-                # A row that raises keeps its entries, and rules still apply to them.
-                kept = [Page(path) for key, path in found if key == row.key] if row.error else []
-                for page in row.pages or kept:
-                    aim_id, aim = _decision(alone, row, page)
-                    if aim_id and (row.key, page.path) in found:
-                        rule_id, will_be = _decision(after, row, page)
-                        # To lift a rule aims at listing. One that excludes is content with hiding.
-                        is_met = will_be == aim or (aim is False and will_be == HIDDEN)
-                        winner = None if is_met else after.rules.get(rule_id)
-                        self._add(page, _decision(before, row, page)[1], will_be, winner)
+        if not found:
+            return
+        wanted, site, budget = {key for key, _ in found}, self.context.site, self.context.budget
+        preview = Preview(self.provider, site, wanted, budget, proposed=self.proposed)
+        self.impact.is_complete &= preview.is_complete
+        today, proposed = preview.under(), preview.under(self.proposed)
+        aims = preview.under(self.aims, alone=True)
+        for aim, before, after in zip(aims, today, proposed, strict=True):
+            if aim.decided_by and (aim.key, aim.page.path) in found:
+                self._add(aim.choice, before.choice, after)
 
-    def _add(self, page: Page, before: Choice, after: Choice, winner: Rule | None) -> None:
+    def _add(self, aim: Choice, before: Choice, after: Forecast) -> None:
         impact = self.impact
         impact.covered += 1
-        impact.unhiding += before == HIDDEN != after
-        if after == HIDDEN != before:
+        impact.unhiding += before == HIDDEN != after.choice
+        if after.choice == HIDDEN != before:
             impact.hiding += 1
             if len(impact.hiding_examples) < _EXAMPLES:
-                impact.hiding_examples.append(self.context.site.origin + page.path)
-        was, will_be = before is True, after is True
+                impact.hiding_examples.append(after.url)
+        was, will_be = before is True, after.choice is True
+        # To lift a rule aims at listing. One that excludes is content with hiding.
+        is_met = after.choice == aim or (aim is False and after.choice == HIDDEN)
         if was != will_be:
             impact.leaving += was
             impact.joining += will_be
             examples = impact.leaving_examples if was else impact.joining_examples
             if len(examples) < _EXAMPLES:
-                examples.append(self.context.site.origin + page.path)
-        elif winner and winner.pk > 0:
+                examples.append(after.url)
+        elif not is_met and (rule_id := after.decided_by or 0) > 0:
             impact.overruled += 1
-            impact.winner = impact.winner or winner
+            impact.winner = impact.winner or Rule.objects.filter(pk=rule_id).first()
 
     def _limited(self, found: Collection[Any]) -> list[Any]:
         if len(found) > _MOST_READ:
             self.impact.is_complete = False
         return list(found)[:_MOST_READ]
-
-    def _read(self, wanted: Collection[str]) -> Iterator[list[Row]]:
-        context = self.context
-        if context.has_model:
-            context.model_reader.proposed = self.proposed
-            rows = context.model_reader.read(wanted, context.budget)
-            self.impact.is_complete &= len(rows) >= len(wanted)
-            yield rows
-            return
-        reader = PlainReader(self.provider, context.site, in_request=True)
-        reader.proposed = self.proposed
-        left = len(wanted)
-        with closing(reader.batches(set(), context.budget)) as batches:  # type: ignore[type-var]
-            for batch in batches:
-                yield (rows := [row for row in batch if row.key in wanted])
-                if (left := left - len(rows)) <= 0:
-                    return
 
     def _candidates(self) -> Iterator[QuerySet[Entry]]:
         """Yield selections that hold every entry that the rules cover, and perhaps others."""
@@ -275,10 +244,3 @@ class _Forecast:
                 reader = self.context.model_reader
                 reached += self._limited(reader.reached_by(path, targets, _MOST_READ + 1))
         return reached
-
-
-def _decision(rulebook: Rulebook, row: Row, page: Page) -> tuple[int, Choice]:
-    """Return the id of the rule that decides whether a page is included, or 0, and the answer."""
-    decisions = rule_decisions(rulebook.applied_rules(row, page))
-    rule_id, included = decisions.get("include", (0, True))
-    return rule_id, HIDDEN if "noindex" in decisions else included

@@ -14,9 +14,9 @@ from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries.files import files_without_bodies
 from django_xmlsitemap.catalog.jobs import verification
 from django_xmlsitemap.catalog.jobs.scheduler import catch_up, recording_failures
+from django_xmlsitemap.catalog.preview import MOST_SITES, DraftReader, Preview
 from django_xmlsitemap.catalog.standing import rows
 from django_xmlsitemap.catalog.standing.answer import Cause, Standing, cause_of
-from django_xmlsitemap.catalog.standing.forecasts import MOST_SITES, DraftReader, forecast_on
 from django_xmlsitemap.catalog.standing.hiding import can_hide
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.budget import Budget
@@ -113,7 +113,7 @@ def _since_gone(standing: Standing, entry: Entry, site: Site) -> Standing:
         return moved
     if not (provider and issubclass(provider, ModelProvider)):
         return replace(standing, key="")
-    if not (foreseen := forecast_on(site, provider, [entry.source_key])):
+    if not (foreseen := Preview(provider, site, [entry.source_key], drafts=True).under()):
         return replace(standing, cause=Cause.DELETED)
     if same := [f for f in foreseen if f.page.path in (entry.path, "")]:
         return replace(rows.from_forecasts(same[:1], [entry])[0], url=standing.url, entry=entry)
@@ -172,7 +172,7 @@ def _unread(site: Site, path: str, budget: Budget) -> Standing | None:
                 section__in=Section.objects.filter(site__name=site.name, provider=provider.name),
             ).exclude(state=State.GONE)
             wanted = {*likely} - {*read.values_list("source_key", flat=True)}
-            for each in forecast_on(site, provider, wanted) if wanted else ():
+            for each in Preview(provider, site, wanted, drafts=True).under() if wanted else ():
                 if each.page.path == path:
                     return rows.from_forecasts([each])[0]
     return None

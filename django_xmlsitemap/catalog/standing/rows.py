@@ -9,14 +9,9 @@ from django.utils.translation import gettext as _
 
 from django_xmlsitemap.catalog.entries.duplicates import OWNING
 from django_xmlsitemap.catalog.entries.rulebook import rule_decisions
+from django_xmlsitemap.catalog.preview import MOST_SITES, Forecast, forecast, providers_of
 from django_xmlsitemap.catalog.readers.model import ModelReader
 from django_xmlsitemap.catalog.standing.answer import Cause, Standing, cause_of
-from django_xmlsitemap.catalog.standing.forecasts import (
-    MOST_SITES,
-    Forecast,
-    forecast,
-    providers_of,
-)
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import ProviderError

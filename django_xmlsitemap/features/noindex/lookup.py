@@ -28,11 +28,10 @@ from django.db.models import (
 from django.http import HttpRequest
 
 from django_xmlsitemap.catalog.entries.duplicates import OWNING
-from django_xmlsitemap.catalog.entries.rulebook import Rulebook, matches, rule_decisions
+from django_xmlsitemap.catalog.entries.rulebook import matches, rule_decisions
 from django_xmlsitemap.catalog.jobs.pending_changes import waiting_for
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind, catch_up
-from django_xmlsitemap.catalog.readers.pages import Page, Row
-from django_xmlsitemap.catalog.standing.forecasts import forecast_on
+from django_xmlsitemap.catalog.preview import Preview
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.connections import (
     connection,
@@ -40,10 +39,9 @@ from django_xmlsitemap.db.connections import (
     savepoint,
     short_busy_timeout,
 )
-from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import NotReadyError
 from django_xmlsitemap.models import Entry, Rule, Section, SiteMap
-from django_xmlsitemap.models.rules import anchor_number
+from django_xmlsitemap.models.rules import HIDDEN, anchor_number
 from django_xmlsitemap.protocol import locations
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.providers.base import ModelProvider
@@ -85,10 +83,8 @@ class _Found:
     # Whether a rule of another kind hides anything.
     has_others: bool = False
     entry: _Known | None = None
-    # The providers whose entries may be out of date, each with whether changes wait for it.
-    stale: dict[str, bool] = field(default_factory=dict)
-    # Those of them that keep failing.
-    failing: set[str] = field(default_factory=set)
+    # The providers whose entries may be out of date, and why: "waiting", "resync" or "failing".
+    stale: dict[str, str] = field(default_factory=dict)
 
 
 def _is_hidden(request: HttpRequest) -> bool:
@@ -106,8 +102,8 @@ def is_hidden_at(site: Site | None, full: str) -> bool:
     on_query = any(matches(p, full) and not matches(p, bare) for p in found.patterns)
     if not (site and (on_bare or on_query or found.has_others)):
         return on_bare or on_query
-    waits = found.stale.get(found.entry.provider) if found.entry else any(found.stale.values())
-    if waits and not in_transaction():
+    why = [found.stale.get(found.entry.provider)] if found.entry else found.stale.values()
+    if "waiting" in why and not in_transaction():
         with suppress(NotReadyError, OperationalError), short_busy_timeout():
             catch_up(site, Budget.for_request(_CATCH_UP_SECONDS, waits=False), JobKind.CHANGES)
         found = _look_up(site, bare, full)
@@ -115,14 +111,15 @@ def is_hidden_at(site: Site | None, full: str) -> bool:
         return on_bare or on_query
     if on_query and entry.path != full:
         return True
-    applied = entry.applied_rules
-    if entry.provider in found.stale:
-        with savepoint(connection().alias):
-            afresh = _decided_afresh(site, entry, may_read=entry.provider not in found.failing)
-        if afresh is None:
-            return on_bare or on_query
-        applied = afresh
-    return "noindex" in rule_decisions(applied)
+    if entry.provider not in found.stale or not (provider := registry.get(entry.provider)):
+        return "noindex" in rule_decisions(entry.applied_rules)
+    # A plain provider cannot be asked for one page, so its terms are old. So are a failing one's.
+    ask = issubclass(provider, ModelProvider) and found.stale[entry.provider] != "failing"
+    with savepoint(connection().alias):
+        for each in Preview(provider, site, [entry.key], ask=ask).under():
+            if each.page.path == entry.path:
+                return each.choice == HIDDEN
+    return on_bare or on_query  # The entry's page has left this address.
 
 
 def _site_of(request: HttpRequest) -> Site | None:
@@ -137,38 +134,9 @@ def _site_of(request: HttpRequest) -> Site | None:
     return None
 
 
-def _decided_afresh(site: Site, entry: _Known, *, may_read: bool) -> str | None:
-    """Apply today's rules, or return None if the entry's page has left this address.
-
-    A plain provider cannot be asked for one page, so its terms are old. So are a failing one's.
-    """
-    provider = registry.get(entry.provider)
-    if may_read and provider and issubclass(provider, ModelProvider):
-        public = [each for each in forecast_on(site, provider, [entry.key]) if each.is_public]
-        for each in public:
-            if each.page.path == entry.path:
-                return each.applied_rules
-        # A page without a path could not be read, and may still be here.
-        if all(each.page.path for each in public):
-            return None
-    if provider is None:
-        return entry.applied_rules
-    row = Row(entry.key, [Page(entry.path)], getattr(provider, "model", None))
-    rulebook = Rulebook(entry.provider, site, [row])
-    rulebook.cover([Entry(path=entry.path, applied_rules=entry.applied_rules)])
-    page = Page(entry.path, terms=rulebook.terms_behind(entry.applied_rules))
-    return rulebook.applied_rules(row, page)
-
-
 def _look_up(site: Site | None, bare: str, full: str) -> _Found:
     with savepoint(connection().alias):
-        rows = _everything.tuples(
-            site=site.name if site else "",
-            bare_hash=site.hash(bare) if site else 0,
-            full_hash=site.hash(full) if site else 0,
-            bare_anchor=anchor_number(bare.replace("*", "%2A")),
-            full_anchor=anchor_number(full.replace("*", "%2A")),
-        )
+        rows = list(_everything(site, bare, full))
     found, entries = _Found(), {}
     for what, name, text, key, applied_rules in rows:
         if what == "path":
@@ -178,27 +146,24 @@ def _look_up(site: Site | None, bare: str, full: str) -> _Found:
         elif what == "others":
             found.has_others = True
         else:
-            found.stale[name] = what == "waiting"
-            if what == "failing":
-                found.failing.add(name)
+            found.stale[name] = what
     found.entry = entries.get(full) or entries.get(bare)
     return found
 
 
-def _union(site: Any, bare_hash: Any, full_hash: Any, bare_anchor: Any, full_anchor: Any) -> Any:
-    hiding = Rule.objects.filter(Q(site="") | Q(site=site), noindex=Value(True), include=False)
+def _everything(site: Site | None, bare: str, full: str) -> Any:
+    name, hashes = (site.name, {site.hash(bare), site.hash(full)}) if site else ("", {0})
+    anchors = {anchor_number(path.replace("*", "%2A")) for path in (bare, full)}
+    hiding = Rule.objects.filter(site__in={"", name}, noindex=Value(True), include=False)
     # Between rules on paths hiding wins, so the others on paths need not be read.
     paths = hiding.filter(
-        Q(anchor_length__isnull=False) | Q(anchor=bare_anchor) | Q(anchor=full_anchor),
-        kind=Rule.Kind.PATH,
+        Q(anchor_length__isnull=False) | Q(anchor__in=anchors), kind=Rule.Kind.PATH
     )
-    entries = Entry.objects.filter(
-        Q(url_hash=bare_hash) | Q(url_hash=full_hash), state__in=OWNING, section__active=True
-    )
-    others = SiteMap.objects.filter(Exists(hiding.exclude(kind=Rule.Kind.PATH)), name=site)
-    waits = Exists(waiting_for(OuterRef("provider"), site))
+    entries = Entry.objects.filter(url_hash__in=hashes, state__in=OWNING, section__active=True)
+    others = SiteMap.objects.filter(Exists(hiding.exclude(kind=Rule.Kind.PATH)), name=name)
+    waits = Exists(waiting_for(OuterRef("provider"), name))
     stale = Section.objects.filter(
-        waits | Q(resync_requested__gt=F("resync_completed")), site__name=site, active=True
+        waits | Q(resync_requested__gt=F("resync_completed")), site__name=name, active=True
     )
     why_stale = Case(
         When(failures__gte=_FAILURES, then=Value("failing")),
@@ -222,6 +187,3 @@ def _columns(rows: QuerySet[Any], *columns: Any) -> Any:
     padded = [*columns, *[Value("")] * (5 - len(columns))]
     named = {f"column_{n}": ExpressionWrapper(each, TextField()) for n, each in enumerate(padded)}
     return rows.order_by().annotate(**named).values_list(*named)
-
-
-_everything = Prepared(Rule, _union)

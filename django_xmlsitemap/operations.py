@@ -1,26 +1,16 @@
 """Everything that is due, once. `xmlsitemap_run` and the Celery tasks both come here."""
 
-import time
+from typing import Any
 
+from django_xmlsitemap import hooks
+from django_xmlsitemap.catalog.entries import removals
 from django_xmlsitemap.catalog.jobs import cleanup, other_sites, turns
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind, busy_sites, catch_up, check_files
-from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
-from django_xmlsitemap.features.audit.queue import run_queued
-from django_xmlsitemap.features.export.exporter import to_storage
-from django_xmlsitemap.features.export.folder import Result
-from django_xmlsitemap.features.hub import delivery
-from django_xmlsitemap.features.notifications import queue, sender
-from django_xmlsitemap.features.search_console.job import read_back
-from django_xmlsitemap.features.statistics import address_lists, retention
+from django_xmlsitemap.db.leases import is_taken
 from django_xmlsitemap.health import note_run
 from django_xmlsitemap.models import Section
 from django_xmlsitemap.sites import get_sites
-
-# In seconds. Beat starts the export and notify tasks at the same moment.
-_WAIT_FOR_EXPORT = 30
-# In seconds. Google is slow to inspect a URL, and the next run goes on.
-_READ_BACK_FOR = 240
 
 
 def update(kinds: JobKind, budget: Budget) -> None:
@@ -42,46 +32,33 @@ def update(kinds: JobKind, budget: Budget) -> None:
     note_run()
 
 
-def export() -> None:
-    """Bring EXPORT_STORAGE in step."""
-    to_storage()
-
-
-def notify(budget: Budget) -> None:
-    """Send the notifications that are due, after exporting what they announce."""
-    began = time.monotonic()
-    exported = to_storage(wait=_WAIT_FOR_EXPORT) if settings.NOTIFIERS else Result()
-    budget.deadline += time.monotonic() - began
-    _announce(exported, budget)
-
-
-def _announce(exported: Result, budget: Budget) -> None:
-    """An engine that is told of a change must find it, so a site waits for its export."""
-    sites = [site for site in get_sites() if site.name not in exported.behind]
-    sender.notify(budget, sites=sites)
-    delivery.resume(budget, sites=sites)
-
-
 def tidy(budget: Budget) -> None:
-    """Merge sparse files, prune old rows, and renew the crawlers' address lists."""
+    """Merge sparse files, and delete what has grown old."""
     cleanup.tidy(get_sites(), budget)
-    queue.prune()
-    delivery.prune()
-    retention.prune(budget)
-    address_lists.refresh_address_lists()
+    removals.prune()
+    hooks.tidy(budget)
+
+
+def do_job(name: str, budget: Budget, **options: Any) -> list[str]:
+    """Do a feature's job, unless the feature is off. Return what failed."""
+    feature, job = hooks.all_jobs()[name]
+    if not feature.is_on() or (job.waits_for and not is_taken(job.waits_for)):
+        return []
+    return list(feature.load(job.function)(budget, **options) or ())
 
 
 def run() -> list[str]:
     """Do all that is due, and return what failed."""
-    budget = Budget()
+    budget, failures = Budget(), []
     update(JobKind.ALL, budget)
-    exported = to_storage()
-    _announce(exported, budget)
+    jobs = {name: job for name, (feature, job) in hooks.all_jobs().items() if feature.is_on()}
+    included = {job.includes for job in jobs.values()}
+    for name, job in jobs.items():
+        if job.minutes and name not in included:
+            failures += do_job(name, budget.at_most(job.longest))
     tidy(budget)
-    run_queued()
-    read_back(Budget(_READ_BACK_FOR))
     failed = Section.objects.filter(active=True).exclude(error="")
-    return exported.failures + [
+    return failures + [
         f"{provider} on {site}: {error}"
         for site, provider, error in failed.values_list("site__name", "provider", "error")
     ]

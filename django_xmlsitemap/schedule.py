@@ -6,19 +6,18 @@ from django.apps import apps
 from django.db import connections, router
 from django.db.models import Q
 
+from django_xmlsitemap import hooks
+
 __all__ = ["BEAT_SCHEDULE"]
 
 # Minutes between the runs of each task in tasks.py.
 _MINUTES = {
     "apply_changes": 1,
     "check_keys": 1,
-    "export": 1,
-    "notify": 1,
-    "read_search_console": 1,
-    "run_queued_audits": 1,
     "sync": 5,
     "recompute_hints": 10,
     "tidy": 60,
+    **{name: job.minutes for name, (_, job) in hooks.all_jobs().items() if job.minutes},
 }
 
 # A message expires when the next is sent, so a worker that comes back has no backlog to run.

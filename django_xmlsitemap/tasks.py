@@ -2,29 +2,12 @@
 
 from collections.abc import Callable
 from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from django_xmlsitemap import operations
+from django_xmlsitemap import hooks, operations
 from django_xmlsitemap.catalog.jobs import forced_sync
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind
 from django_xmlsitemap.db.budget import Budget
-from django_xmlsitemap.features.audit import queue, runner
-from django_xmlsitemap.features.audit.options import Options
-from django_xmlsitemap.features.search_console.job import read_back
-
-__all__ = [
-    "apply_changes",
-    "audit",
-    "check_keys",
-    "export",
-    "notify",
-    "read_search_console",
-    "recompute_hints",
-    "run",
-    "run_queued_audits",
-    "sync",
-    "tidy",
-]
 
 # For work that the next run can resume. Reading a plain Provider cannot be resumed, so the tasks
 # that do it have no limit: a slow provider would never finish.
@@ -82,42 +65,28 @@ def recompute_hints() -> None:
 
 
 @_task
-def export() -> None:
-    """Write the files that have changed to EXPORT_STORAGE."""
-    operations.export()
-
-
-@_task
-def notify() -> None:
-    """Send the notifications that are due."""
-    operations.notify(Budget(_SECONDS))
-
-
-@_task
 def tidy() -> None:
-    """Merge sparse files, prune old rows, and renew the crawlers' address lists."""
+    """Merge sparse files, and delete what has grown old."""
     operations.tidy(Budget(_SECONDS))
-
-
-@_task
-def audit(**options: Any) -> None:
-    """Audit the sites, for the report in the admin. The keywords are `xmlsitemap_audit`'s."""
-    list(runner.audit(Options(**options)))
-
-
-@_task
-def run_queued_audits() -> None:
-    """Do the audits and checks that were asked for in the admin."""
-    queue.run_queued()
-
-
-@_task
-def read_search_console() -> None:
-    """Ask Google about the sitemap and its pages, if a notifier has READ_BACK."""
-    read_back(Budget(_SECONDS))
 
 
 @_task
 def run() -> None:
     """Do all that is due, like `xmlsitemap_run`."""
     operations.run()
+
+
+def _task_of_job(name: str) -> Any:
+    def task(**options: Any) -> None:
+        operations.do_job(name, Budget(_SECONDS), **options)
+
+    task.__name__ = task.__qualname__ = name
+    return _task(task)
+
+
+# Each job of a feature is a task of the same name, such as `export`, `notify` or `audit`.
+globals().update({name: _task_of_job(name) for name in hooks.all_jobs()})
+
+if TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any: ...

@@ -1,13 +1,14 @@
-"""The optional parts of the app, one folder each."""
+"""The optional parts of the app, one folder each. `hooks.py` says how they join it."""
 
+# A run does their jobs in this order, so the slow ones come last.
 NAMES = (
-    "audit",
     "export",
+    "notifications",
     "hub",
     "noindex",
-    "notifications",
     "redirects",
-    "search_console",
     "service",
     "statistics",
+    "audit",
+    "search_console",
 )

@@ -104,6 +104,11 @@ def note_run() -> None:
         Lease.objects.bulk_create([Lease(name=_LAST_RUN, until=now())], ignore_conflicts=True)
 
 
+def is_running() -> bool:
+    """Say whether background work has run in the last hour."""
+    return Lease.objects.filter(name=_LAST_RUN, until__gte=now() - _OVERDUE_AFTER).exists()
+
+
 def status(sites: Iterable[Site] | None = None) -> Status:
     """Return the status of some sites, or of all."""
     last_run = Lease.objects.filter(name=_LAST_RUN).values_list("until", flat=True).first()

@@ -98,8 +98,7 @@ def test_tasks_that_overlap_list_each_page_once(provide, client):
         finally:
             connections.close_all()
 
-    # The audit would request the site itself.
-    names = [name for name in tasks.__all__ if name != "audit"]
+    names = ["run", *(name.removeprefix("xmlsitemap.") for name in BEAT_SCHEDULE)]
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, ["run", "run", "sync", "sync", *names]))
     assert Entry.objects.count() == 50

@@ -26,6 +26,7 @@ from django_xmlsitemap.models.base import now
 from django_xmlsitemap.sites import Site
 
 HOLD_FOR = timedelta(days=1)
+KEEP_UNSENT = timedelta(days=365)
 # A rule or the audit leaves a page out on purpose, and a duplicate's URL is still listed.
 VANISHED = frozenset({State.GONE, State.INVALID, State.FAILED, State.ELSEWHERE})
 _AT_ONCE = timedelta(hours=1)
@@ -143,7 +144,8 @@ def left_out(site: Site | None = None) -> QuerySet[Section]:
     return sections.filter(site__name=site.name) if site else sections
 
 
-def prune(keep_held: timedelta) -> None:
+def prune() -> None:
     """Delete the removals that can raise no alarm, and those that nobody will send."""
+    keep_held = KEEP_UNSENT if settings.NOTIFIERS else HOLD_FOR
     old = Q(is_held=False, at__lte=now() - _AT_ONCE) | Q(at__lte=now() - keep_held)
     Removal.objects.filter(old).delete()

@@ -15,8 +15,6 @@ from django_xmlsitemap.catalog.jobs.configuration import (
 from django_xmlsitemap.catalog.jobs.scheduler import recording_failures
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
-from django_xmlsitemap.features.redirects import moves
-from django_xmlsitemap.features.statistics.models import Update
 from django_xmlsitemap.models import Entry, PendingChange, Section, SiteMap, SitemapFile
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.sites import Site, Sites
@@ -32,8 +30,6 @@ def tidy(sites: Sites, budget: Budget) -> None:
     unread = ~Exists(readers) | (~Q(site="") & ~Exists(readers.filter(site__name=OuterRef("site"))))
     # During a deploy, another process may know a provider that this one does not.
     PendingChange.objects.filter(unread, created_at__lt=now() - KEEP_INACTIVE).delete()
-    Update.objects.filter(at__lt=now() - settings.KEEP_STATISTICS).delete()
-    moves.prune()
 
 
 def _merge(sites: Sites, budget: Budget) -> None:

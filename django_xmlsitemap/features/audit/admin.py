@@ -15,6 +15,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext, pgettext_lazy
 
+from django_xmlsitemap import health
 from django_xmlsitemap.admin.mixin import badge
 from django_xmlsitemap.editors import inclusion
 from django_xmlsitemap.editors.answers import why_url
@@ -126,7 +127,7 @@ class FindingAdmin(_Base):
             "may_queue": self.has_queue_permission(request),
             "is_waiting": QueuedAudit.objects.filter(site__in=sites).exists()
             or Finding.objects.filter(audit__site__name__in=sites, is_queued=True).exists(),
-            "is_served": queue.is_served(),
+            "is_served": health.is_running(),
         }
         return super().changelist_view(request, context | (extra_context or {}))
 

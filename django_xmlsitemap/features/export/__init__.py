@@ -1,1 +1,14 @@
 """Copies the sites' files to a storage, for a static host to serve."""
+
+from django_xmlsitemap import hooks
+from django_xmlsitemap.conf import settings
+from django_xmlsitemap.hooks import Feature, Job
+
+feature = Feature(
+    __name__,
+    is_on=lambda: bool(settings.EXPORT_STORAGE),
+    jobs={"export": Job("exporter.export", minutes=1)},
+    listeners={
+        hooks.publish: "exporter.publish",
+    },
+)

@@ -33,6 +33,17 @@ _FORGET_AFTER = timedelta(days=400)
 _POLL = 0.2
 
 
+def export(budget: Budget) -> list[str]:
+    """Write the files that have changed to EXPORT_STORAGE. Return what failed."""
+    return to_storage().failures
+
+
+def publish(wait: float) -> tuple[set[str], list[str]]:
+    """Do the same before search engines are told of a change."""
+    result = to_storage(wait=wait)
+    return result.behind, result.failures
+
+
 def to_storage(*, wait: float = 0) -> Result:
     """Bring EXPORT_STORAGE in step, unless another export holds it for over `wait` seconds."""
     if not settings.EXPORT_STORAGE or settings.STAGING:

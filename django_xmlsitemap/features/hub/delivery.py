@@ -33,7 +33,7 @@ from django_xmlsitemap.models.base import now
 from django_xmlsitemap.outbound.errors import RefusedError, TemporaryError
 from django_xmlsitemap.protocol import limits, locations
 from django_xmlsitemap.publishing.responses import XML
-from django_xmlsitemap.sites import Site, get_sites
+from django_xmlsitemap.sites import Site
 
 logger = logging.getLogger("django_xmlsitemap")
 
@@ -73,18 +73,35 @@ def retry_now(sites: Iterable[Site]) -> None:
     failed.filter(site__name__in=[site.name for site in sites]).update(retry_at=None)
 
 
-def resume(budget: Budget, sites: Iterable[Site] | None = None) -> list[Submission]:
+def resume(sites: list[Site], budget: Budget) -> list[Submission]:
     """Take up the deliveries that failed or were cut short."""
     if settings.STAGING or (name := hubs.built_in()) is None:
         return []
     waiting = set(_due().values_list("site__name", flat=True))
-    sites = [site for site in (get_sites() if sites is None else sites) if site.name in waiting]
+    sites = [site for site in sites if site.name in waiting]
     if sites:
         apply_changes(sites, budget)
     return [sent for site in sites if not budget.spent for sent in deliver(site, name, budget)]
 
 
-def prune() -> None:
+def holdup(site: Site, notifier: str) -> str:
+    """Name the subscribers that are failing, if any are and this notifier is the hub."""
+    if notifier != hubs.built_in():
+        return ""
+    failing = Subscription.objects.filter(
+        Exists(Undelivered.objects.filter(subscription=OuterRef("pk"))),
+        made_for(site),
+        site__name=site.name,
+        failures__gt=0,
+        expires_at__gt=now(),
+    )
+    origins = {locations.split(url)[0] for url in failing.values_list("callback", flat=True)}
+    if not origins:
+        return ""
+    return f"Deliveries to {', '.join(sorted(origins))} failed, and will be tried again."
+
+
+def prune(budget: Budget | None = None) -> None:
     """Delete the subscriptions that have run out, with their queues."""
     Subscription.objects.filter(expires_at__lte=now()).delete()
 

@@ -15,12 +15,11 @@ from django.utils.crypto import salted_hmac
 
 from django_xmlsitemap.catalog.entries import removals
 from django_xmlsitemap.conf import settings
-from django_xmlsitemap.features.hub.models import Subscription, Undelivered
-from django_xmlsitemap.features.notifications import hubs
+from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.features.notifications import holdup
 from django_xmlsitemap.features.notifications.models import NotifierState, Submission, UrlChange
 from django_xmlsitemap.features.notifications.recording import made_for
 from django_xmlsitemap.models.base import now
-from django_xmlsitemap.protocol import locations
 from django_xmlsitemap.sites import Site
 
 TIMING = {
@@ -30,7 +29,8 @@ TIMING = {
 }
 # During a deploy, another process may know a notifier that this one does not.
 _KEEP_REMOVED = timedelta(days=1)
-_KEEP_UNSENT = timedelta(days=365)
+# Digests are stored. Another salt would start every stopped notifier again.
+_SALT = "django_xmlsitemap.notifiers.queue"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,31 +69,16 @@ def waiting(site: Site) -> list[Waiting]:
                 last_sent_at=state.last_sent_at,
                 failures=state.failures,
                 stopped=state.stopped,
-                problem=state.problem or (_undelivered(site) if name == hubs.built_in() else ""),
+                problem=state.problem or "".join(holdup(site, name)),
             )
         )
     return found
 
 
-def _undelivered(site: Site) -> str:
-    """Name the built-in hub's subscribers that are failing, if any are."""
-    failing = Subscription.objects.filter(
-        Exists(Undelivered.objects.filter(subscription=OuterRef("pk"))),
-        made_for(site),
-        site__name=site.name,
-        failures__gt=0,
-        expires_at__gt=now(),
-    )
-    origins = {locations.split(url)[0] for url in failing.values_list("callback", flat=True)}
-    if not origins:
-        return ""
-    return f"Deliveries to {', '.join(sorted(origins))} failed, and will be tried again."
-
-
 def options_digest(name: str) -> str:
     """Return a keyed hash of a notifier's options, which can be stored though they hold secrets."""
     text = json.dumps(settings.NOTIFIERS[name], sort_keys=True, default=str)
-    return salted_hmac(__name__, text, algorithm="sha256").hexdigest()
+    return salted_hmac(_SALT, text, algorithm="sha256").hexdigest()
 
 
 def reset_if_reconfigured(state: NotifierState) -> NotifierState:
@@ -131,11 +116,10 @@ def due_at(state: NotifierState) -> datetime | None:
     return due
 
 
-def prune() -> None:
+def prune(budget: Budget) -> None:
     """Delete old submissions, removed notifiers, and the changes that nobody will send."""
     Submission.objects.filter(at__lt=now() - settings.KEEP_STATISTICS).delete()
     removed = NotifierState.objects.exclude(notifier__in=list(settings.NOTIFIERS))
     removed.filter(changed_at__lt=now() - _KEEP_REMOVED).delete()
     readers = NotifierState.objects.filter(site=OuterRef("site"), cursor__lt=OuterRef("pk"))
-    UrlChange.objects.filter(~Exists(readers) | Q(at__lt=now() - _KEEP_UNSENT)).delete()
-    removals.prune(_KEEP_UNSENT if settings.NOTIFIERS else removals.HOLD_FOR)
+    UrlChange.objects.filter(~Exists(readers) | Q(at__lt=now() - removals.KEEP_UNSENT)).delete()

@@ -13,7 +13,7 @@ from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.leases import LeaseLock, is_taken
 from django_xmlsitemap.features.notifications import sender
 from django_xmlsitemap.features.notifications.backends.indexnow import awaits_key_check
-from django_xmlsitemap.features.notifications.manual import send_now
+from django_xmlsitemap.features.notifications.jobs import send_now
 from django_xmlsitemap.features.notifications.queue import waiting
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.providers.labels import provider_name

@@ -1,1 +1,14 @@
-"""Redirects from the former addresses of pages, which `catalog/entries/moves.py` records."""
+"""Remembers the addresses that pages leave, and redirects from them."""
+
+from django_xmlsitemap import hooks
+from django_xmlsitemap.catalog.installed import has_middleware
+from django_xmlsitemap.hooks import Feature
+
+feature = Feature(
+    __name__,
+    # By the setting, since workers and commands record moves too, and load no middleware.
+    is_on=lambda: has_middleware("redirects_moved_pages"),
+    listeners={
+        hooks.tidy: "moves.prune",
+    },
+)

@@ -7,6 +7,7 @@ from django_xmlsitemap.catalog.entries.duplicates import OWNING
 from django_xmlsitemap.catalog.installed import has_middleware
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db import bulk
+from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.features.redirects.models import FormerAddress
 from django_xmlsitemap.models import Entry, State
 from django_xmlsitemap.models.base import now
@@ -62,7 +63,6 @@ def former_addresses() -> QuerySet[FormerAddress]:
     return kept.select_related("entry__section__site").defer("entry__section__site__body")
 
 
-def prune() -> None:
+def prune(budget: Budget) -> None:
     """Delete the former addresses that have expired."""
-    if is_on():
-        FormerAddress.objects.filter(moved_at__lte=now() - settings.KEEP_REDIRECTS).delete()
+    FormerAddress.objects.filter(moved_at__lte=now() - settings.KEEP_REDIRECTS).delete()

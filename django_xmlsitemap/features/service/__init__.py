@@ -1,1 +1,9 @@
 """The service: sitemaps for products that are not Django."""
+
+from django_xmlsitemap.conf import settings
+from django_xmlsitemap.hooks import Feature
+
+feature = Feature(
+    __name__,
+    is_on=lambda: bool(settings.API_TOKENS),
+)

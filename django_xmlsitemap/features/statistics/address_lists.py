@@ -36,8 +36,6 @@ _SHORTEST_PREFIX = 8
 
 def refresh_address_lists() -> None:
     """Fetch the lists that are due. One that fails leaves the last good list in use."""
-    if not settings.VERIFY_CRAWLERS:
-        return
     for crawler, published in PUBLISHED.items():
         url = settings.CRAWLER_LISTS.get(crawler, published)
         AddressList.objects.get_or_create(crawler=crawler)
@@ -73,7 +71,7 @@ def _download(url: str) -> str:
 
 def is_verified(request: HttpRequest, crawler: str) -> bool:
     """Say whether a request came from an address of the crawler that it claims to be."""
-    if not settings.VERIFY_CRAWLERS or crawler not in PUBLISHED:
+    if crawler not in PUBLISHED:
         return False
     if (address := _client_address(request)) is None:
         return False

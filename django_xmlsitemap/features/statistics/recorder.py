@@ -14,8 +14,8 @@ from typing import Any
 from django.db import connections, router
 from django.http import HttpRequest
 
+from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.connections import savepoint
-from django_xmlsitemap.features.statistics.address_lists import is_verified
 from django_xmlsitemap.features.statistics.crawlers import ENGINES, crawler_name
 from django_xmlsitemap.features.statistics.models import Fetch, fetch_id
 from django_xmlsitemap.models.base import InstantField, now
@@ -35,7 +35,7 @@ def record(request: HttpRequest, site: Site, status: int, route: dict[str, Any])
     try:
         crawler = crawler_name(request.META.get("HTTP_USER_AGENT", ""))
         file = _file(request.path.rpartition("/")[2], status, route)
-        verified = is_verified(request, crawler)
+        verified = settings.VERIFY_CRAWLERS and _is_verified(request, crawler)
         at = now()
         day = at.date()
         rows = [(fetch_id(day, file, crawler, status, site.name), Fetch.Kind.FILE.value, file)]
@@ -54,6 +54,13 @@ def record(request: HttpRequest, site: Site, status: int, route: dict[str, Any])
         _write(database, [(pk, kind, site.name, date, name, *shared) for pk, kind, name in rows])
     except Exception as error:  # noqa: BLE001 - no count is worth a failed response.
         logger.warning("A fetch of the sitemap was not counted: %r", error)
+
+
+def _is_verified(request: HttpRequest, crawler: str) -> bool:
+    # Here, because it brings an HTTP client that few projects need.
+    from django_xmlsitemap.features.statistics.address_lists import is_verified
+
+    return is_verified(request, crawler)
 
 
 def _file(name: str, status: int, route: dict[str, Any]) -> str:

@@ -7,16 +7,25 @@ from django.db.models import F, Max, Sum
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.locks import locked
-from django_xmlsitemap.features.statistics.models import Fetch, fetch_id
+from django_xmlsitemap.features.statistics.models import Fetch, Update, fetch_id
 from django_xmlsitemap.models.base import now
 
 _BY_FILE_FOR = timedelta(days=7)
 
 
-def prune(budget: Budget | None = None) -> None:
-    """Delete fetches older than KEEP_STATISTICS, and add up each older day's files."""
-    budget = budget or Budget()
+def tidy(budget: Budget) -> None:
+    """Prune the statistics, and renew the crawlers' address lists."""
+    _prune(budget)
+    if settings.VERIFY_CRAWLERS:
+        from django_xmlsitemap.features.statistics.address_lists import refresh_address_lists
+
+        refresh_address_lists()
+
+
+def _prune(budget: Budget) -> None:
+    """Delete what is older than KEEP_STATISTICS, and add up each older day's files."""
     oldest = now() - settings.KEEP_STATISTICS
+    Update.objects.filter(at__lt=oldest).delete()
     Fetch.objects.filter(kind__in=Fetch.Kind.values, day__lt=oldest.date()).delete()
     old = Fetch.objects.filter(kind=Fetch.Kind.FILE, day__lt=now().date() - _BY_FILE_FOR)
     for site, day in list(old.values_list("site", "day").distinct()):

@@ -11,7 +11,7 @@ from django_xmlsitemap.features.notifications.backends.indexnow import (
     awaits_key_check,
     is_key_unchecked,
 )
-from django_xmlsitemap.features.notifications.manual import send_now
+from django_xmlsitemap.features.notifications.jobs import send_now
 from django_xmlsitemap.features.notifications.models import Submission
 from django_xmlsitemap.features.notifications.setup_check import SetupCheck
 from django_xmlsitemap.health.removals import missing, removal_problems

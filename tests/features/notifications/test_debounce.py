@@ -8,6 +8,7 @@ from django.test.utils import CaptureQueriesContext
 
 from django_xmlsitemap import set_rule, tasks
 from django_xmlsitemap.features.notifications.models import NotifierState, Submission, UrlChange
+from tests.features.notifications import engines
 from tests.features.notifications.engines import options, rounds
 from tests.helpers import SITE, blog, command, crawl, edit, post, sync
 from tests.testapp.models import Post
@@ -179,7 +180,7 @@ def test_tables_stay_bounded(engine, later, configure):
     assert not Submission.objects.exists()
     post("unsent")
     later()
-    configure(NOTIFIERS={})
+    configure(NOTIFIERS={"another": engines.options(engine)})
     later(days=2)
     assert not UrlChange.objects.exists()
     assert not NotifierState.objects.exists()

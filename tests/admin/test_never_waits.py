@@ -1,7 +1,6 @@
 """Editors never wait for the catalog lock. `lock_guard` checks all other screens too."""
 
 import threading
-import time
 from contextlib import contextmanager
 
 import pytest
@@ -11,11 +10,11 @@ from django_xmlsitemap import set_rule
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.locks import locked
 from tests.helpers import blog, crawl, edit, post
+from tests.stopwatch import PATIENCE
 from tests.testapp.providers import Posts
 
 pytestmark = pytest.mark.django_db(transaction=True)
 POSTS = "/admin/testapp/post/"
-HELD = 10
 
 
 @contextmanager
@@ -26,16 +25,15 @@ def lock_held_elsewhere():
     def hold():
         with locked(Budget(), "default"):
             taken.set()
-            done.wait(HELD)
+            done.wait(PATIENCE)
         connections.close_all()
 
     thread = threading.Thread(target=hold)
     thread.start()
-    assert taken.wait(HELD)
-    began = time.monotonic()
+    assert taken.wait(PATIENCE)
     try:
         yield
-        assert time.monotonic() - began < HELD / 2
+        assert thread.is_alive()
     finally:
         done.set()
         thread.join()

@@ -1,7 +1,5 @@
 """The admin with inherited models, and when something else is broken."""
 
-import time
-
 import pytest
 from django.db import OperationalError, connection
 
@@ -101,15 +99,14 @@ def test_the_projects_admin_works_when_the_sites_cannot_be_listed(provide, confi
     edit_without_the_sitemap(editor, page)
 
 
-def test_a_list_does_not_wait_for_all_its_slow_drafts(provide, editor, monkeypatch):
+def test_a_list_does_not_wait_for_all_its_slow_drafts(provide, editor, stopwatch):
     asked = []
 
     def location(self, obj):
         asked.append(obj.pk)
-        time.sleep(0.02)
+        stopwatch.advance(standing_rows._DRAFT_SECONDS / 5)
         return f"/blog/{obj.slug}/"
 
-    monkeypatch.setattr(standing_rows, "_DRAFT_SECONDS", 0.1)
     provide(Posts, location=location)
     bulk_posts(60, published=False)
     states = editor.column("/admin/testapp/post/", "sitemap_state")

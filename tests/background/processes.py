@@ -21,6 +21,7 @@ import pytest
 
 import django_xmlsitemap
 from tests.ports import free_port
+from tests.stopwatch import PATIENCE
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLE = ROOT / "example_project"
@@ -42,7 +43,7 @@ def python(*args, env, cwd=ROOT):
         cwd=cwd,
         capture_output=True,
         text=True,
-        timeout=120,
+        timeout=PATIENCE,
         check=False,
     )
     assert done.returncode == 0, done.stdout + done.stderr
@@ -114,7 +115,7 @@ class Deployment:
     def sql(self, statement, *params):
         return sql(self.database_url, statement, *params)
 
-    def wait_until(self, condition, seconds=60):
+    def wait_until(self, condition, seconds=PATIENCE):
         """Poll until the condition holds, or fail with the end of every log."""
         deadline = time.monotonic() + seconds
         while not condition():

@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, build_opener
 
 from tests.helpers import NS, parse
+from tests.stopwatch import PATIENCE
 
 SET_UP = """
 from django.core.management import call_command
@@ -35,7 +36,9 @@ def stored(deployment):
 
 def served(deployment):
     def locations(path):
-        with build_opener(ProxyHandler({})).open(deployment.url + path, timeout=10) as response:
+        with build_opener(ProxyHandler({})).open(
+            deployment.url + path, timeout=PATIENCE
+        ) as response:
             found = parse(response.read()).iterfind("*/s:loc", NS)
         return [urlsplit(loc.text).path for loc in found]
 

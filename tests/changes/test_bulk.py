@@ -16,6 +16,7 @@ from django_xmlsitemap import batched, invalidate
 from django_xmlsitemap.changes import outbox
 from django_xmlsitemap.models import PendingChange
 from tests.helpers import blog, bulk_posts, crawl, edit, post
+from tests.stopwatch import PATIENCE
 from tests.testapp.models import Category, Comment, Post, Tag
 from tests.testapp.providers import Posts
 
@@ -36,7 +37,7 @@ def in_thread(function):
 
     thread = threading.Thread(target=copy_context().run, args=[run])
     thread.start()
-    thread.join(10)
+    thread.join(PATIENCE)
     assert not thread.is_alive()
 
 

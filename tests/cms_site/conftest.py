@@ -4,6 +4,7 @@ from django.contrib.sites.models import Site
 from django.core.cache import cache
 
 from tests.conftest import clock, configure, lock_guard, loopback_only, provide  # noqa: F401
+from tests.stopwatch import stopwatch  # noqa: F401
 
 pytest.register_assert_rewrite("tests.cms_site.editing")
 

@@ -1,7 +1,6 @@
 """A django CMS project with two sites. CMS_VERSIONING=0 leaves djangocms-versioning out."""
 
 import os
-from datetime import timedelta
 
 from tests import settings as base
 from tests.settings import *  # noqa: F403
@@ -66,5 +65,4 @@ DJANGOCMS_VERSIONING_ALLOW_DELETING_VERSIONS = True
 
 XMLSITEMAP = {
     "SITES": ["https://site.example", "https://other.example"],
-    "REQUEST_BUDGET": timedelta(minutes=1),
 }

@@ -7,6 +7,8 @@ import pytest
 from cms.toolbar.utils import get_object_edit_url
 from playwright.sync_api import expect, sync_playwright
 
+from tests.stopwatch import PATIENCE
+
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--no-first-run"]
 
 pytestmark = pytest.mark.skipif(
@@ -23,7 +25,7 @@ def tab(live_server, editor, monkeypatch):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
         tab = browser.new_page(base_url=live_server.url)
-        tab.set_default_timeout(15_000)
+        tab.set_default_timeout(PATIENCE * 1000)
         session = editor.client.cookies["sessionid"].value
         tab.context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
         errors = []

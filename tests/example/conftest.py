@@ -1,4 +1,3 @@
-from datetime import timedelta
 from io import StringIO
 from urllib.parse import urlsplit
 
@@ -8,17 +7,12 @@ from lxml import etree
 from pytest_django.live_server_helper import LiveServer
 
 from tests.conftest import loopback_only  # noqa: F401
+from tests.stopwatch import stopwatch  # noqa: F401
 
 
 @pytest.fixture(autouse=True)
 def quick_passwords(settings):
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-
-
-@pytest.fixture(autouse=True)
-def patient_requests(settings):
-    """On a busy machine a sync would count as long, and be left to a worker that is not there."""
-    settings.XMLSITEMAP = {**settings.XMLSITEMAP, "REQUEST_BUDGET": timedelta(minutes=1)}
 
 
 @pytest.fixture

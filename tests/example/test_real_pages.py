@@ -18,6 +18,7 @@ from lxml import etree
 from usp.tree import sitemap_tree_for_homepage
 
 from tests.ports import free_port
+from tests.stopwatch import PATIENCE
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
@@ -50,7 +51,7 @@ def origin(tmp_path_factory):
 
 
 def wait_for(port):
-    for _ in range(300):
+    for _ in range(PATIENCE * 10):
         with socket.socket() as client:
             if client.connect_ex(("127.0.0.1", port)) == 0:
                 return
@@ -59,7 +60,7 @@ def wait_for(port):
 
 
 def fetch(url):
-    with urlopen(url, timeout=60) as response:
+    with urlopen(url, timeout=PATIENCE) as response:
         return response.read()
 
 

@@ -6,7 +6,7 @@ from http.client import HTTPConnection
 from django.http import HttpResponse
 
 # How long anything may take before it counts as stuck. It is only ever reached by a failure.
-PATIENCE = 120
+from tests.stopwatch import PATIENCE
 
 
 class Browser:

@@ -75,10 +75,10 @@ def test_the_holder_of_the_lock_hangs_and_then_dies(site, database):
 
     # These have yet to be rendered and checked, and the holder has written to their rows.
     for path in ROUTES:
-        assert site.browser.get(path, timeout=30).status_code == 200
+        assert site.browser.get(path).status_code == 200
     # An editor does not wait, and a crawler gets a refusal, not the withdrawn page.
     site.call("withdraw", slug="p0")
-    assert site.browser.get("/sitemap-posts-1.xml", timeout=30).status_code == 503
+    assert site.browser.get("/sitemap-posts-1.xml").status_code == 503
 
     holder.kill()
     assert "/blog/p0/" not in {url.path for url in items(site.browser.get("/sitemap-posts-1.xml"))}

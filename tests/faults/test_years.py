@@ -2,7 +2,6 @@
 
 import random
 from contextlib import closing
-from datetime import timedelta
 from itertools import count
 
 import pytest
@@ -24,7 +23,7 @@ MOST_FILES = POSTS / MAX_URLS * 1.2 + 2
 
 @pytest.fixture
 def rows(provide, configure, clock):
-    configure(MAX_URLS=MAX_URLS, REQUEST_BUDGET=timedelta(seconds=100))
+    configure(MAX_URLS=MAX_URLS)
     provide(Posts)
     rows = bulk_posts(POSTS)
     command("run")

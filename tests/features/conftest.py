@@ -1,10 +1,13 @@
 from contextlib import ExitStack
+from datetime import timedelta
 
 import pytest
 
+from django_xmlsitemap.outbound import http
 from tests.features.notifications import engines
-from tests.features.notifications.standin import StandIn
+from tests.features.notifications.standin import SILENCE, StandIn
 from tests.helpers import command, post
+from tests.stopwatch import PATIENCE
 from tests.testapp.providers import Posts
 
 
@@ -19,6 +22,27 @@ def standin():
             return server
 
         yield start
+
+
+@pytest.fixture
+def quick_silence(monkeypatch):
+    """`quick_silence(server)` shortens the timeout of just the requests that it will not answer."""
+
+    def shorten_for(server):
+        def is_silent():
+            return server.script[:1] == [SILENCE]
+
+        def request(method, url, real=http.request, **options):
+            if not (url.startswith(server.url) and is_silent()):
+                return real(method, url, **options)
+            try:
+                return real(method, url, **{**options, "timeout": timedelta(seconds=0.1)})
+            finally:
+                assert server.fell_silent.wait(PATIENCE)
+
+        monkeypatch.setattr(http, "request", request)
+
+    return shorten_for
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 from uuid import UUID
 
 import pytest
@@ -26,8 +26,7 @@ def test_a_name_and_a_model_are_enough(client, provide):
     assert crawl(client).paths == blog("a")
 
 
-def test_a_provider_contributes_thousands_of_generated_pages(client, provide, configure):
-    configure(REQUEST_BUDGET=timedelta(minutes=1))  # Enough on a busy machine.
+def test_a_provider_contributes_thousands_of_generated_pages(client, provide):
     paths = {f"/tags/{tag}/page/{page}/" for tag in range(50) for page in range(50)}
     provide(Pages, pages=sorted(paths))
     crawled = crawl(client)

@@ -1,7 +1,5 @@
 """What a tree of thousands of pages costs."""
 
-from datetime import timedelta
-
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -48,8 +46,7 @@ def reads(monkeypatch):
     return slugs
 
 
-def test_queries_grow_by_batches_and_a_publish_reads_one_page(press, configure, reads):
-    configure(REQUEST_BUDGET=timedelta(minutes=1))
+def test_queries_grow_by_batches_and_a_publish_reads_one_page(press, reads):
     french = press.translate(press.home, press.fr, "accueil")
     pages = grow(press.about, 1000)
     keys = [page.translation_key for page in pages]

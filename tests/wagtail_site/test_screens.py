@@ -19,6 +19,7 @@ from wagtail.models import GroupPagePermission, Page, PageLogEntry, Site
 from django_xmlsitemap import set_rule
 from django_xmlsitemap.features.audit.models import Audit
 from django_xmlsitemap.models import Entry, Rule, SiteMap
+from tests.stopwatch import PATIENCE
 
 REPORT = "/cms/xmlsitemap/"
 ARTICLES = f"{REPORT}types/press.article/"
@@ -346,6 +347,8 @@ def test_in_a_browser(live_server, press, admin_client, tmp_path):
             args=["--disable-background-networking", "--disable-component-update"],
         )
         page = browser.new_page()
+        page.set_default_timeout(PATIENCE * 1000)
+        expect.set_options(timeout=PATIENCE * 1000)
         page.context.add_cookies([{**session, "url": live_server.url}])
         page.on("pageerror", errors.append)
         page.goto(f"{live_server.url}/cms/pages/{press.about.pk}/edit/")

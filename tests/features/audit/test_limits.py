@@ -1,13 +1,19 @@
 import itertools
 import threading
 import time
+from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from django.core.management import CommandError
 
 from django_xmlsitemap import explain, set_rule
+from django_xmlsitemap.features.audit import crawler
+from django_xmlsitemap.features.audit.client import Client
+from django_xmlsitemap.features.audit.robots import Robots
 from tests.features.audit.server import Web, html
 from tests.helpers import blog, crawl, edit, post
+from tests.stopwatch import PATIENCE
 from tests.testapp.providers import Posts
 
 PATHS = [f"/{n}/" for n in range(12)]
@@ -23,26 +29,41 @@ def trickle():
         time.sleep(0.02)
 
 
+@pytest.fixture
+def patient_with_robots(monkeypatch):
+    """A short --timeout is for the answers that never end. robots.txt must come in time."""
+
+    def robots(client):
+        with closing(Client(client.site, replace(client.options, timeout=PATIENCE))) as patient:
+            return Robots(patient)
+
+    monkeypatch.setattr(crawler, "Robots", robots)
+
+
+@pytest.mark.usefixtures("patient_with_robots")
 def test_slow_answers_time_out_and_stay_listed(audit, web, listing):
     listing("/silent/", "/trickle/")
-    web.routes["/silent/"] = lambda path: time.sleep(0.6) or (404, {}, "")
+    ended = threading.Event()
+    web.routes["/silent/"] = lambda path: ended.wait(PATIENCE) and (404, {}, "")
     web.answer("/trickle/", 200, trickle())
     result = audit("--withdraw", "--timeout=0.3")
+    ended.set()
     assert [f["detail"] for f in result.findings] == ["No whole answer in 0.3 s."] * 2
     assert result.summary["withdrawn"] == 0
 
 
+@pytest.mark.usefixtures("patient_with_robots")
 @pytest.mark.parametrize(
     "start", [b"X-Slow: ", b"Transfer-Encoding: chunked\r\n\r\n1"], ids=["header", "chunk size"]
 )
 def test_the_timeout_covers_every_part_of_an_answer(audit, web, listing, start):
     listing("/a/")
-    slow = itertools.islice(trickle(), 500)
+    ended = threading.Event()
+    slow = itertools.chain(itertools.islice(trickle(), PATIENCE * 50), iter(ended.set, None))
     web.answer("/a/", None, itertools.chain([b"HTTP/1.1 200 OK\r\n", start], slow))
-    began = time.monotonic()
     (finding,) = audit("--timeout=0.3").findings
     assert finding["detail"] == "No whole answer in 0.3 s."
-    assert time.monotonic() - began < 10  # The whole answer takes at least that long.
+    assert not ended.is_set()
 
 
 def test_a_429_is_waited_out(audit, web, listing):
@@ -88,7 +109,7 @@ def test_the_start_of_an_endless_body_is_judged(audit, web, listing):
 
 def test_concurrency_is_limited(audit, web, listing):
     listing(*PATHS)
-    three, slots = threading.Barrier(3, timeout=5), threading.Semaphore(3)
+    three, slots = threading.Barrier(3, timeout=PATIENCE), threading.Semaphore(3)
 
     def crowded(path):
         if not slots.acquire(blocking=False):
@@ -101,14 +122,15 @@ def test_concurrency_is_limited(audit, web, listing):
     assert audit("--concurrency=3").findings == []
 
 
-def test_rate_and_time_are_limited(audit, web, listing):
+def test_rate_and_time_are_limited(audit, web, listing, stopwatch):
     listing(*PATHS)
     web.fallback = sound
     began = time.monotonic()
     audit("--rate=40")
     assert time.monotonic() - began >= len(PATHS) / 40
-    summary = audit("--rate=20", "--max-time=0.1", "--concurrency=1").summary
-    assert summary["checked"] < len(PATHS)
+    web.fallback = lambda path: stopwatch.advance(100) and sound(path)
+    summary = audit("--max-time=250", "--concurrency=1").summary
+    assert summary["checked"] == 3
     assert "--max-time" in summary["notes"][0]
 
 

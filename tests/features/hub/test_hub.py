@@ -29,6 +29,7 @@ from tests.helpers import (
     post,
     unhealthy_status,
 )
+from tests.stopwatch import PATIENCE
 from tests.testapp.providers import Posts
 
 pytestmark = pytest.mark.django_db
@@ -165,8 +166,11 @@ def test_sites_are_kept_apart(one, two, client, configure, provide):
 
 
 @pytest.mark.parametrize("failure", [500, 404, SILENCE, "redirect"])
-def test_a_failing_subscriber_loses_nothing_and_troubles_nobody(one, two, allow, clock, failure):
-    allow([one.host, two.host], TIMEOUT=timedelta(seconds=0.5), QUIET=ZERO, INTERVAL=ZERO)
+def test_a_failing_subscriber_loses_nothing_and_troubles_nobody(
+    one, two, allow, clock, quick_silence, failure
+):
+    quick_silence(one.server)
+    allow([one.host, two.host], QUIET=ZERO, INTERVAL=ZERO)
     one.ask()
     two.ask()
     moved = Reply(307, headers={"Location": two.server.url})
@@ -207,8 +211,8 @@ def test_subscribing_works_under_asgi(one):
     async def subscribe():
         application = ApplicationCommunicator(get_asgi_application(), scope)
         await application.send_input({"type": "http.request", "body": urlencode(form).encode()})
-        start = await application.receive_output(15)
-        await application.wait(15)
+        start = await application.receive_output(PATIENCE)
+        await application.wait(PATIENCE)
         return start["status"]
 
     assert async_to_sync(subscribe)() == 202

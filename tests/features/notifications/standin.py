@@ -40,7 +40,7 @@ class Reply:
     headers: dict = field(default_factory=dict)
 
 
-# Answers nothing until the server closes.
+# Answers nothing until the server closes. See `quick_silence`.
 SILENCE = object()
 
 
@@ -54,7 +54,7 @@ class StandIn:
     def __init__(self, handler=lambda request: 200):
         self.handler = handler
         self.requests, self.script, self.violations = [], [], []
-        self.closing = threading.Event()
+        self.closing, self.fell_silent = threading.Event(), threading.Event()
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self.server.standin = self
         self.url = f"http://127.0.0.1:{self.server.server_port}"
@@ -83,6 +83,7 @@ class _Handler(BaseHTTPRequestHandler):
         request = Request(self.command, self.path, self.headers, body)
         reply = self.server.standin.answer(request)
         if reply is SILENCE:
+            self.server.standin.fell_silent.set()
             self.server.standin.closing.wait()
             return
         reply = Reply(reply) if isinstance(reply, int) else reply

@@ -11,6 +11,7 @@ from django_xmlsitemap.db.leases import LeaseLock
 from django_xmlsitemap.notifiers import Notifier, TemporaryError
 from tests.features.notifications.engines import indexnow, options, rounds
 from tests.helpers import SITE, blog, command, edit, post, unhealthy_status
+from tests.stopwatch import PATIENCE
 
 pytestmark = pytest.mark.django_db
 
@@ -25,7 +26,7 @@ def test_two_workers_send_once_and_an_edit_meanwhile_is_kept(engine, later, cloc
 
     def slow(request):
         reached.set()
-        released.wait(15)
+        released.wait(PATIENCE)
         return indexnow(request)
 
     def worker():
@@ -39,7 +40,7 @@ def test_two_workers_send_once_and_an_edit_meanwhile_is_kept(engine, later, cloc
     clock.advance(hours=1)
     with ThreadPoolExecutor(1) as pool:
         first = pool.submit(worker)
-        assert reached.wait(15)
+        assert reached.wait(PATIENCE)
         tasks.notify()
         edit(page, title="New")
         command("notify", "--now")

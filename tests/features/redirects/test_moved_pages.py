@@ -13,6 +13,7 @@ from django_xmlsitemap.db.locks import locked
 from django_xmlsitemap.features.redirects.models import FormerAddress
 from django_xmlsitemap.middleware import MovedPagesMiddleware
 from tests.helpers import SITE, command, crawl, edit, post, sync, writes
+from tests.stopwatch import PATIENCE
 from tests.testapp.models import Post
 from tests.testapp.providers import Pages, Posts
 
@@ -218,11 +219,11 @@ def test_it_does_not_wait_for_the_lock(client, a):
     def work():
         with locked(Budget(), "default"):
             taken.set()
-            in_time.append(answered.wait(5))
+            in_time.append(answered.wait(PATIENCE))
         connection.close()
 
     (worker := threading.Thread(target=work)).start()
-    taken.wait(5)
+    taken.wait(PATIENCE)
     answer = leads(client, "/blog/a/")
     answered.set()
     worker.join()

@@ -1,7 +1,7 @@
 """The sitemap's standing, Google's answers, and its failures."""
 
 import json
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import pytest
 
@@ -124,8 +124,10 @@ def test_absent_fields_and_unknown_values_say_neither_yes_nor_no(google, site, l
     ],
 )
 @pytest.mark.parametrize("call", ["standing", "inspection"])
-def test_a_failure_is_shown_and_waited_out(google, site, later, reply, minutes, is_error, call):
-    google.use(TIMEOUT=timedelta(seconds=1 if reply is SILENCE else 10))
+def test_a_failure_is_shown_and_waited_out(
+    google, site, later, quick_silence, reply, minutes, is_error, call
+):
+    quick_silence(google.server)
     command("sync")
     assert ask_again(site, "/blog/a/")
     google.server.script = [reply] if call == "standing" else [Reply(200, "{}"), reply]

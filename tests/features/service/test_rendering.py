@@ -7,7 +7,8 @@ from urllib.parse import unquote
 
 import pytest
 from django.core.management import CommandError
-from hypothesis import given
+from hypothesis import HealthCheck, given
+from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 from django_xmlsitemap.features.service.templates import Template
@@ -83,6 +84,7 @@ def test_parts_are_encoded_once(send, template, part, path):
     assert url.loc == SITE + path
 
 
+@hypothesis_settings(derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
 @given(st.text(st.characters(exclude_categories=["Cc", "Cs"]), max_size=50))
 def test_any_text_survives_in_the_spelling_that_entries_have(part):
     url = Template(f"{SITE}/s/x{{part}}").expand(part)

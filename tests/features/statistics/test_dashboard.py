@@ -1,9 +1,8 @@
 import json
 import threading
-import time
 from contextlib import closing
-from datetime import timedelta
 from io import StringIO
+from types import SimpleNamespace
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -12,12 +11,14 @@ from django.test.utils import CaptureQueriesContext
 
 from django_xmlsitemap import Provider, set_rule
 from django_xmlsitemap.db.leases import LeaseLock
+from django_xmlsitemap.features.notifications import sending
 from django_xmlsitemap.features.notifications.models import NotifierState
 from django_xmlsitemap.models import Rule, Section, StoredUrl
 from django_xmlsitemap.sets.store import add_urls
-from tests.features.notifications.standin import SILENCE, Reply, StandIn
+from tests.features.notifications.standin import Reply, StandIn
 from tests.features.statistics.conftest import FILE, GOOGLE, figures
 from tests.helpers import SITE, bulk_posts, command, crawl, post, unhealthy_status
+from tests.stopwatch import PATIENCE
 from tests.testapp.providers import Posts
 
 URL = "/admin/xmlsitemap/dashboard/"
@@ -155,16 +156,23 @@ def test_a_failing_notifier_is_unhealthy(engine, editor, status, problem):
     assert figures()["healthy"]
 
 
-def test_a_silent_notifier_does_not_keep_send_now_from_the_others(engine, editor, configure):
-    backend, brief = "django_xmlsitemap.notifiers.Ping", timedelta(seconds=0.5)
+def too_late(stopwatch):
+    """Fail, after more than all of REQUEST_BUDGET."""
+    stopwatch.advance(10)
+    return 504
+
+
+def test_a_slow_notifier_does_not_keep_send_now_from_the_others(
+    engine, editor, configure, stopwatch
+):
+    backend = "django_xmlsitemap.notifiers.Ping"
     configure(
-        REQUEST_BUDGET=brief,
         NOTIFIERS={
-            "ping": {"BACKEND": backend, "ENDPOINT": f"{engine.url}/silent", "TIMEOUT": brief},
+            "ping": {"BACKEND": backend, "ENDPOINT": f"{engine.url}/slow"},
             "second": {"BACKEND": backend, "ENDPOINT": f"{engine.url}/second"},
         },
     )
-    engine.handler = lambda request: SILENCE if request.path == "/silent" else 200
+    engine.handler = lambda request: too_late(stopwatch) if request.path == "/slow" else 200
     post("d")
     command("notify")
     editor.submit(URL)
@@ -191,12 +199,10 @@ def test_a_recent_edit_is_counted_and_sent(engine, editor):
     assert rows(page, "notifications")[-1].endswith("ping 2 Accepted")
 
 
-def test_send_now_names_a_notifier_that_it_had_no_time_for(built, editor, configure):
-    backend, brief = "django_xmlsitemap.notifiers.Ping", timedelta(seconds=0.5)
-    with closing(StandIn()) as server:
-        server.handler = lambda request: SILENCE
-        options = {"BACKEND": backend, "ENDPOINT": f"{server.url}/ping", "TIMEOUT": brief}
-        configure(REQUEST_BUDGET=brief, NOTIFIERS={"first": options, "second": options})
+def test_send_now_names_a_notifier_that_it_had_no_time_for(built, editor, configure, stopwatch):
+    with closing(StandIn(lambda request: too_late(stopwatch))) as server:
+        options = {"BACKEND": "django_xmlsitemap.notifiers.Ping", "ENDPOINT": f"{server.url}/ping"}
+        configure(NOTIFIERS={"first": options, "second": options})
         post("c")
         command("run")
         said = plain(editor.parse(editor.submit(URL)))
@@ -222,11 +228,18 @@ def test_send_now_says_that_a_worker_is_sending(engine, editor):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_double_click_sends_once_and_says_so(engine, staff):
+def test_a_double_click_sends_once_and_says_so(engine, staff, monkeypatch):
     first = staff("view_dashboard", "send_notifications")
     second = staff("send_notifications", "view_dashboard")
-    page, asked = second.open(URL), threading.Event()
-    engine.handler = lambda request: asked.set() or time.sleep(0.4) or 200
+    page, asked, waits = second.open(URL), threading.Event(), threading.Event()
+    # The engine answers the first click once the second has begun to wait for it.
+    engine.handler = lambda request: asked.set() or (waits.wait(PATIENCE) and 200)
+
+    def sleep(seconds):
+        waits.set()
+        thread.join()
+
+    monkeypatch.setattr(sending, "time", SimpleNamespace(sleep=sleep))
 
     def click():
         with closing(connection):
@@ -234,7 +247,7 @@ def test_a_double_click_sends_once_and_says_so(engine, staff):
 
     thread = threading.Thread(target=click)
     thread.start()
-    assert asked.wait(10)
+    assert asked.wait(PATIENCE)
     said = second.submit(URL, page).text
     thread.join()
     assert "were sent to ping just now" in said

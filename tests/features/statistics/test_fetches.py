@@ -11,6 +11,7 @@ from django_xmlsitemap.features.statistics.crawlers import crawler_name
 from django_xmlsitemap.features.statistics.models import Fetch
 from tests.features.statistics.conftest import BING, FILE, GOOGLE, figures, statuses
 from tests.helpers import SITE, command, crawl, edit, post
+from tests.stopwatch import PATIENCE
 
 pytestmark = pytest.mark.usefixtures("built")
 
@@ -129,7 +130,7 @@ def test_a_held_lock_costs_the_count_and_not_the_response(client):
     client.get(FILE)
     with ThreadPoolExecutor() as pool, transaction.atomic():
         Fetch.objects.update(status=200)
-        assert in_thread(pool).result(timeout=15) == 200
+        assert in_thread(pool).result(timeout=PATIENCE) == 200
     assert statuses() == {"": {"200": 1}}
 
 

@@ -2,8 +2,6 @@ import django.core.validators
 import django.db.models.deletion
 from django.db import migrations, models
 
-import django_xmlsitemap.models.base
-
 
 class Migration(migrations.Migration):
     initial = True
@@ -15,12 +13,12 @@ class Migration(migrations.Migration):
             name="Audit",
             fields=[
                 ("id", models.BigAutoField(primary_key=True, serialize=False)),
-                ("finished_at", django_xmlsitemap.models.base.InstantField()),
+                ("finished_at", models.DateTimeField()),
                 ("origin", models.TextField(default="")),
                 ("checked", models.IntegerField(default=0)),
                 ("omitted", models.IntegerField(default=0)),
                 ("notes", models.JSONField(default=list)),
-                ("covered_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("covered_at", models.DateTimeField(null=True)),
                 ("covered_entry", models.BigIntegerField(default=0)),
             ],
             options={
@@ -35,7 +33,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(primary_key=True, serialize=False)),
                 ("name", models.CharField(max_length=40, unique=True)),
                 ("holder", models.CharField(default="", max_length=32)),
-                ("until", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("until", models.DateTimeField(null=True)),
             ],
             options={
                 "abstract": False,
@@ -132,7 +130,7 @@ class Migration(migrations.Migration):
                 ("version", models.BigIntegerField(default=1)),
                 ("rendered", models.BigIntegerField(default=0)),
                 ("etag", models.CharField(default="", max_length=40)),
-                ("modified_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("modified_at", models.DateTimeField(null=True)),
                 ("name", models.CharField(max_length=255, unique=True)),
                 ("configuration", models.TextField(default="")),
                 ("ready", models.BooleanField(default=False)),
@@ -153,7 +151,7 @@ class Migration(migrations.Migration):
                 ("directory", models.TextField()),
                 ("mark", models.CharField(default="", max_length=40)),
                 ("stamp", models.CharField(default="", max_length=40)),
-                ("exported_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("exported_at", models.DateTimeField(null=True)),
                 ("error", models.TextField(default="")),
             ],
             options={
@@ -180,7 +178,7 @@ class Migration(migrations.Migration):
                 ("crawler", models.CharField(default="", max_length=50)),
                 ("status", models.SmallIntegerField()),
                 ("requests", models.BigIntegerField(default=1)),
-                ("last_at", django_xmlsitemap.models.base.InstantField()),
+                ("last_at", models.DateTimeField()),
                 ("is_sample", models.BooleanField(default=False)),
             ],
             options={
@@ -248,7 +246,7 @@ class Migration(migrations.Migration):
                 ("site", models.CharField(default="", max_length=255)),
                 ("via", models.TextField(default="")),
                 ("key", models.TextField(default="")),
-                ("created_at", django_xmlsitemap.models.base.InstantField()),
+                ("created_at", models.DateTimeField()),
             ],
             options={
                 "abstract": False,
@@ -278,12 +276,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("job_doubt", models.BigIntegerField(default=0)),
-                ("job_started_at", django_xmlsitemap.models.base.InstantField(null=True)),
-                ("synced_at", django_xmlsitemap.models.base.InstantField(null=True)),
-                ("scanned_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("job_started_at", models.DateTimeField(null=True)),
+                ("synced_at", models.DateTimeField(null=True)),
+                ("scanned_at", models.DateTimeField(null=True)),
                 ("last_ticket", models.BigIntegerField(default=0)),
                 ("writing_ticket", models.BigIntegerField(default=0)),
-                ("claimed_until", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("claimed_until", models.DateTimeField(null=True)),
                 ("seconds_needed", models.FloatField(default=0)),
                 ("last_file_number", models.BigIntegerField(default=0)),
                 ("latest", models.JSONField(default=list)),
@@ -309,10 +307,10 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(primary_key=True, serialize=False)),
                 ("notifier", models.CharField(max_length=100)),
                 ("cursor", models.BigIntegerField(default=0)),
-                ("waiting_since", django_xmlsitemap.models.base.InstantField(null=True)),
-                ("changed_at", django_xmlsitemap.models.base.InstantField(null=True)),
-                ("last_sent_at", django_xmlsitemap.models.base.InstantField(null=True)),
-                ("retry_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("waiting_since", models.DateTimeField(null=True)),
+                ("changed_at", models.DateTimeField(null=True)),
+                ("last_sent_at", models.DateTimeField(null=True)),
+                ("retry_at", models.DateTimeField(null=True)),
                 ("failures", models.IntegerField(default=0)),
                 ("stopped", models.BooleanField(default=False)),
                 ("problem", models.TextField(default="")),
@@ -363,13 +361,13 @@ class Migration(migrations.Migration):
                 ("version", models.BigIntegerField(default=1)),
                 ("rendered", models.BigIntegerField(default=0)),
                 ("etag", models.CharField(default="", max_length=40)),
-                ("modified_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("modified_at", models.DateTimeField(null=True)),
                 ("number", models.BigIntegerField()),
                 ("is_news", models.BooleanField(default=False)),
                 ("url_count", models.IntegerField(default=0)),
                 ("byte_count", models.BigIntegerField(default=0)),
-                ("lastmod", django_xmlsitemap.models.base.InstantField()),
-                ("verified_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("lastmod", models.DateTimeField()),
+                ("verified_at", models.DateTimeField(null=True)),
                 ("settled", models.BigIntegerField(default=0)),
                 ("has_links", models.BooleanField(default=False)),
                 ("body", models.BinaryField(default=b"")),
@@ -393,7 +391,7 @@ class Migration(migrations.Migration):
             name="PublishedFile",
             fields=[
                 ("id", models.BigAutoField(primary_key=True, serialize=False)),
-                ("lastmod", django_xmlsitemap.models.base.InstantField()),
+                ("lastmod", models.DateTimeField()),
                 (
                     "state",
                     models.ForeignKey(
@@ -454,11 +452,11 @@ class Migration(migrations.Migration):
                 ("lastmod", models.CharField(default="", max_length=25)),
                 (
                     "changed_at",
-                    django_xmlsitemap.models.base.InstantField(verbose_name="last change"),
+                    models.DateTimeField(verbose_name="last change"),
                 ),
                 ("change_count", models.IntegerField(default=0, verbose_name="changes")),
-                ("counted_at", django_xmlsitemap.models.base.InstantField(null=True)),
-                ("relisted_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("counted_at", models.DateTimeField(null=True)),
+                ("relisted_at", models.DateTimeField(null=True)),
                 (
                     "changefreq",
                     models.CharField(default="", max_length=7, verbose_name="frequency"),
@@ -467,7 +465,7 @@ class Migration(migrations.Migration):
                 ("own_changefreq", models.CharField(default="", max_length=7)),
                 ("own_priority", models.FloatField(null=True)),
                 ("ruling", models.TextField(default="")),
-                ("review_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("review_at", models.DateTimeField(null=True)),
                 ("extensions", models.TextField(default="")),
                 ("size", models.IntegerField(default=0)),
                 ("former_files", models.CharField(default="", max_length=140)),
@@ -591,7 +589,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(primary_key=True, serialize=False)),
                 ("notifier", models.CharField(max_length=100)),
-                ("at", django_xmlsitemap.models.base.InstantField(db_index=True)),
+                ("at", models.DateTimeField(db_index=True)),
                 ("url_count", models.IntegerField(default=0)),
                 ("status", models.IntegerField(null=True)),
                 ("succeeded", models.BooleanField(default=False)),
@@ -620,9 +618,9 @@ class Migration(migrations.Migration):
                 ("topic", models.TextField()),
                 ("callback", models.TextField()),
                 ("secret", models.TextField(default="")),
-                ("expires_at", django_xmlsitemap.models.base.InstantField()),
+                ("expires_at", models.DateTimeField()),
                 ("failures", models.IntegerField(default=0)),
-                ("retry_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("retry_at", models.DateTimeField(null=True)),
                 (
                     "file",
                     models.ForeignKey(
@@ -675,7 +673,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(primary_key=True, serialize=False)),
                 ("provider", models.CharField(max_length=100)),
-                ("at", django_xmlsitemap.models.base.InstantField(db_index=True)),
+                ("at", models.DateTimeField(db_index=True)),
                 ("added", models.IntegerField(default=0)),
                 ("changed", models.IntegerField(default=0)),
                 ("removed", models.IntegerField(default=0)),
@@ -713,7 +711,7 @@ class Migration(migrations.Migration):
                         max_length=7,
                     ),
                 ),
-                ("at", django_xmlsitemap.models.base.InstantField()),
+                ("at", models.DateTimeField()),
                 (
                     "site",
                     models.ForeignKey(

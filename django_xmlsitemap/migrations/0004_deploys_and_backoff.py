@@ -1,7 +1,5 @@
 from django.db import migrations, models
 
-import django_xmlsitemap.models.base
-
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -12,7 +10,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="section",
             name="deactivated_at",
-            field=django_xmlsitemap.models.base.InstantField(null=True),
+            field=models.DateTimeField(null=True),
         ),
         migrations.AddField(
             model_name="section",
@@ -27,11 +25,11 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="section",
             name="retry_at",
-            field=django_xmlsitemap.models.base.InstantField(null=True),
+            field=models.DateTimeField(null=True),
         ),
         migrations.AddField(
             model_name="section",
             name="sync_due_at",
-            field=django_xmlsitemap.models.base.InstantField(null=True),
+            field=models.DateTimeField(null=True),
         ),
     ]

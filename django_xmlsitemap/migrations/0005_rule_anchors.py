@@ -1,8 +1,16 @@
 from typing import Any
+from zlib import crc32
 
 from django.db import migrations, models
 
-from django_xmlsitemap.models.rules import rule_anchor
+
+def rule_anchor(kind: str, target: str) -> tuple[int, int | None]:
+    """Return the checksum of a target or of a pattern's longer fixed end, and that end's length."""
+    text, length = target, None
+    if kind == "path" and "*" in target:
+        first, *_, last = target.split("*")
+        text, length = (last, -len(last)) if len(last) > len(first) else (first, len(first))
+    return crc32(text.encode("utf-8", "replace")), length
 
 
 def fill(apps: Any, schema_editor: Any) -> None:

@@ -4,8 +4,6 @@ from typing import Any
 import django.db.models.deletion
 from django.db import migrations, models
 
-import django_xmlsitemap.models.base
-
 
 def note_where_the_sites_are(apps: Any, schema_editor: Any) -> None:
     alias = schema_editor.connection.alias
@@ -40,7 +38,7 @@ class Migration(migrations.Migration):
                 ("url_hash", models.BigIntegerField(db_index=True)),
                 ("path", models.TextField()),
                 ("base", models.TextField()),
-                ("at", django_xmlsitemap.models.base.InstantField()),
+                ("at", models.DateTimeField()),
                 ("is_held", models.BooleanField(default=False)),
                 ("announce_return", models.BooleanField(default=False)),
                 (

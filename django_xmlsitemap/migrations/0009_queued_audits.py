@@ -1,7 +1,5 @@
 from django.db import migrations, models
 
-import django_xmlsitemap.models.base
-
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -35,7 +33,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="finding",
             name="checked_at",
-            field=django_xmlsitemap.models.base.InstantField(null=True),
+            field=models.DateTimeField(null=True),
         ),
         migrations.AddField(
             model_name="finding",

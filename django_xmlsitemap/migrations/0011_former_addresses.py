@@ -1,8 +1,6 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
-import django_xmlsitemap.models.base
-
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -18,9 +16,7 @@ class Migration(migrations.Migration):
                 ("url_hash", models.BigIntegerField(db_index=True)),
                 (
                     "moved_at",
-                    django_xmlsitemap.models.base.InstantField(
-                        db_index=True, verbose_name="moved on"
-                    ),
+                    models.DateTimeField(db_index=True, verbose_name="moved on"),
                 ),
                 (
                     "entry",

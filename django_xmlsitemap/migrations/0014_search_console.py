@@ -1,8 +1,6 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
-import django_xmlsitemap.models.base
-
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -16,7 +14,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(primary_key=True, serialize=False)),
                 ("url_hash", models.BigIntegerField(unique=True)),
                 ("path", models.TextField()),
-                ("asked_at", django_xmlsitemap.models.base.InstantField()),
+                ("asked_at", models.DateTimeField()),
                 (
                     "site",
                     models.ForeignKey(
@@ -36,12 +34,12 @@ class Migration(migrations.Migration):
             name="ReadBackState",
             fields=[
                 ("id", models.BigAutoField(primary_key=True, serialize=False)),
-                ("started_at", django_xmlsitemap.models.base.InstantField()),
-                ("read_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("started_at", models.DateTimeField()),
+                ("read_at", models.DateTimeField(null=True)),
                 ("problem", models.TextField(default="")),
                 ("is_refused", models.BooleanField(default=False)),
                 ("failures", models.IntegerField(default=0)),
-                ("retry_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("retry_at", models.DateTimeField(null=True)),
                 ("options", models.CharField(default="", max_length=64)),
                 (
                     "site",
@@ -64,8 +62,8 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(primary_key=True, serialize=False)),
                 ("url", models.TextField()),
                 ("is_index", models.BooleanField(default=False)),
-                ("submitted_at", django_xmlsitemap.models.base.InstantField(null=True)),
-                ("downloaded_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("submitted_at", models.DateTimeField(null=True)),
+                ("downloaded_at", models.DateTimeField(null=True)),
                 ("is_pending", models.BooleanField(default=False)),
                 ("errors", models.BigIntegerField(default=0)),
                 ("warnings", models.BigIntegerField(default=0)),
@@ -91,7 +89,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(primary_key=True, serialize=False)),
                 ("property_key", models.CharField(max_length=40)),
                 ("site", models.CharField(max_length=255)),
-                ("at", django_xmlsitemap.models.base.InstantField()),
+                ("at", models.DateTimeField()),
             ],
             options={
                 "abstract": False,
@@ -109,24 +107,24 @@ class Migration(migrations.Migration):
                 ("provider", models.CharField(max_length=100)),
                 ("url_hash", models.BigIntegerField(unique=True)),
                 ("path", models.TextField()),
-                ("inspected_at", django_xmlsitemap.models.base.InstantField()),
-                ("tried_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("inspected_at", models.DateTimeField()),
+                ("tried_at", models.DateTimeField(null=True)),
                 ("is_indexed", models.BooleanField(null=True)),
                 ("verdict", models.CharField(default="", max_length=100)),
                 ("coverage_state", models.CharField(default="", max_length=255)),
                 ("page_fetch_state", models.CharField(default="", max_length=100)),
                 ("indexing_state", models.CharField(default="", max_length=100)),
                 ("robots_txt_state", models.CharField(default="", max_length=100)),
-                ("last_crawled_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("last_crawled_at", models.DateTimeField(null=True)),
                 ("google_canonical", models.TextField(default="")),
                 ("user_canonical", models.TextField(default="")),
                 ("result_link", models.TextField(default="")),
-                ("sampled_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("sampled_at", models.DateTimeField(null=True)),
                 ("sample_is_indexed", models.BooleanField(null=True)),
-                ("change_at", django_xmlsitemap.models.base.InstantField(null=True)),
-                ("change_crawled_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("change_at", models.DateTimeField(null=True)),
+                ("change_crawled_at", models.DateTimeField(null=True)),
                 ("misses", models.IntegerField(default=0)),
-                ("recheck_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("recheck_at", models.DateTimeField(null=True)),
                 ("is_demo", models.BooleanField(default=False)),
                 (
                     "site",

@@ -1,7 +1,5 @@
 from django.db import migrations, models
 
-import django_xmlsitemap.models.base
-
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -15,10 +13,10 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(primary_key=True, serialize=False)),
                 ("crawler", models.CharField(max_length=50, unique=True)),
                 ("networks", models.TextField(default="")),
-                ("fetched_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("fetched_at", models.DateTimeField(null=True)),
                 ("url", models.TextField(default="")),
                 ("error", models.TextField(default="")),
-                ("due_at", django_xmlsitemap.models.base.InstantField(null=True)),
+                ("due_at", models.DateTimeField(null=True)),
             ],
             options={
                 "abstract": False,

@@ -37,6 +37,11 @@ else:
         def get_db_converters(self, connection: Any) -> list[Any]:
             return [] if settings.USE_TZ else [_aware]
 
+        def deconstruct(self) -> Any:
+            """The column is an ordinary one, so migrations need not import this class."""
+            name, _path, args, kwargs = super().deconstruct()
+            return name, "django.db.models.DateTimeField", args, kwargs
+
 
 def _aware(value: datetime | None, *args: Any) -> datetime | None:
     if value is None or timezone.is_aware(value):

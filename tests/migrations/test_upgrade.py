@@ -1,5 +1,6 @@
 """A database that a release filled, with that release's own code, is migrated whole."""
 
+import ast
 import json
 import os
 import subprocess
@@ -10,7 +11,7 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 
-from django_xmlsitemap import explain
+from django_xmlsitemap import explain, migrations
 from django_xmlsitemap.features.notifications.models import UrlChange
 from django_xmlsitemap.models import Entry, Rule
 from tests.count_guard import assert_counts_are_true
@@ -98,3 +99,18 @@ def test_a_released_database_serves_the_same_files_and_takes_old_saves(
 @pytest.mark.django_db
 def test_the_models_need_no_further_migration():
     call_command("makemigrations", "xmlsitemap", check=True, dry_run=True, verbosity=0)
+
+
+def test_migrations_import_nothing_from_the_package():
+    """What a released migration does must not change with the code around it."""
+    files = list(Path(migrations.__file__).parent.glob("0*.py"))
+    assert files
+    nodes = [(file.name, node) for file in files for node in ast.walk(ast.parse(file.read_text()))]
+    imports = [
+        (name, node) for name, node in nodes if isinstance(node, ast.Import | ast.ImportFrom)
+    ]
+    assert not [
+        name
+        for name, node in imports
+        if "xmlsitemap" in ast.unparse(node) or getattr(node, "level", 0)
+    ]

@@ -1,4 +1,4 @@
-"""Runs the code of docs/recipes.md."""
+"""Runs the manual's recipes."""
 
 import runpy
 import shlex

@@ -1,4 +1,4 @@
-"""The manual includes these."""
+"""Code that the manual shows."""
 
 from django.contrib.sitemaps import Sitemap
 from django.utils.translation import get_language
@@ -35,7 +35,6 @@ class Events(ModelProvider):
 
 
 def register_oscar():
-    # Oscar begins
     class Products(Sitemap):
         i18n = True
 
@@ -56,4 +55,3 @@ def register_oscar():
             "categories": {"content_fields": ["name", "description", "long_description"]},
         },
     )
-    # Oscar ends

@@ -1,1 +1,1 @@
-"""The code that docs/recipes.md shows."""
+"""The code that the manual shows."""

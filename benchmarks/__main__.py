@@ -1,10 +1,7 @@
-"""Runs every tool through every scenario, and prints the figures and the ratios."""
+"""Measures django-xmlsitemap beside its peers, and prints each table as soon as it has it."""
 
 import argparse
-import json
 import os
-import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from tempfile import TemporaryDirectory
@@ -12,20 +9,13 @@ from urllib.parse import urlsplit
 
 import psycopg2
 
-from benchmarks import report
+from benchmarks import parts
+from benchmarks.bench import Bench
 
-# The last three tools are django-xmlsitemap: with a location_pattern, with two providers, and as it
-# comes. Scenarios that edit rows come last.
-PLAN = [
-    ("contrib", ["crawl"]),
-    ("icv", ["empty", "first_build", "vacuum", "rebuild", "crawl", "not_modified"]),
-    ("pattern", ["empty", "add_rules", "first_build", "vacuum", "rebuild"]),
-    ("halves", ["empty", "add_rules", "one_worker", "empty", "add_rules", "two_workers"]),
-    ("ours", ["empty", "add_rules", "first_build", "vacuum", "rebuild", "crawl", "checked_crawl"]),
-    ("ours", ["served_crawl", "not_modified", "screens", "unpublish", "save", "editors"]),
-]
-SIZING = ["empty", "add_rules", "first_build", "vacuum", "checked_crawl", "rebuild"]
-SIZING_BODY_BYTES = 32
+# In this order, the parts that need the same rows or the same build share them.
+DEFAULT = ["peers", "host", "save", "read_again", "sqlite", "small_site", "wagtail", "sites"]
+FROM_HISTORY = ["daily", "daily_small"]
+NAMES = [*DEFAULT, *FROM_HISTORY, "sizing"]
 
 
 @contextmanager
@@ -41,80 +31,29 @@ def scratch_database(server: str) -> Iterator[str]:
             connection.cursor().execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
-def measure(tool: str, scenario: str, *arguments: str) -> dict[str, float]:
-    command = [sys.executable, "-m", "benchmarks.runner", scenario, *arguments]
-    environment = {**os.environ, "BENCHMARK_TOOL": tool}
-    output = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout
-    figures = json.loads(output)
-    rounded = {name: round(value, 5) for name, value in figures.items()}
-    print(tool, scenario, rounded, file=sys.stderr)
-    return figures
-
-
-def compare(rows: int) -> report.Results:
-    measure("contrib", "load", str(rows))
-    return {(tool, name): measure(tool, name) for tool, names in PLAN for name in names}
-
-
-def among_sites(count: int) -> dict[str, float]:
-    measure("ours", "empty")
-    return measure("ours", "run_after_save", str(count))
-
-
-def few_screens() -> dict[str, float]:
-    measure("contrib", "load", "1000")
-    for name in ("empty", "add_rules", "first_build", "vacuum"):
-        measure("ours", name)
-    return measure("ours", "screens")
-
-
-def beside_import() -> dict[str, float]:
-    measure("contrib", "load", "100000")
-    measure("ours", "empty")
-    return measure("ours", "beside_import")
-
-
-def show(table: str) -> None:
-    print(table, end="\n\n", flush=True)
-
-
-def size(rows: int) -> None:
-    measure("contrib", "load", str(rows), str(SIZING_BODY_BYTES))
-    show(report.sizing({name: measure("pattern", name) for name in SIZING}, rows))
-    show(f"Each source row has a body of {SIZING_BODY_BYTES} bytes, which a pattern does not read.")
-
-
-def run_all(sizes: list[int], history: str | None) -> None:
-    results = {rows: compare(rows) for rows in sorted(sizes)}
-    most = max(results)
-    show(report.figures(results))
-    show(report.workers(results[most], most))
-    measure("contrib", "load", "10000")
-    show(report.service(measure("ours", "render"), measure("contrib", "crawl")))
-    show(report.sites(sites := {count: among_sites(count) for count in (1, 200)}))
-    show(report.neighbour(neighbour := beside_import()))
-    show(report.screens(few := few_screens(), results[most]["ours", "screens"], most))
-    show(report.ratios(results, sites, neighbour, few))
-    if history:
-        measure("ours", "load", "0")
-        measure("ours", "empty")
-        show(report.downloads(measure("ours", "daily_crawls", history)))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("rows", nargs="*", type=int, default=[100_000, 1_000_000])
+    parser.add_argument("rows", nargs="?", type=int, default=1_000_000, help="default: a million")
+    parser.add_argument(
+        "--only", nargs="+", choices=NAMES, metavar="NAME", help=f"any of: {', '.join(NAMES)}"
+    )
     parser.add_argument("--history", help="the tldr history.csv.gz, for the daily crawler")
-    parser.add_argument("--sizing", type=int, metavar="ROWS", help="only build by pattern")
+    parser.add_argument("--sizing", type=int, metavar="ROWS", help="as ROWS --only sizing")
     options = parser.parse_args()
+    if options.sizing:
+        options.rows, options.only = options.sizing, ["sizing"]
+    wanted = options.only or DEFAULT + (FROM_HISTORY if options.history else [])
+    if options.rows < 2000:
+        parser.error("It takes at least 2000 rows.")
+    if set(wanted) & set(FROM_HISTORY) and not os.access(options.history or "", os.R_OK):
+        parser.error("The daily crawler needs --history, with a file that can be read.")
     if not (server := os.environ.get("DATABASE_URL", "")).startswith("postgres"):
         parser.error("DATABASE_URL must name a PostgreSQL server on which you may add a database.")
     with scratch_database(server) as url, TemporaryDirectory() as directory:
-        os.environ.update(DATABASE_URL=url, BENCHMARK_DIRECTORY=directory)
-        if options.sizing:
-            size(options.sizing)
-        else:
-            run_all(options.rows, options.history)
+        bench = Bench(url, directory, options.rows, options.history)
+        for name in sorted(set(wanted), key=NAMES.index):
+            for table in getattr(parts, name)(bench):
+                print(table, end="\n\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -36,6 +36,7 @@ def fetch(url: str, expect: int = 200, **headers: str) -> Answer:
         "REQUEST_METHOD": "GET",
         "PATH_INFO": parts.path,
         "QUERY_STRING": parts.query,
+        "SERVER_PORT": "443",
         "HTTP_HOST": "www.example.org",
         "HTTP_USER_AGENT": AGENT,
         "HTTP_ACCEPT_ENCODING": "gzip",

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import re
+from collections.abc import Iterator
 from datetime import UTC, datetime, time, timedelta
 from itertools import groupby
 from pathlib import Path
@@ -13,6 +14,7 @@ from django.db import transaction
 
 from benchmarks.crawler import INDEX, fetch
 from benchmarks.site.models import Article
+from benchmarks.timing import Figures
 
 Event = dict[str, str]
 _DATED = re.compile("<loc>([^<]*)</loc><lastmod>([^<]*)</lastmod>")
@@ -51,7 +53,7 @@ class Crawler:
                 downloaded += len(pages)
         return downloaded
 
-    def missed(self, changed: list[int]) -> int:
+    def missed(self, changed: set[int]) -> int:
         """Count the pages among these that it does not know as they are now."""
         pages = Article.objects.filter(pk__in=changed).values_list("slug", "updated_at")
         return sum(
@@ -66,18 +68,35 @@ def _from_contrib(previous: datetime | None) -> tuple[int, datetime]:
     return (Article.objects.count() if newest != previous else 0), newest
 
 
-def daily_crawls(path: str) -> dict[str, float]:
-    """Count the URLs downloaded after the first visit. `xmlsitemap_run` runs before each."""
+def _in_language(events: list[Event], language: str) -> Iterator[Event]:
+    """A page that moves to another language leaves the site."""
+    present = set()
+    for event in events:
+        if event["language"] == language:
+            present.add(event["id"])
+            yield event
+        elif event["id"] in present:
+            present.remove(event["id"])
+            yield {**event, "action": "delete"}
+
+
+def replay(path: str, language: str | None) -> Figures:
+    """Count the URLs downloaded after the first visit. `xmlsitemap_run` runs before each.
+
+    A page that changes several times in a day counts as one change.
+    """
     with gzip.open(Path(path), "rt", encoding="utf-8", newline="") as file:
         events = list(csv.DictReader(file))
     start = datetime.combine(_when(events[-1]).date() - timedelta(days=364), time(), UTC)
+    if language:
+        events = list(_in_language(events, language))
     days = {
         day: list(group)
         for day, group in groupby(events, lambda event: (_when(event) - start).days)
         if day >= 0
     }
     Article._meta.get_field("updated_at").auto_now = False
-    crawler, totals = Crawler(), {"ours": 0, "contrib": 0, "missed": 0}
+    crawler, totals = Crawler(), {"ours": 0, "contrib": 0, "changes": 0, "missed": 0}
     with time_machine.travel(start) as clock:
         _load([event for event in events if _when(event) < start])
         call_command("xmlsitemap_run", verbosity=0)
@@ -92,7 +111,9 @@ def daily_crawls(path: str) -> dict[str, float]:
             clock.move_to(start + timedelta(days=day + 1))
             call_command("xmlsitemap_run", verbosity=0)
             totals["ours"] += crawler.visit()
-            totals["missed"] += crawler.missed([int(event["id"]) for event in days.get(day, [])])
+            changed = {int(event["id"]) for event in days.get(day, [])}
+            totals["changes"] += len(changed)
+            totals["missed"] += crawler.missed(changed)
             count, newest = _from_contrib(newest)
             totals["contrib"] += count
-    return dict(totals)
+    return {**totals, "pages": Article.objects.count()}

@@ -3,7 +3,6 @@
 import multiprocessing
 import statistics
 import time
-from datetime import timedelta
 from functools import partial
 from io import StringIO
 from itertools import count as numbers
@@ -46,21 +45,17 @@ class _Imported(ModelProvider):
 
 
 def _with_sites(count: int) -> override_settings:
-    """No key check falls due, as those come with or without a save."""
     unregister("articles")
     register(_OwnArticles)
     sites = [{"NAME": str(n), "URL": f"https://s{n}.example.org"} for n in range(1, count + 1)]
-    return override_settings(
-        ALLOWED_HOSTS=[".example.org"],
-        XMLSITEMAP={"SITES": sites, "VERIFY_AFTER": timedelta(hours=1)},
-    )
+    return override_settings(ALLOWED_HOSTS=[".example.org"], XMLSITEMAP={"SITES": sites})
 
 
-def run_after_save(count: str) -> Figures:
+def run_after_save(count: int) -> Figures:
     """From empty tables, save a page of the last site and time `xmlsitemap_run`. Median of 15."""
     run = partial(call_command, "xmlsitemap_run", stdout=StringIO())
-    article, times = Article.objects.get(pk=int(count) * _PAGES_A_SITE), []
-    with _with_sites(int(count)):
+    article, times = Article.objects.get(pk=count * _PAGES_A_SITE), []
+    with _with_sites(count):
         run()
         for number in range(15):
             article.slug = f"edit-{article.pk}-{number}"
@@ -83,7 +78,8 @@ def beside_import() -> Figures:
     def save_and_serve() -> None:
         article.slug = f"served-{next(edits)}"
         article.save()
-        if article.get_absolute_url().encode() not in get(get(INDEX).locations[0]).xml:
+        url = article.get_absolute_url().encode()
+        if not any(url in get(file).xml for file in reversed(get(INDEX).locations)):
             raise RuntimeError("The edited page is not served.")
 
     with _with_sites(_NEIGHBOURS):
@@ -102,8 +98,8 @@ def beside_import() -> Figures:
     if importer.exitcode or len(busy) < 5:
         raise RuntimeError("The import failed, or ended too soon.")
     return {
-        "idle_seconds": statistics.median(idle),
+        "idle_median": statistics.median(idle),
         "idle_slowest": max(idle),
-        "seconds": statistics.median(busy),
-        "slowest": max(busy),
+        "busy_median": statistics.median(busy),
+        "busy_slowest": max(busy),
     }

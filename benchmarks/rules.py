@@ -17,11 +17,10 @@ def _spread() -> list[int]:
     return [last * n // 61 for n in range(1, 61)]
 
 
-def add_rules() -> Figures:
-    """Store rules on 40 pages, 20 paths, 38 patterns, the model and each provider."""
-    from benchmarks.site.sitemaps import PROVIDERS
+def add() -> Figures:
+    """Store rules on 40 pages, 20 paths, 38 patterns, the model and the provider."""
     from django_xmlsitemap import set_rule
-    from django_xmlsitemap.models import PendingChange, Rule
+    from django_xmlsitemap.models import PendingChange
 
     for n, key in enumerate(_spread()):
         target = {"page": Article(pk=key)} if n % 3 else {"path": f"/articles/{_SLUG}{key}/"}
@@ -33,19 +32,17 @@ def add_rules() -> Figures:
         set_rule(path=f"*{n + 500}/", priority=0.3)
         set_rule(path=f"/archive/{n + 2000}/*", include=False)
     set_rule(model=Article, priority=0.6)
-    for provider in PROVIDERS:
-        set_rule(provider=provider.name, changefreq="weekly")
+    set_rule(provider="articles", changefreq="weekly")
     # A first build reads every row anyway.
     PendingChange.objects.all().delete()
-    return {"rules": Rule.objects.count()}
+    return {}
 
 
-def expect_all(urls: int) -> None:
-    """Insist that a crawl found as many URLs as it must, worked out without the app."""
+def count_listed() -> int:
+    """Say how many URLs a crawl must find, without asking the app."""
     rows = Article.objects.filter(published=True)
     if settings.TOOL not in ("contrib", "icv"):
         rows = rows.exclude(pk__in=_spread()[::2])
         for ending in _ENDINGS:
             rows = rows.exclude(slug__endswith=ending)
-    if urls != (expected := rows.count()):
-        raise RuntimeError(f"Found {urls} URLs, not {expected}.")
+    return rows.count()

@@ -1,8 +1,9 @@
-"""The stopwatch, the processors' load, and the type of a scenario's result."""
+"""The stopwatch, the clock, and the type of a scenario's result."""
 
 import time
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator
+
+import time_machine
 
 Figures = dict[str, float]
 
@@ -13,14 +14,12 @@ def timed(action: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
-def timed_with_load(action: Callable[[], object]) -> tuple[float, float]:
-    """Return the seconds, and the share of all cores that was busy, with whatever process."""
-    before, seconds, after = _ticks(), timed(action), _ticks()
-    busy, idle = (late - early for early, late in zip(before, after, strict=True))
-    return seconds, busy / max(busy + idle, 1)
+def visits(count: int) -> Iterator[None]:
+    """Move the clock on before each turn of a loop, so that nothing is trusted from the last.
 
-
-def _ticks() -> tuple[int, int]:
-    columns = Path("/proc/stat").read_text().split()[1:8]
-    user, nice, system, idle, waiting, *interrupts = map(int, columns)
-    return user + nice + system + sum(interrupts), idle + waiting
+    A step is just over the default `VERIFY_AFTER`. After nine of them, a scan would fall due.
+    """
+    with time_machine.travel(time.time()) as clock:
+        for _ in range(count):
+            clock.shift(61)
+            yield

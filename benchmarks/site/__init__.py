@@ -1,1 +1,1 @@
-"""One table of articles, with the sitemap of the tool that BENCHMARK_TOOL names."""
+"""A site of articles, with the sitemap of the tool that BENCHMARK_TOOL names."""

@@ -39,3 +39,27 @@ class Untracked(Text):
 
     def __str__(self):
         return self.title
+
+
+class Category(models.Model):
+    slug = models.CharField(max_length=200)
+
+    def __str__(self):
+        return self.slug
+
+
+class Product(Text):
+    category = models.ForeignKey(Category, models.CASCADE)
+
+    def __str__(self):
+        return self.title
+
+    def get_absolute_url(self):
+        return f"/shop/{self.category.slug}/{self.slug}/"
+
+
+if "wagtail" in settings.INSTALLED_APPS:
+    from wagtail.models import Page
+
+    class StoryPage(Page):
+        body = models.TextField()

@@ -1,41 +1,28 @@
-from functools import cache
-
 from django.conf import settings
-from django.db.models import Max
 
 from benchmarks.site.models import Article
-from django_xmlsitemap import ModelProvider, register
+from django_xmlsitemap import ModelProvider, Url, register
 
 
 class Articles(ModelProvider):
     name = "articles"
     model = Article
     lastmod_field = "updated_at"
-    location_pattern = "/articles/{slug}/" if settings.TOOL == "pattern" else None
 
     def get_queryset(self):
         return Article.objects.filter(published=True)
 
 
-@cache
-def middle():
-    return Article.objects.aggregate(last=Max("pk"))["last"] // 2
+class ByPattern(Articles):
+    location_pattern = "/articles/{slug}/"
 
 
-class FirstHalf(Articles):
-    name = "articles"
+class ReadAgain(Articles):
+    """The same pages, from code that no digest can vouch for."""
 
-    def get_queryset(self):
-        return super().get_queryset().filter(pk__lte=middle())
-
-
-class SecondHalf(Articles):
-    name = "later-articles"
-
-    def get_queryset(self):
-        return super().get_queryset().filter(pk__gt=middle())
+    def urls_for(self, obj):
+        yield Url(obj.get_absolute_url(), lastmod=obj.updated_at)
 
 
-PROVIDERS = [FirstHalf, SecondHalf] if settings.TOOL == "halves" else [Articles]
-for provider in PROVIDERS:
+if provider := {"ours": Articles, "pattern": ByPattern, "read_again": ReadAgain}.get(settings.TOOL):
     register(provider)

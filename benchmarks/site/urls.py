@@ -1,19 +1,17 @@
 from django.conf import settings
 from django.contrib.sitemaps import GenericSitemap, views
-from django.http import HttpResponseNotModified
+from django.http import HttpResponse
 from django.urls import include, path
-from django.views import View
 
 from benchmarks.site.models import Article
 
 
-def bare(request):
-    """The least that a view can do and still ask the database: one query, by an index."""
-    Article.objects.values_list("updated_at").get(pk=1)
-    return HttpResponseNotModified()
+def article(request, slug):
+    """A page of the host's that makes one query, by the key that ends the slug."""
+    return HttpResponse(Article.objects.get(pk=slug.rpartition("-")[2]).body)
 
 
-urlpatterns = [path("articles/<slug:slug>/", View.as_view(), name="article"), path("bare", bare)]
+urlpatterns = [path("articles/<slug:slug>/", article, name="article")]
 
 if settings.TOOL == "contrib":
     rows = {"queryset": Article.objects.filter(published=True).order_by("pk")}
@@ -27,6 +25,13 @@ if settings.TOOL == "contrib":
             name="django.contrib.sitemaps.views.sitemap",
         ),
     ]
+elif settings.TOOL == "wagtail":
+    from wagtail.contrib.sitemaps.views import sitemap
+
+    urlpatterns += [path("sitemap.xml", sitemap)]
 else:
     app = "icv_sitemaps" if settings.TOOL == "icv" else "django_xmlsitemap"
     urlpatterns += [path("", include(f"{app}.urls"))]
+
+if "wagtail" in settings.INSTALLED_APPS:
+    urlpatterns += [path("", include("wagtail.urls"))]

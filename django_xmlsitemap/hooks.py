@@ -94,6 +94,6 @@ class Hook(Generic[P, R]):
 
 # Delete what has grown old. It is called hourly by Celery, and in every run.
 tidy: "Hook[[Budget], None]" = Hook()
-# Bring up to date any copy of the files from which crawlers are served, waiting so many seconds
-# for another process that is at it. Return the names of the sites left behind, and the failures.
-publish: "Hook[[float], tuple[set[str], Iterable[str]]]" = Hook()
+# Bring up to date any copy of the files from which crawlers are served.
+# Return the names of the sites left behind, and the failures.
+publish: "Hook[[Budget], tuple[set[str], Iterable[str]]]" = Hook()

@@ -47,10 +47,10 @@ def do_job(name: str, budget: Budget, **options: Any) -> list[str]:
     return list(feature.load(job.function)(budget, **options) or ())
 
 
-def run() -> list[str]:
-    """Do all that is due, and return what failed."""
-    budget, failures = Budget(), []
-    update(JobKind.ALL, budget)
+def run(budget: Budget | None = None) -> list[str]:
+    """Do all that is due, and return what failed. The maps are updated whatever the budget."""
+    budget, failures = budget or Budget(), []
+    update(JobKind.ALL, Budget())
     jobs = {name: job for name, (feature, job) in hooks.all_jobs().items() if feature.is_on()}
     included = {job.includes for job in jobs.values()}
     for name, job in jobs.items():

@@ -20,19 +20,23 @@ _MINUTES = {
     **{name: job.minutes for name, (_, job) in hooks.all_jobs().items() if job.minutes},
 }
 
-# A message expires when the next is sent, so a worker that comes back has no backlog to run.
+# In seconds. A message must outlast its wait in a busy queue, or no task would ever run. A worker
+# that was down finds an hour's messages, of which all but the first have nothing left to do.
+_EXPIRES = 3600
+_DESCRIPTION = "To stop this task, disable it. If you delete it, migrate adds it again."
+
 BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     f"xmlsitemap.{task}": {
         "task": f"django_xmlsitemap.tasks.{task}",
         "schedule": minutes * 60,
-        "options": {"expires": minutes * 60},
+        "options": {"expires": _EXPIRES},
     }
     for task, minutes in _MINUTES.items()
 }
 
 
 def create_periodic_tasks(using: str, **kwargs: Any) -> None:
-    """After `migrate`, give django-celery-beat the tasks that it lacks. No row is ever changed."""
+    """After `migrate`, give django-celery-beat the tasks that it lacks. Operators' edits stay."""
     if not apps.is_installed("django_celery_beat"):
         return
     from django_celery_beat.models import IntervalSchedule, PeriodicTask
@@ -41,6 +45,13 @@ def create_periodic_tasks(using: str, **kwargs: Any) -> None:
         return
     tasks, intervals = PeriodicTask.objects.using(using), IntervalSchedule.objects.using(using)
     for name, entry in BEAT_SCHEDULE.items():
+        # Earlier releases wrote this description, and let a message expire after one interval.
+        earlier = tasks.filter(
+            task=entry["task"], description__contains="If it is deleted, migrate"
+        )
+        for task in earlier.filter(expire_seconds=entry["schedule"]):
+            task.expire_seconds, task.description = _EXPIRES, _DESCRIPTION
+            task.save()
         # An operator may have renamed the row.
         if tasks.filter(Q(name=name) | Q(task=entry["task"], args="[]")).exists():
             continue
@@ -50,8 +61,8 @@ def create_periodic_tasks(using: str, **kwargs: Any) -> None:
             task=entry["task"],
             # Equal intervals are allowed, and get_or_create() would fail on them.
             interval=intervals.filter(**every).first() or intervals.create(**every),
-            expire_seconds=entry["options"]["expires"],
-            description="To stop this task, disable it. If it is deleted, migrate adds it again.",
+            expire_seconds=_EXPIRES,
+            description=_DESCRIPTION,
         )
 
 

@@ -1,6 +1,14 @@
-"""Celery tasks. What is due is in the database, so any of them may be lost, repeated or overlap."""
+"""Celery tasks. What is due is in the database, so any of them may be lost, repeated or overlap.
 
+A project may limit how long its tasks run. Ours stop in good time, and the next one goes on. But
+some steps cannot be split, such as reading a plain Provider, and would be cut short at the same
+place for ever. So a task that does reach its soft limit is sent once more, with a longer one.
+"""
+
+import math
+import time
 from collections.abc import Callable
+from functools import wraps
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -9,9 +17,12 @@ from django_xmlsitemap.catalog.jobs import forced_sync
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind
 from django_xmlsitemap.db.budget import Budget
 
-# For work that the next run can resume. Reading a plain Provider cannot be resumed, so the tasks
-# that do it have no limit: a slow provider would never finish.
-_SECONDS = 50
+# The share of its time limit that a task plans to use. The rest is for the step that is under way.
+_SHARE = 2 / 3
+# For a task that is scheduled. It fits the usual limit of a minute, even if only the worker's
+# command line has that.
+_SECONDS = 60 * _SHARE
+_LONGER = 10
 
 
 def _task(function: Callable[..., None]) -> Any:
@@ -19,9 +30,32 @@ def _task(function: Callable[..., None]) -> Any:
     if find_spec("celery") is None:
         return function
     from celery import shared_task
+    from celery.exceptions import SoftTimeLimitExceeded
+
+    @wraps(function)
+    def with_second_try(*args: Any, **kwargs: Any) -> None:
+        began = time.monotonic()
+        try:
+            function(*args, **kwargs)
+        except SoftTimeLimitExceeded as error:
+            limit = math.ceil(time.monotonic() - began) * _LONGER
+            limits = {"soft_time_limit": limit, "time_limit": 2 * limit}
+            raise task.retry(exc=error, countdown=0, expires=None, **limits) from error
 
     name = f"django_xmlsitemap.tasks.{function.__name__}"
-    return shared_task(name=name, ignore_result=True)(function)
+    task = shared_task(name=name, ignore_result=True, max_retries=1)(with_second_try)
+    return task
+
+
+def _in_time(task: Any, seconds: float = _SECONDS) -> Budget:
+    """Return a budget of so many seconds, or of fewer if the task has a time limit."""
+    request = getattr(task, "request", None)
+    if request is None or request.called_directly or request.is_eager:
+        return Budget(seconds)
+    hard, soft = request.timelimit or (None, None)
+    hard = hard or task.time_limit or math.inf
+    soft = soft or task.soft_time_limit or math.inf
+    return Budget(min(seconds, min(hard, soft) * _SHARE))
 
 
 def _shared_by(task: Any) -> Budget:
@@ -40,7 +74,7 @@ def apply_changes() -> None:
 @_task
 def check_keys() -> None:
     """Find the pages that appeared or vanished without a signal."""
-    operations.update(JobKind.KEYS, Budget(_SECONDS))
+    operations.update(JobKind.KEYS, _in_time(check_keys))
 
 
 @_task
@@ -61,31 +95,32 @@ def sync_range(stretch: int) -> None:
 @_task
 def recompute_hints() -> None:
     """Update the frequencies and priorities that time has changed."""
-    operations.update(JobKind.HINTS, Budget(_SECONDS))
+    operations.update(JobKind.HINTS, _in_time(recompute_hints))
 
 
 @_task
 def tidy() -> None:
     """Merge sparse files, and delete what has grown old."""
-    operations.tidy(Budget(_SECONDS))
+    operations.tidy(_in_time(tidy))
 
 
 @_task
 def run() -> None:
     """Do all that is due, like `xmlsitemap_run`."""
-    operations.run()
+    operations.run(_in_time(run, math.inf))
 
 
-def _task_of_job(name: str) -> Any:
-    def task(**options: Any) -> None:
-        operations.do_job(name, Budget(_SECONDS), **options)
+def _task_of_job(name: str, job: hooks.Job) -> Any:
+    def function(**options: Any) -> None:
+        operations.do_job(name, _in_time(task, _SECONDS if job.minutes else math.inf), **options)
 
-    task.__name__ = task.__qualname__ = name
-    return _task(task)
+    function.__name__ = function.__qualname__ = name
+    task = _task(function)
+    return task
 
 
 # Each job of a feature is a task of the same name, such as `export`, `notify` or `audit`.
-globals().update({name: _task_of_job(name) for name in hooks.all_jobs()})
+globals().update({name: _task_of_job(name, job) for name, (_, job) in hooks.all_jobs().items()})
 
 if TYPE_CHECKING:
 

@@ -120,22 +120,17 @@ def status(sites: Iterable[Site] | None = None) -> Status:
         )
         summary = _("This is a staging server. Search engines are told nothing, and kept away.")
         problems.append(Problem(message, summary=summary))
-    if last_run is None or last_run < now() - _OVERDUE_AFTER:
-        needed = bool(settings.NOTIFIERS or settings.EXPORT_STORAGE) and not settings.STAGING
-        message = "No background work has run in the last hour: schedule xmlsitemap_run or Celery."
-        if needed:
-            effect = "Notifications and exports wait for it."
-            summary = _(
-                "No background work has run in the last hour, so search engines may not learn "
-                "of changes. A developer should check it."
-            )
-        else:
-            effect = "Until then, requests keep the sitemap up to date."
-            summary = _(
-                "No background work has run in the last hour. The sitemap is still brought up "
-                "to date whenever it is fetched."
-            )
-        problems.append(Problem(f"{message} {effect}", needed, summary=summary))
+    needs_runs = bool(settings.NOTIFIERS or settings.EXPORT_STORAGE) and not settings.STAGING
+    if needs_runs and (last_run is None or last_run < now() - _OVERDUE_AFTER):
+        message = (
+            "No background work has run in the last hour: schedule xmlsitemap_run or Celery. "
+            "Notifications and exports wait for it."
+        )
+        summary = _(
+            "No background work has run in the last hour, so search engines may not learn "
+            "of changes. A developer should check it."
+        )
+        problems.append(Problem(message, is_error=True, summary=summary))
     problems += address_list_problems()
     each = [_site(site) for site in (get_sites() if sites is None else sites)]
     return Status(last_run, each, problems, bool(settings.STAGING))

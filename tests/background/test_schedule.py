@@ -41,7 +41,7 @@ PeriodicTask.objects.all().delete()
 migrate(database="default")
 show()
 """)
-    assert created["xmlsitemap.apply_changes"] == [1, "minutes", 60, True]
+    assert created["xmlsitemap.apply_changes"] == [1, "minutes", 3600, True]
     assert created["xmlsitemap.tidy"] == [60, "minutes", 3600, True]
     assert elsewhere == {}
 
@@ -62,7 +62,7 @@ migrate()
 show()
 """)
     first["Housework"] = first.pop("xmlsitemap.tidy")
-    assert second == {**first, "xmlsitemap.sync": [2, "hours", 300, False]}
+    assert second == {**first, "xmlsitemap.sync": [2, "hours", 3600, False]}
 
 
 @needs_beat
@@ -74,6 +74,24 @@ migrate()
 show()
 """)
     assert {"Posts", "xmlsitemap.sync"} <= set(tasks)
+
+
+@needs_beat
+def test_migrate_lengthens_the_expiry_that_an_earlier_release_chose_and_no_other():
+    first, second = shown("""
+migrate()
+tasks = PeriodicTask.objects
+text = "To stop this task, disable it. If it is deleted, migrate adds it again."
+tasks.update(description=text, expire_seconds=60)
+tasks.filter(name="xmlsitemap.export").update(expire_seconds=90)
+migrate()
+show()
+tasks.update(expire_seconds=60)
+migrate()
+show()
+""")
+    assert (first["xmlsitemap.notify"][2], first["xmlsitemap.export"][2]) == (3600, 90)
+    assert second["xmlsitemap.notify"][2] == 60
 
 
 def test_a_settings_module_can_import_the_schedule():

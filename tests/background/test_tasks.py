@@ -10,6 +10,7 @@ from django.db import connections
 from django_xmlsitemap import tasks
 from django_xmlsitemap.exceptions import RegistrationError
 from django_xmlsitemap.models import Entry, State
+from django_xmlsitemap.notifiers import Notifier
 from django_xmlsitemap.schedule import BEAT_SCHEDULE
 from tests.helpers import blog, bulk_posts, command, crawl, post, unhealthy_status
 from tests.testapp.models import Post
@@ -105,29 +106,31 @@ def test_tasks_that_overlap_list_each_page_once(provide, client):
     assert crawl(client).paths == blog(*(p.slug for p in posts))
 
 
-def test_the_status_warns_unless_a_task_ran_in_the_last_hour(provide, clock):
-    warning = "No background work has run"
-    provide(Posts)
-    assert warning in command("status")
-    tasks.apply_changes()
-    clock.advance(minutes=59)
-    assert warning not in command("status")
-    clock.advance(minutes=2)
-    assert warning in command("status")
-
-
-def test_the_cron_command_counts_as_background_work_and_a_request_does_not(provide, client):
+def test_a_site_that_needs_no_background_work_is_not_warned(provide, client):
     provide(Posts)
     post("a")
     assert crawl(client).paths == blog("a")
-    assert "Until then, requests keep the sitemap up to date." in command("status")
-    command("run")
-    assert "No background work has run" not in command("status")
+    assert "Warning" not in command("status")
+
+
+@pytest.mark.parametrize("work", ["task", "cron"])
+def test_no_background_work_is_an_error_when_notifications_wait_for_it(
+    provide, configure, clock, client, work
+):
+    error = "Error: No background work has run"
+    provide(Posts)
+    configure(NOTIFIERS={"own": {"BACKEND": type("Own", (Notifier,), {"send": print})}})
+    client.get("/sitemap.xml")
+    assert error in unhealthy_status()
+    tasks.apply_changes() if work == "task" else command("run")
+    clock.advance(minutes=59)
+    assert error not in command("status")
+    clock.advance(minutes=2)
+    assert error in unhealthy_status()
 
 
 def test_no_background_work_is_an_error_when_exports_wait_for_it(provide, configure):
     provide(Posts)
-    assert "Warning: No background work has run" in command("status")
     configure(EXPORT_STORAGE="default")
     assert "Error: No background work has run" in unhealthy_status()
 
@@ -153,4 +156,4 @@ def test_celerys_own_scheduler_takes_the_schedule_and_knows_its_tasks():
         assert "xmlsitemap.apply_changes" in entries
         for name in BEAT_SCHEDULE:
             assert app.tasks[entries[name].task].ignore_result
-            assert entries[name].options["expires"] == entries[name].schedule.seconds
+            assert entries[name].options["expires"] == 3600

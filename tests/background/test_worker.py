@@ -3,6 +3,7 @@
 from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, build_opener
 
+from tests.features.audit.server import Web
 from tests.helpers import NS, parse
 from tests.stopwatch import PATIENCE
 
@@ -24,6 +25,7 @@ sys.addaudithook(lambda event, args: event == "socket.connect" and print(args))
 Post.objects.create(title="Late", slug="late", category=Category.objects.get(), published=True)
 Post.objects.get(slug="withdrawn").delete()
 """
+EVERY_SECOND = "IntervalSchedule.objects.update(every=1, period='seconds')"
 TASKS = ("apply_changes", "check_keys", "export", "notify", "sync", "recompute_hints", "tidy")
 
 
@@ -81,3 +83,24 @@ def test_beat_and_a_worker_keep_the_map_current_and_the_site_outlives_the_broker
     deployment.start_worker()
     deployment.shell("Post.objects.get(slug='late').delete()")
     deployment.wait_until(lambda: "/blog/late/" not in stored(deployment))
+
+
+def test_work_that_is_longer_than_the_time_limit_gets_done(deployment):
+    deployment.env["DJANGO_SETTINGS_MODULE"] = "tests.background.limited.settings"
+    deployment.start_redis()
+    deployment.shell(EVERY_SECOND)
+    worker = deployment.start_worker()
+    deployment.start_beat()
+    built = "SELECT 1 FROM xmlsitemap_section WHERE provider = 'slow' AND is_built"
+    deployment.wait_until(lambda: deployment.sql(built))
+    assert "Retry in 0s" in worker.output
+
+    # At 20 requests a second, it takes five seconds.
+    with Web() as web:
+        deployment.shell(
+            f"from django_xmlsitemap import tasks; tasks.audit.delay(origin={web.origin!r})"
+        )
+        deployment.wait_until(lambda: deployment.sql("SELECT 1 FROM xmlsitemap_audit"))
+    found = deployment.sql("SELECT count(*) FROM xmlsitemap_finding WHERE url LIKE '%/slow/%'")
+    assert found == [(100,)]
+    assert deployment.sql("SELECT notes FROM xmlsitemap_audit") == [([],)]

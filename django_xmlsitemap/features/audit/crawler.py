@@ -34,6 +34,22 @@ class Summary:
     notes: list[str] = field(default_factory=list)
 
 
+@dataclass
+class Tally:
+    """What a crawl knows besides its results. With those, it can go on in another process."""
+
+    summary: Summary
+    # When it began, as a timestamp, and the highest entry id at that time.
+    began: float = 0
+    last_entry: int = 0
+    seconds: float = 0
+    listed_checked: int = 0
+    listed_failed: int = 0
+    unlisted: int = 0
+    # For each page, the links that earlier audits found broken on it and that it no longer has.
+    removed_links: dict[str, list[str]] = field(default_factory=dict)
+
+
 class _Target(NamedTuple):
     url: str
     # How many links lead here from the home page or from a listed page.
@@ -58,54 +74,73 @@ class Crawl:
         client: Client,
         results: CrawlResults,
         broken_links: Mapping[str, set[str]],
+        tally: Tally,
     ) -> None:
         """`broken_links` holds, for each page, those that earlier audits found on it."""
-        self.budget = Budget(selection.options.max_time)
+        self.budget = Budget(selection.options.max_time - tally.seconds)
         visitor = Visitor(client, Robots(client), broken_links)
         self.site, self.options, self.sites = selection.site, selection.options, get_sites()
         self.selection, self.visitor, self.results = selection, visitor, results
-        self.listed_checked = self.listed_failed = 0
         self._broken_links = broken_links
-        self._removed_links: set[tuple[str, str]] = set()
-        self.summary = Summary(self.site.url)
+        self.tally, self.summary = tally, tally.summary
         self.selection_done = False
-        self._selected = iter(selection)
+        self._selected = (
+            entry
+            for entry in selection.entries(tally.began)
+            if not results.was_visited(self.site.origin + entry.path)
+        )
         self._upcoming: EntrySnapshot | None = None
-        self._started = self._unlisted = 0
+        self._running: dict[Future[Visit], _Target] = {}
+        self._reached = ""
         self._verdicts: dict[int, holds.Verdict] = {}
         self._repaired: list[int] = []
 
-    def run(self, on_visit: Callable[[], object]) -> None:
-        """Crawl until nothing is left, or a limit is reached."""
-        if (robots := self.visitor.robots).fault:
-            self.results.add_finding(robots.url, robots.status, robots.fault)
+    def run(self, on_visit: Callable[[], object], budget: Budget) -> bool:
+        """Crawl until nothing is left, or a limit is reached. Return False to go on later."""
         for url in self.selection.urls or ():
             self.results.enqueue(url, 0)
-        if self.options.discover and robots.is_known:
+        if self.options.discover and self.visitor.robots.is_known:
             self.results.enqueue(self.site.url, 0)
-        elif self.options.discover:
+        try:
+            self._reached = self._visit_all(on_visit, budget)
+        finally:
+            for target in self._running.values():  # The task's time limit has struck.
+                self.results.mark_unvisited(target.url)
+            self.tally.seconds = self.options.max_time - self.budget.left
+            self._flush_holds()
+        return bool(self._reached) or self._next() is None
+
+    def add_remarks(self) -> None:
+        """When the crawl has ended, report what kept it from seeing everything."""
+        if (robots := self.visitor.robots).fault:
+            self.results.add_finding(robots.url, robots.status, robots.fault)
+        if self.options.discover and not robots.is_known:
             self.summary.notes.append("No link was followed, as robots.txt could not be read.")
-        running: dict[Future[Visit], _Target] = {}
+        if self._reached:
+            self.summary.notes.append(f"The audit stopped at {self._reached}.")
+
+    def still_linking(self, finding: Finding) -> list[str]:
+        """Return the pages that linked to a finding's URL, less those that were seen not to."""
+        removed = self.tally.removed_links
+        return [url for url in finding.linked_from if finding.url not in removed.get(url, ())]
+
+    def _visit_all(self, on_visit: Callable[[], object], budget: Budget) -> str:
+        """Return the limit that was reached, if any. Some URLs are visited whatever the budget."""
+        running, is_late = self._running, False
         with ThreadPoolExecutor(self.options.concurrency, "xmlsitemap-audit") as pool:
             while True:
                 limit = ""
                 while len(running) < self.options.concurrency and (target := self._next()):
-                    if limit := self._limit(target):
+                    if (limit := self._limit(target)) or is_late:
                         break
-                    self._start(target)
                     running[pool.submit(self.visitor.visit, target.url)] = target
+                    self._start(target)
                 if not running:
-                    break
+                    return limit
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     self._record(running.pop(future), future.result())
                     on_visit()
-        if limit:
-            self.summary.notes.append(f"The audit stopped at {limit}.")
-        self._flush_holds()
-
-    def still_linking(self, finding: Finding) -> list[str]:
-        """Return the pages that linked to a finding's URL, less those that were seen not to."""
-        return [url for url in finding.linked_from if (url, finding.url) not in self._removed_links]
+                is_late = budget.spent
 
     def _next(self) -> _Target | None:
         """Return the next URL to request. It stays the next until `_start` is called for it."""
@@ -124,9 +159,9 @@ class Crawl:
             return f"{options.max_time:g} seconds (--max-time)"
         if self.visitor.client.is_rate_limited:
             return "a 429 that asked for a long pause (lower --rate)"
-        if options.max_pages and self._started >= options.max_pages:
+        if options.max_pages and self.summary.checked + len(self._running) >= options.max_pages:
             return f"{options.max_pages:,} URLs (--max-pages)"
-        if not options.max_pages and target.entry is None and self._unlisted >= MAX_UNLISTED:
+        if not options.max_pages and target.entry is None and self.tally.unlisted >= MAX_UNLISTED:
             return f"{MAX_UNLISTED:,} unlisted URLs (--max-pages)"
         if target.depth > options.max_depth:
             return f"a depth of {options.max_depth:,} links (--max-depth)"
@@ -134,8 +169,7 @@ class Crawl:
 
     def _start(self, target: _Target) -> None:
         self._upcoming = None
-        self._started += 1
-        self._unlisted += target.entry is None
+        self.tally.unlisted += target.entry is None
         self.results.mark_visited(target.url)
 
     def _record(self, target: _Target, visit: Visit) -> None:
@@ -146,12 +180,12 @@ class Crawl:
             listed=is_ok and entry is not None and entry.state != State.EXCLUDED,
             unlisted=is_ok and entry is None and visit.is_page,
         )
-        if visit.status in (200, 301, 308, 404, 410):
-            removed = self._broken_links.get(visit.url, set()) - visit.links
-            self._removed_links.update((visit.url, url) for url in removed)
+        removed = self._broken_links.get(visit.url, set()) - visit.links
+        if removed and visit.status in (200, 301, 308, 404, 410):
+            self.tally.removed_links[visit.url] = sorted(removed)
         if entry and entry.state != State.EXCLUDED:
-            self.listed_checked += 1
-            self.listed_failed += not is_ok
+            self.tally.listed_checked += 1
+            self.tally.listed_failed += not is_ok
         follows = self.options.discover and self.visitor.robots.is_known
         if follows:
             self.results.add_links(

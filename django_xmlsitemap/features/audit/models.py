@@ -33,10 +33,14 @@ class Audit(Table):
 
 
 class QueuedAudit(Table):
-    """An audit that an editor has asked for. It is deleted when the audit ends."""
+    """An audit that an editor or a task has asked for. It is deleted when the audit ends."""
 
     site = models.CharField(max_length=255, unique=True)
     discover = models.BooleanField(default=False)
+    # The keywords of the task that asked for it, if one did.
+    options = models.JSONField(null=True)
+    # How far it has got, if it takes more than one task. See `runner.audit_in_part()`.
+    progress = models.BinaryField(null=True)
 
     def __str__(self) -> str:
         return self.site

@@ -6,6 +6,7 @@ site would be held for long, and on a server with one worker it would wait for i
 
 from collections.abc import Iterable
 from datetime import timedelta
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -25,7 +26,21 @@ def queue_audits(sites: Iterable[Site], *, discover: bool) -> None:
     wishes = [QueuedAudit(site=name, discover=discover) for name in names]
     QueuedAudit.objects.bulk_create(wishes, ignore_conflicts=True)
     if discover:
-        QueuedAudit.objects.filter(site__in=names).update(discover=True)
+        QueuedAudit.objects.filter(site__in=names, discover=False).update(
+            discover=True, progress=None
+        )
+
+
+def queue_with_options(sites: Iterable[Site], options: dict[str, Any]) -> None:
+    """Ask for an audit with these options. It takes the place of one that has others."""
+    mark(ASKED, _WATCHED_FOR)
+    for site in sites:
+        wish = QueuedAudit(site=site.name, options=options, discover=bool(options.get("discover")))
+        other = QueuedAudit.objects.filter(site=site.name).defer("progress").first()
+        if other and other.options != options:
+            wish.discover |= other.discover and other.options is None
+            other.delete()
+        QueuedAudit.objects.bulk_create([wish], ignore_conflicts=True)
 
 
 def queue_checks(findings: QuerySet[Finding]) -> int:

@@ -40,6 +40,19 @@ class CrawlResults:
         """Delete the file."""
         self._db.close()
 
+    def rows(self) -> dict[str, list[Any]]:
+        """Return everything, as values for JSON."""
+        return {
+            table: self._db.execute(f"SELECT * FROM {table} ORDER BY rowid").fetchall()
+            for table in ("page", "finding")
+        }
+
+    def load(self, rows: dict[str, list[Any]]) -> None:
+        """Add what `rows()` returned."""
+        for table in ("page", "finding"):
+            for row in rows[table]:
+                self._db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+
     def enqueue(self, url: str, depth: int) -> None:
         """Note a URL to visit."""
         self._db.execute(
@@ -65,6 +78,10 @@ class CrawlResults:
             "ON CONFLICT (url) DO UPDATE SET visited = 1",
             (url,),
         )
+
+    def mark_unvisited(self, url: str) -> None:
+        """Note that a visit was broken off."""
+        self._db.execute("UPDATE page SET visited = 0 WHERE url = ?", (url,))
 
     def was_visited(self, url: str) -> bool:
         """Say whether a URL was visited."""

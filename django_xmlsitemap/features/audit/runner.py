@@ -1,7 +1,10 @@
 """The audit, as the command and the task run it."""
 
+import json
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import asdict
 from typing import NamedTuple
 
 from django.db.models import Max
@@ -11,7 +14,7 @@ from django_xmlsitemap.catalog.jobs.scheduler import JobKind, catch_up, check_fi
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.features.audit.client import Client
-from django_xmlsitemap.features.audit.crawler import Crawl, Summary
+from django_xmlsitemap.features.audit.crawler import Crawl, Summary, Tally
 from django_xmlsitemap.features.audit.faults import Kind
 from django_xmlsitemap.features.audit.models import Finding
 from django_xmlsitemap.features.audit.options import Options
@@ -35,43 +38,99 @@ class Report(NamedTuple):
     findings: Iterator[Finding]
 
 
-def audit(options: Options, progress: Progress = lambda done, total: None) -> Iterator[Report]:
-    """Check the options, and return an iterator that audits the sites one by one."""
+def sites_to_audit(options: Options) -> list[Site]:
+    """Check the options, and return the sites that they ask for."""
     sites = [site for site in get_sites() if options.site in (None, site.name, site.url)]
     if options.site is not None and not sites:
         names = ", ".join(site.name for site in get_sites())
         raise InvalidValueError(f"No site is named {options.site!r}. There are: {names:.500}")
     if options.add_to is not None:
         add_urls(options.add_to, [])  # A bad name is refused before the crawl, not after it.
+    return sites
+
+
+def audit(options: Options, progress: Progress) -> Iterator[Report]:
+    """Check the options, and return an iterator that audits the sites one by one."""
+    sites = sites_to_audit(options)
     return (report for site in sites for report in _audit(site, options, progress))
 
 
 def _audit(site: Site, options: Options, progress: Progress) -> Iterator[Report]:
+    tally = _begin(site)
+    with closing(CrawlResults()) as results:
+        _go_on(site, options, tally, results, Budget(), progress)
+        yield Report(tally.summary, results.findings())
+
+
+def audit_in_part(
+    site: Site, options: Options, budget: Budget, kept: bytes, keep: Callable[[bytes], object]
+) -> bool:
+    """Go on with an audit for as long as the budget allows. Return whether it has ended.
+
+    If it has not, or if it raises, `keep` is given what the next call needs as `kept`.
+    """
+    with closing(CrawlResults()) as results:
+        if kept:
+            state = json.loads(zlib.decompress(kept))
+            tally = Tally(Summary(**state["tally"].pop("summary")), **state["tally"])
+            results.load(state["results"])
+        else:
+            tally = _begin(site)
+
+        def save() -> None:
+            state = {"tally": asdict(tally), "results": results.rows()}
+            keep(zlib.compress(json.dumps(state).encode(), level=1))
+
+        return _go_on(site, options, tally, results, budget, lambda done, total: None, save)
+
+
+def _begin(site: Site) -> Tally:
     catch_up(site, Budget())
     began = now()
     # Changes are dated when they were made, so none from before `began` may be left waiting.
     sitemap = catch_up(site, Budget(), JobKind.CHANGES)
     check_files(get_sites(), Budget(), sitemap)
     last_entry = Entry.objects.aggregate(last=Max("pk"))["last"] or 0
+    return Tally(Summary(site.url), began.timestamp(), last_entry)
+
+
+def _go_on(
+    site: Site,
+    options: Options,
+    tally: Tally,
+    results: CrawlResults,
+    budget: Budget,
+    progress: Progress,
+    save: Callable[[], object] = lambda: None,
+) -> bool:
+    """Crawl and, if that ends within the budget, store the report."""
+    sitemap, summary = catch_up(site, Budget(), JobKind.CHANGES), tally.summary
     selection = Selection(site, sitemap, options)
     total = selection.estimate()
-    with closing(Client(site, options)) as client, closing(CrawlResults()) as results:
-        crawl = Crawl(selection, client, results, _broken_links(sitemap))
-        summary = crawl.summary
-        crawl.run(lambda: progress(summary.checked, max(total, summary.checked)))
-        _list_new_pages(crawl)
-        results.add_cross_page_findings(discover=options.discover)
-        summary.findings = results.count()
-        while options.add_to is not None and (urls := results.missing_urls(_BATCH)):
-            add_urls(options.add_to, urls)
-            results.set_action(urls, "added")
-            summary.added += len(urls)
-        if summary.added or summary.restored:
-            catch_up(site, Budget(), JobKind.CHANGES)
-        unread = Section.objects.filter(site=sitemap, active=True, is_built=False)
-        summary.notes += [f"The provider {section} has not been read yet." for section in unread]
-        save_report(crawl, sitemap, began, last_entry)
-        yield Report(summary, results.findings())
+    with closing(Client(site, options)) as client:
+        crawl = Crawl(selection, client, results, _broken_links(sitemap), tally)
+        try:
+            has_ended = crawl.run(
+                lambda: progress(summary.checked, max(total, summary.checked)), budget
+            )
+        finally:
+            save()
+    if not has_ended:
+        return False
+    crawl.add_remarks()
+    _list_new_pages(crawl)
+    results.add_cross_page_findings(discover=options.discover)
+    summary.findings = results.count()
+    while options.add_to is not None and (urls := results.missing_urls(_BATCH)):
+        add_urls(options.add_to, urls)
+        results.set_action(urls, "added")
+        summary.added += len(urls)
+    if summary.added or summary.restored:
+        catch_up(site, Budget(), JobKind.CHANGES)
+    unread = Section.objects.filter(site=sitemap, active=True, is_built=False)
+    summary.notes += [f"The provider {section} has not been read yet." for section in unread]
+    save_report(crawl, sitemap)
+    return True
 
 
 def check_again(site: Site, findings: Sequence[Finding], options: Options) -> None:
@@ -87,8 +146,9 @@ def check_again(site: Site, findings: Sequence[Finding], options: Options) -> No
     selection = Selection(site, sitemap, options)
     selection.limit_to(sorted(url for url in urls if url.startswith(site.url)))
     with closing(Client(site, options)) as client, closing(CrawlResults()) as results:
-        crawl = Crawl(selection, client, results, _broken_links(sitemap))
-        crawl.run(lambda: None)
+        crawl = Crawl(selection, client, results, _broken_links(sitemap), Tally(Summary(site.url)))
+        crawl.run(lambda: None, Budget())
+        crawl.add_remarks()
         if any(finding.kind == Kind.MISSING for finding in findings):
             _list_new_pages(crawl)
         results.add_cross_page_findings(discover=False)

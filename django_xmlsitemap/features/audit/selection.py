@@ -1,13 +1,13 @@
 """Chooses the entries to request."""
 
 import heapq
-import random
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 
 from django_xmlsitemap.catalog.entries.duplicates import OWNING
+from django_xmlsitemap.catalog.readers.pages import digest
 from django_xmlsitemap.features.audit.faults import Kind
 from django_xmlsitemap.features.audit.models import Audit, Finding
 from django_xmlsitemap.features.audit.options import Options
@@ -65,9 +65,10 @@ class Selection:
         count = self._selected.count() + len(self._faulty)
         return min(count, self.options.sample or count)
 
-    def __iter__(self) -> Iterator[EntrySnapshot]:
+    def entries(self, seed: float) -> Iterator[EntrySnapshot]:
+        """Yield the entries. The same seed gives the same sample."""
         if size := self.options.sample:
-            return iter(heapq.nsmallest(size, self._all(), key=lambda _: random.random()))
+            return iter(heapq.nsmallest(size, self._all(), key=lambda e: digest(f"{seed} {e.pk}")))
         return self._all()
 
     def _all(self) -> Iterator[EntrySnapshot]:

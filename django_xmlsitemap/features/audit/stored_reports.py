@@ -4,7 +4,7 @@ An audit may see only a part of the site, through `--sample`, `--changed` or a l
 found that /a/ answers 404 and today's never requests /a/, that finding stays in the report.
 """
 
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import islice
 
 from django.db import transaction
@@ -22,20 +22,21 @@ from django_xmlsitemap.models.base import now
 MAX_FINDINGS = 10_000
 
 
-def save_report(crawl: Crawl, sitemap: SiteMap, began: datetime, last_entry: int) -> None:
+def save_report(crawl: Crawl, sitemap: SiteMap) -> None:
     """Store an audit's totals and its findings."""
-    summary, options = crawl.summary, crawl.options
+    summary, options, tally = crawl.summary, crawl.options, crawl.tally
     values = {
         "finished_at": now(),
         "origin": options.origin or "",
         "checked": summary.checked,
         # --changed picks out the faulty pages, so it says nothing of their share.
-        "listed_checked": 0 if options.changed else crawl.listed_checked,
-        "listed_failed": 0 if options.changed else crawl.listed_failed,
+        "listed_checked": 0 if options.changed else tally.listed_checked,
+        "listed_failed": 0 if options.changed else tally.listed_failed,
         "notes": summary.notes,
     }
     if crawl.selection_done and not options.sample:
-        values |= {"covered_at": began, "covered_entry": last_entry}
+        began = datetime.fromtimestamp(tally.began, UTC)
+        values |= {"covered_at": began, "covered_entry": tally.last_entry}
     report = _Revision(crawl, sitemap)
     values["omitted"] = report.omitted
     if report.omitted:

@@ -10,6 +10,7 @@ from uuid import uuid4
 from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, Storage
 
+from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.leases import LeaseLock
 from django_xmlsitemap.exceptions import SitemapError
 from django_xmlsitemap.providers.errors import raise_if_interrupted
@@ -36,7 +37,8 @@ def digest(content: bytes) -> str:
 class Destination:
     """A storage that one export at a time writes to: the one that holds `lease`."""
 
-    def __init__(self, storage: Storage) -> None:
+    def __init__(self, storage: Storage, budget: Budget) -> None:
+        self.budget = budget
         self._storage = copy.copy(storage)
         # django-storages' switches. They are set on a copy, since uploads may share the storage.
         vars(self._storage).update(file_overwrite=True, overwrite_files=True)

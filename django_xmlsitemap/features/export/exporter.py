@@ -1,6 +1,7 @@
 """Exports the sites that need it, one export at a time, and remembers how that went."""
 
 import logging
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,7 +18,7 @@ from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import SitemapError
 from django_xmlsitemap.features.export import layout, site_export
 from django_xmlsitemap.features.export.destination import Destination, LeaseLostError, digest
-from django_xmlsitemap.features.export.folder import Folder, Result
+from django_xmlsitemap.features.export.folder import Folder, OutOfTimeError, Result
 from django_xmlsitemap.features.export.models import Export
 from django_xmlsitemap.models import Lease
 from django_xmlsitemap.models.base import now
@@ -35,26 +36,27 @@ _POLL = 0.2
 
 def export(budget: Budget) -> list[str]:
     """Write the files that have changed to EXPORT_STORAGE. Return what failed."""
-    return to_storage().failures
+    return to_storage(budget).failures
 
 
-def publish(wait: float) -> tuple[set[str], list[str]]:
+def publish(budget: Budget) -> tuple[set[str], list[str]]:
     """Do the same before search engines are told of a change."""
-    result = to_storage(wait=wait)
+    # Beat starts the export and notify tasks at the same moment. A run, with no limit, goes on.
+    result = to_storage(budget, waits=budget.left < math.inf)
     return result.behind, result.failures
 
 
-def to_storage(*, wait: float = 0) -> Result:
-    """Bring EXPORT_STORAGE in step, unless another export holds it for over `wait` seconds."""
+def to_storage(budget: Budget, *, waits: bool = False) -> Result:
+    """Bring EXPORT_STORAGE in step, as far as time allows, unless another export holds it."""
     if not settings.EXPORT_STORAGE or settings.STAGING:
         return Result()
     sites = get_sites()
     result = Result(behind={site.name for site in sites})
     rows = Export.objects.filter(place=Export.STORAGE)
-    with suppress(LeaseLostError), _reporting("The export", rows, result):
+    with suppress(LeaseLostError, OutOfTimeError), _reporting("The export", rows, result):
         storage = storages[settings.EXPORT_STORAGE]
         wanted = layout.directories(sites, layout.root_of(storage))
-        destination = _wait_for_lease(storage, Budget(wait))
+        destination = _wait_for_lease(storage, budget, waits=waits)
         with destination.lease as held:
             if held:
                 _export(wanted, destination, Export.STORAGE, result, recheck=False)
@@ -72,15 +74,15 @@ def to_directory(path: Path) -> Result:
         catch_up(site, Budget())
     storage = FileSystemStorage(path, file_permissions_mode=0o644, directory_permissions_mode=0o755)
     wanted = layout.directories(sites)
-    destination = _wait_for_lease(storage, Budget())
+    destination = _wait_for_lease(storage, Budget(), waits=True)
     with destination.lease:
         _export(wanted, destination, digest(bytes(path.resolve())), result, recheck=True)
     Export.objects.filter(exported_at__lt=now() - _FORGET_AFTER).delete()
     return result
 
 
-def _wait_for_lease(storage: Storage, timeout: Budget) -> Destination:
-    while not (destination := Destination(storage)).lease and not timeout.spent:
+def _wait_for_lease(storage: Storage, budget: Budget, *, waits: bool) -> Destination:
+    while not (destination := Destination(storage, budget)).lease and waits and not budget.spent:
         time.sleep(_POLL)
     return destination
 
@@ -139,7 +141,7 @@ def _reporting(subject: str, rows: QuerySet[Export], result: Result) -> Iterator
     """Record a failure, so that the other sites, and the rest of the run, can go on."""
     try:
         yield
-    except (DatabaseError, LeaseLostError):
+    except (DatabaseError, LeaseLostError, OutOfTimeError):
         raise
     except Exception as error:  # Each storage has errors of its own.
         raise_if_interrupted(error)

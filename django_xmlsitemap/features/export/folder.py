@@ -13,6 +13,10 @@ INDEX = "sitemap.xml"
 _MANIFEST = ".xmlsitemap.json"
 
 
+class OutOfTimeError(Exception):
+    """The export has stopped between two files. The next one goes on from there."""
+
+
 @dataclass
 class Result:
     """What an export did. Only sitemaps are counted, not their stylesheet."""
@@ -66,6 +70,10 @@ class Folder:
             return True
         if (rendered := edition.complete()) is None:
             return False
+        # Every export gets somewhere: it writes one file at least, and the index if it gets to it.
+        if self._result.written and parse_file_name(name) and self._destination.budget.spent:
+            self._write_manifest(dict(self._digests))
+            raise OutOfTimeError
         # First, so that whatever an interruption leaves is known to be ours, and is compared again.
         if self._manifest.get(name) != "":
             self._write_manifest({**self._digests, **dict.fromkeys([name, *self._expected], "")})

@@ -1,7 +1,5 @@
 """Sending when it is due, and when somebody asks for it."""
 
-import math
-import time
 from collections.abc import Iterable
 from itertools import chain
 
@@ -11,19 +9,13 @@ from django_xmlsitemap.features.notifications import resume, retry_now, sender
 from django_xmlsitemap.features.notifications.models import Submission
 from django_xmlsitemap.sites import Site, get_sites
 
-# In seconds. Beat starts the export and notify tasks at the same moment.
-_WAIT_FOR_EXPORT = 30
-
 
 def notify(budget: Budget) -> list[str]:
     """Export, and then send the notifications that are due. Return the export's failures.
 
     An engine that is told of a change must find it, so a site waits for its export.
     """
-    began = time.monotonic()
-    # Only a task has a limit. A run does not wait for another process.
-    copies = hooks.publish(_WAIT_FOR_EXPORT if budget.seconds < math.inf else 0)
-    budget.deadline += time.monotonic() - began
+    copies = hooks.publish(budget.at_most(budget.left / 2))
     sites = [site for site in get_sites() if all(site.name not in behind for behind, _ in copies)]
     sender.notify(budget, sites=sites)
     resume(sites, budget)

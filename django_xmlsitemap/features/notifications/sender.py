@@ -32,6 +32,7 @@ from django_xmlsitemap.models import PendingChange
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.outbound import http
 from django_xmlsitemap.outbound.errors import DebugError, RefusedError, TemporaryError
+from django_xmlsitemap.providers.errors import raise_if_interrupted
 from django_xmlsitemap.sites import Site, get_sites
 
 logger = logging.getLogger("django_xmlsitemap")
@@ -123,6 +124,7 @@ def _send(notifier: Notifier, round: Round, state: NotifierState, budget: Budget
     except DatabaseError:
         raise
     except Exception as error:  # noqa: BLE001 - one backend's bug must not stop the others.
+        raise_if_interrupted(error)
         text = str(error)
         if not isinstance(error, TemporaryError | RefusedError):
             text = f"The notifier raised {error!r}."

@@ -19,6 +19,7 @@ from django_xmlsitemap.models import Entry, SiteMap
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.outbound import http
 from django_xmlsitemap.outbound.errors import DebugError, RefusedError, TemporaryError
+from django_xmlsitemap.providers.errors import raise_if_interrupted
 from django_xmlsitemap.sites import Site, get_sites
 
 logger = logging.getLogger("django_xmlsitemap")
@@ -147,6 +148,7 @@ class _Visit:
                 self._fail(state, error)
             raise _PauseError from None
         except Exception as error:  # noqa: BLE001 - the run's other work must go on.
+            raise_if_interrupted(error)
             self._fail(self.states.pop(site), error)
         else:
             self._clear(self.states[site])

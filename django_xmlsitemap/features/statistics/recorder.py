@@ -18,6 +18,7 @@ from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.connections import savepoint
 from django_xmlsitemap.features.statistics.crawlers import ENGINES, crawler_name
 from django_xmlsitemap.features.statistics.models import Fetch, fetch_id
+from django_xmlsitemap.features.statistics.retention import prune_if_overdue
 from django_xmlsitemap.models.base import InstantField, now
 from django_xmlsitemap.models.maps import file_stem
 from django_xmlsitemap.sites import Site
@@ -52,6 +53,8 @@ def record(request: HttpRequest, site: Site, status: int, route: dict[str, Any])
         time = _INSTANT.get_db_prep_value(at, database)
         shared = (crawler, status, time, int(verified))
         _write(database, [(pk, kind, site.name, date, name, *shared) for pk, kind, name in rows])
+        if listed_as == "sitemap.xml":
+            prune_if_overdue()
     except Exception as error:  # noqa: BLE001 - no count is worth a failed response.
         logger.warning("A fetch of the sitemap was not counted: %r", error)
 

@@ -1,5 +1,6 @@
 """Keeps the statistics from growing without bound."""
 
+from contextlib import suppress
 from datetime import date, timedelta
 
 from django.db.models import F, Max, Sum
@@ -7,10 +8,12 @@ from django.db.models import F, Max, Sum
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.locks import locked
+from django_xmlsitemap.exceptions import NotReadyError
 from django_xmlsitemap.features.statistics.models import Fetch, Update, fetch_id
 from django_xmlsitemap.models.base import now
 
 _BY_FILE_FOR = timedelta(days=7)
+_REQUEST_SECONDS = 0.2
 
 
 def tidy(budget: Budget) -> None:
@@ -22,18 +25,26 @@ def tidy(budget: Budget) -> None:
         refresh_address_lists()
 
 
+def prune_if_overdue() -> None:
+    """Let a request spend a moment on pruning, if no background work has done it for a day."""
+    kept = min(_BY_FILE_FOR, settings.KEEP_STATISTICS) + timedelta(days=1)
+    if Fetch.objects.filter(kind=Fetch.Kind.FILE, day__lt=(now() - kept).date()).exists():
+        with suppress(NotReadyError):  # Another process has the lock. A later request will do.
+            _prune(Budget.for_request(_REQUEST_SECONDS, waits=False))
+
+
 def _prune(budget: Budget) -> None:
-    """Delete what is older than KEEP_STATISTICS, and add up each older day's files."""
+    """Add up each older day's files, and delete what is older than KEEP_STATISTICS."""
     oldest = now() - settings.KEEP_STATISTICS
-    Update.objects.filter(at__lt=oldest).delete()
-    Fetch.objects.filter(kind__in=Fetch.Kind.values, day__lt=oldest.date()).delete()
     old = Fetch.objects.filter(kind=Fetch.Kind.FILE, day__lt=now().date() - _BY_FILE_FOR)
     for site, day in list(old.values_list("site", "day").distinct()):
-        if budget.spent:
-            break
         # Without the lock, two runs would both add the same rows.
         with locked(budget, site):
             _roll_up(site, day)
+        if budget.spent:
+            break
+    Update.objects.filter(at__lt=oldest).delete()
+    Fetch.objects.filter(kind__in=Fetch.Kind.values, day__lt=oldest.date()).delete()
 
 
 def _roll_up(site: str, day: date) -> None:

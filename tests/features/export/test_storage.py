@@ -119,6 +119,18 @@ def test_a_failing_storage_keeps_the_previous_set_and_is_reported(bucket):
     assert "export" not in command("status")
 
 
+def test_a_long_export_goes_on_in_the_next_task(bucket, stopwatch):
+    bulk = [post(f"new-{n}") for n in range(12)]
+    bucket.before = lambda action, name: stopwatch.advance(15 * name.endswith(".xml"))
+    tasks.export()
+    assert len(bucket.log) == 3
+    assert bucket.paths() == SIX
+    tasks.export()
+    assert bucket.paths() == SIX | blog(*bulk)
+    assert len(bucket.log) == len(set(bucket.log))
+    assert "The export failed" not in command("status")
+
+
 def test_a_tasks_time_limit_is_not_the_storages_failure(bucket):
     limit = pytest.importorskip("celery.exceptions").SoftTimeLimitExceeded
 

@@ -4,6 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from celery.exceptions import SoftTimeLimitExceeded
 from django.db import connections
 
 from django_xmlsitemap import tasks
@@ -145,3 +146,21 @@ def test_broken_notifiers_do_not_stop_the_others(engine, later, configure, caplo
     assert "ValueError('[hidden]')" in shown
     assert "cannot be imported" in shown
     assert "hush-hush" not in caplog.text
+
+
+def test_a_tasks_time_limit_is_not_the_notifiers_failure(engine, later, configure):
+    errors, sent = [SoftTimeLimitExceeded()], []
+
+    def send(self, round):
+        if errors:
+            raise errors.pop()
+        sent.extend(change.url.removeprefix(SITE) for change in round.changes())
+
+    configure(NOTIFIERS={"own": own(send)})
+    command("run")
+    post("a")
+    with pytest.raises(SoftTimeLimitExceeded):
+        later(hours=1)
+    assert "raised" not in command("notify")
+    command("run")
+    assert set(sent) == blog("a")

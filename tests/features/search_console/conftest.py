@@ -13,7 +13,8 @@ from tests.testapp.providers import Posts
 
 @cache
 def key_pair():
-    key, pem = rsa.generate_private_key(65537, 2048), serialization.Encoding.PEM
+    # A short key, because every run loads it, and checking a long one takes a while.
+    key, pem = rsa.generate_private_key(65537, 1024), serialization.Encoding.PEM
     private = key.private_bytes(
         pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
     )

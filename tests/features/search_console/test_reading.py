@@ -4,6 +4,7 @@ import json
 from datetime import UTC, datetime
 
 import pytest
+from celery.exceptions import SoftTimeLimitExceeded
 
 from django_xmlsitemap import tasks
 from django_xmlsitemap.features.search_console.models import ReadBackState, Verdict
@@ -171,3 +172,17 @@ def test_one_page_that_fails_keeps_its_verdict_and_holds_up_no_other(google, sit
     verdicts = dict(Verdict.objects.values_list("path", "is_indexed"))
     assert verdicts == {"/blog/a/": True, "/blog/b/": False}
     assert not is_queued(site, "/blog/a/")
+
+
+def test_a_tasks_time_limit_is_no_refusal(google, site, monkeypatch):
+    def interrupt(*args, **kwargs):
+        raise SoftTimeLimitExceeded
+
+    command("sync")
+    with monkeypatch.context() as patch:
+        patch.setattr("socket.getaddrinfo", interrupt)
+        with pytest.raises(SoftTimeLimitExceeded):
+            tasks.read_search_console()
+    command("run")
+    assert "failed" not in command("status")
+    assert google.server.requests

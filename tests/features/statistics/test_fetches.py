@@ -88,6 +88,16 @@ def test_old_days_are_added_up_and_then_deleted(client, clock, configure):
     assert not Fetch.objects.exists()
 
 
+def test_requests_prune_where_no_background_work_does(client, clock, configure):
+    configure(KEEP_STATISTICS=timedelta(days=20))
+    for _ in range(15):
+        crawl(client, headers=GOOGLE)
+        clock.advance(days=3)
+    assert Fetch.objects.filter(kind="file").values("day").distinct().count() <= 3
+    assert not Fetch.objects.filter(day__lt=clock.ago(days=30).date()).exists()
+    assert Fetch.objects.filter(kind="total").exists()
+
+
 def test_changes_are_counted_apart_from_the_first_import(clock, built):
     clock.advance(days=1)
     post("c")

@@ -14,7 +14,7 @@ from django_xmlsitemap.exceptions import ConfigurationError
 from django_xmlsitemap.models import Section
 from django_xmlsitemap.models.maps import FILE_LABEL, file_label, file_number
 from django_xmlsitemap.providers import registry
-from django_xmlsitemap.sites import get_sites
+from django_xmlsitemap.sites import configured_sites
 
 
 class ProviderName(StringConverter):
@@ -58,7 +58,7 @@ class Directory(StringConverter):
 
     def to_python(self, value: str) -> str:
         prefix = (django_settings.FORCE_SCRIPT_NAME or "").rstrip("/")
-        if not _ask(lambda: f"{prefix}/{value}" in get_sites().directories):
+        if not _ask(lambda: f"{prefix}/{value}" in configured_sites().directories):
             raise ValueError(value)
         return value
 

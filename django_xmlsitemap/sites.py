@@ -1,15 +1,19 @@
 """The sites that XMLSITEMAP["SITES"] describes, and which of them a URL or a request is for."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha1
 from struct import Struct
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from django.apps import apps
+from django.core.signals import setting_changed
+from django.dispatch import receiver
 from django.utils.module_loading import import_string
 
+from django_xmlsitemap import site_names
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.exceptions import ConfigurationError, InvalidValueError
 from django_xmlsitemap.protocol import locations
@@ -27,6 +31,12 @@ class Site:
     url: str
     sitemap_url: str
     is_first: bool
+    # What else a provider's `sites` may call it.
+    aliases: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
+
+    def is_called(self, name: str) -> bool:
+        """Say whether a project's code means this site by a name or a base URL."""
+        return name == self.name or name in self.aliases
 
     @cached_property
     def origin(self) -> str:
@@ -54,13 +64,12 @@ class Site:
 class Sites:
     """The configured sites, indexed so that a look-up costs the same for any number."""
 
-    def __init__(self, items: Sequence[Any]) -> None:
+    def __init__(self, sites: Iterable[Site]) -> None:
         self._by_name: dict[str, Site] = {}
         self._by_origin: dict[str, list[Site]] = {}
         self._by_address: dict[tuple[str, str], Site] = {}
         taken: set[str] = set()
-        for position, item in enumerate(items):
-            site = _parse(item, position)
+        for site in sites:
             if site.name in self._by_name:
                 raise ConfigurationError(f"Two sites have the name {site.name!r}.")
             self._by_name[site.name] = site
@@ -117,17 +126,52 @@ def _parse(item: object, position: int) -> Site:
         sitemap_url = locations.directory(options.get("SITEMAP_URL") or url)
     except InvalidValueError as error:
         raise ConfigurationError(f"SITES[{position}]: {error}") from error
-    name = options.get("NAME") or ("default" if position == 0 else options["URL"])
+    name = options.get("NAME") or (site_names.FIRST if position == 0 else options["URL"])
     if not isinstance(name, str) or len(name) > MAX_NAME:
         raise ConfigurationError(f"SITES[{position}]: NAME must be up to {MAX_NAME} characters.")
-    return Site(name=name, url=url, sitemap_url=sitemap_url, is_first=position == 0)
+    aliases = frozenset({str(options["URL"]), url, url.rstrip("/")})
+    return Site(name=name, url=url, sitemap_url=sitemap_url, is_first=not position, aliases=aliases)
 
 
-_last: dict[str, tuple[Any, list[Any], Sites]] = {}
+class _Parsed:
+    """One value of SITES."""
+
+    def __init__(self, source: Sequence[Any]) -> None:
+        self.source = source
+        self.items = [dict(item) if isinstance(item, Mapping) else item for item in source]
+        self.configured = Sites(_parse(item, position) for position, item in enumerate(source))
+
+    @cached_property
+    def named(self) -> Sites:
+        """The sites, each without a NAME under the one that is stored for it."""
+        sites = [*self.configured]
+        given = {item["NAME"] for item in self.items if isinstance(item, dict) and item.get("NAME")}
+        if not (unnamed := {site.url: site.name for site in sites if site.name not in given}):
+            return self.configured
+        names = site_names.choose(unnamed, sites[0].url, given, site_names.stored())
+        if names == unnamed:
+            return self.configured
+        if sites[0].name not in names.values():
+            # As in a new database, "default" means the first site while no other has that name.
+            sites[0] = replace(sites[0], aliases=sites[0].aliases | {sites[0].name})
+        return Sites(replace(site, name=names.get(site.url, site.name)) for site in sites)
+
+
+_last: dict[str, _Parsed] = {}
 
 
 def get_sites() -> Sites:
-    """Return the configured sites. They are parsed again only when the list has changed."""
+    """Return the sites. For those without a NAME, a process asks the database once."""
+    return _parsed().named if apps.ready else configured_sites()
+
+
+def configured_sites() -> Sites:
+    """Return the sites as a new database would name them, for code that needs no stored name."""
+    return _parsed().configured
+
+
+def _parsed() -> _Parsed:
+    """SITES is parsed again only when the list has changed."""
     items = settings.SITES
     if isinstance(items, str):
         try:
@@ -140,14 +184,19 @@ def get_sites() -> Sites:
         items = items()
     if not isinstance(items, list | tuple):
         raise ConfigurationError(f"SITES must give a list of base URLs, not {items!r:.100}.")
-    if last := _last.get("sites"):
-        source, copy, sites = last
-        # Neither a tuple nor a setting changes in place, so there is nothing to compare.
-        if items is source and (isinstance(items, tuple) or items is settings.SITES):
-            return sites
-        if list(items) == copy:
-            _last["sites"] = (items, copy, sites)
-            return sites
-    sites = Sites(items)
-    _last["sites"] = (items, [dict(i) if isinstance(i, Mapping) else i for i in items], sites)
-    return sites
+    last = _last.get("sites")
+    # Neither a tuple nor a setting changes in place, so there is nothing to compare.
+    if last and items is last.source and (isinstance(items, tuple) or items is settings.SITES):
+        return last
+    if last and list(items) == last.items:
+        last.source = items
+        return last
+    parsed = _last["sites"] = _Parsed(items)
+    return parsed
+
+
+@receiver(setting_changed)
+def _forget_names_in_tests(**kwargs: Any) -> None:
+    """The maps that gave sites other names may have been rolled back."""
+    if (last := _last.get("sites")) and vars(last).get("named") not in (None, last.configured):
+        _last.clear()

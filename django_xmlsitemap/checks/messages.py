@@ -7,7 +7,7 @@ from django.core import checks
 
 from django_xmlsitemap.conf import given, settings
 from django_xmlsitemap.exceptions import ConfigurationError
-from django_xmlsitemap.sites import Sites, get_sites
+from django_xmlsitemap.sites import Sites, configured_sites
 
 
 def message(code: str, text: str, hint: str, obj: object = None) -> checks.CheckMessage:
@@ -29,6 +29,6 @@ def static_sites() -> Sites | None:
     if not isinstance(given(), dict) or not isinstance(settings.SITES, list | tuple):
         return None
     try:
-        return get_sites()
+        return configured_sites()
     except ConfigurationError:
         return None

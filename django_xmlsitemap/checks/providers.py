@@ -11,7 +11,6 @@ from django.core.exceptions import FieldDoesNotExist, FieldError
 from django.db import connections
 from django.db.models import DateField, Manager, Model, QuerySet
 
-from django_xmlsitemap.catalog.readers.base import Reader
 from django_xmlsitemap.changes.signal_handlers import unwatched
 from django_xmlsitemap.checks.images import image_faults
 from django_xmlsitemap.checks.messages import message, static_sites, suggestion
@@ -128,7 +127,7 @@ def _sites(provider: type[Provider]) -> Faults:
         yield "E102", f"sites is {names!r}.", 'Use a list of site names, or "__all__".'
     elif sites := static_sites():
         for name in names:
-            if not sites.get(name):
+            if not any(site.is_called(name) for site in sites):
                 hint = suggestion(name, (site.name for site in sites))
                 yield "E107", f"no site is named {name!r}.", hint
 
@@ -244,7 +243,11 @@ def _queryset(provider: type[ModelProvider]) -> Any:
                 # An execute_wrapper() would run only after connecting, which can take long.
                 vars(connection)["ensure_connection"] = _block_query
                 stack.callback(delattr, connection, "ensure_connection")
-            rows = Reader(provider, site).provider.get_queryset()  # type: ignore[attr-defined]
+            instance = provider.__new__(provider)
+            instance.site = site
+            with instance.site_context():
+                instance.__init__()  # type: ignore[misc]
+                rows: Any = instance.get_queryset()
     except FieldError as error:
         yield "E106", f"get_queryset() raises: {error}", "Correct the field's name."
         return None

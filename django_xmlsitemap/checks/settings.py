@@ -15,7 +15,7 @@ from django_xmlsitemap.exceptions import ConfigurationError
 from django_xmlsitemap.features.statistics.crawlers import ENGINES
 from django_xmlsitemap.outbound.http import is_address
 from django_xmlsitemap.protocol import limits
-from django_xmlsitemap.sites import get_sites
+from django_xmlsitemap.sites import configured_sites
 
 _EXAMPLE = 'XMLSITEMAP = {"SITES": ["https://www.example.com"]}'
 _MIN_BYTES = 1_000
@@ -131,7 +131,7 @@ def _check_sites() -> Iterator[CheckMessage]:
     if callable(settings.SITES) or _is_function(settings.SITES):
         return
     try:
-        sites = get_sites()
+        sites = configured_sites()
     except ConfigurationError as error:
         hint = f"List base URLs, as in {_EXAMPLE}, or dicts of URL, NAME and SITEMAP_URL."
         yield message("E004", str(error), hint)

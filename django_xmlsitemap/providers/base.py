@@ -159,5 +159,5 @@ def serves(provider: type[Provider], site: Site) -> bool:
     if provider.sites is None:
         return site.is_first
     if isinstance(provider.sites, str):
-        return provider.sites in ("__all__", site.name)
-    return site.name in provider.sites
+        return provider.sites == "__all__" or site.is_called(provider.sites)
+    return any(map(site.is_called, provider.sites))

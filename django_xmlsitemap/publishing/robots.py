@@ -10,7 +10,7 @@ from django.http import HttpRequest
 from django.http.request import split_domain_port
 
 from django_xmlsitemap.exceptions import ConfigurationError
-from django_xmlsitemap.sites import Site, Sites, get_sites
+from django_xmlsitemap.sites import Site, Sites, configured_sites
 
 logger = logging.getLogger("django_xmlsitemap")
 ALLOW_ALL = "User-agent: *\nDisallow:\n"
@@ -24,7 +24,7 @@ def sites_for(request: HttpRequest | None) -> list[Site]:
     A failure gives none, since crawlers leave a whole host alone while its robots.txt is an error.
     """
     try:
-        sites = get_sites()
+        sites = configured_sites()
     except (ConfigurationError, DatabaseError):
         logger.exception("robots.txt is served without its Sitemap lines.")
         return []

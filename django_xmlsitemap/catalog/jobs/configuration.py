@@ -51,6 +51,7 @@ def configuration(site: Site) -> str:
     links = hubs.addresses(site, embedded=True)
     return json.dumps(
         {
+            "first": site.is_first,  # With the URL, for `site_names`.
             "read": [site.url, settings.MAX_BYTES - hubs.file_overhead(site)],
             "written": [
                 site.sitemap_url,

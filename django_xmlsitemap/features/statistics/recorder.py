@@ -21,7 +21,7 @@ from django_xmlsitemap.features.statistics.models import Fetch, fetch_id
 from django_xmlsitemap.features.statistics.retention import prune_if_overdue
 from django_xmlsitemap.models.base import InstantField, now
 from django_xmlsitemap.models.maps import file_stem
-from django_xmlsitemap.sites import Site
+from django_xmlsitemap.sites import Site, get_sites
 
 logger = logging.getLogger("django_xmlsitemap")
 SERVED = (200, 304)
@@ -34,6 +34,7 @@ _REPLACED = ("day", "last_at", "is_sample")
 def record(request: HttpRequest, site: Site, status: int, route: dict[str, Any]) -> None:
     """Count a request, given its route's arguments. Never raise."""
     try:
+        site = get_sites().containing(site.url) or site  # robots.txt does not look up its name.
         crawler = crawler_name(request.META.get("HTTP_USER_AGENT", ""))
         file = _file(request.path.rpartition("/")[2], status, route)
         verified = settings.VERIFY_CRAWLERS and _is_verified(request, crawler)

@@ -14,7 +14,7 @@ import pytest
 
 from django_xmlsitemap.features.audit.client import Client
 from django_xmlsitemap.features.audit.options import Options
-from django_xmlsitemap.sites import Sites
+from django_xmlsitemap.sites import Site
 from tests.features.hub.test_hub import BACKEND, Subscriber
 from tests.features.notifications import engines
 from tests.features.notifications.standin import Reply, StandIn
@@ -168,7 +168,9 @@ def test_the_audit_uses_it_unless_given_an_origin(proxy, standin, secure):
     plain = standin()
     for server, origin in [(plain, None), (secure, None), (plain, plain.url)]:
         server.script = [Reply(200, "Hello")]
-        client = Client(Sites([server.url]).get("default"), Options(origin=origin))
+        url = f"{server.url}/"
+        site = Site(name="default", url=url, sitemap_url=url, is_first=True)
+        client = Client(site, Options(origin=origin))
         assert client.get("/a/?b=c").body == b"Hello"
         client.close()
         request = server.requests[-1]

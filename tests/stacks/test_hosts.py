@@ -7,8 +7,11 @@ from django.core.checks import run_checks
 from django.http import HttpResponse
 from django.urls import include, path
 from django_hosts import host
+from django_hosts.resolvers import reverse
 
+from django_xmlsitemap import ModelProvider
 from tests.helpers import crawl
+from tests.stacks.library.models import Book
 from tests.testapp.providers import Pages
 
 OURS = path("", include("django_xmlsitemap.urls"))
@@ -21,13 +24,14 @@ def urlconf(*patterns):
     return module
 
 
-def page(request):
+def page(request, slug):
     return HttpResponse()
 
 
 @pytest.fixture
 def hosts(settings, monkeypatch):
     def route(*, root, www, docs, sites=(WWW, DOCS)):
+        settings.PARENT_HOST = "garden.example"
         patterns = [host("www", urlconf(*www), "www"), host("docs", urlconf(*docs), "docs")]
         monkeypatch.setitem(globals(), "host_patterns", patterns)
         settings.ROOT_URLCONF = urlconf(*root)
@@ -63,3 +67,20 @@ def test_only_the_hosts_urlconfs_count(hosts, client, provide, sites):
 def test_a_route_that_no_host_has_is_reported(hosts, sites):
     hosts(root=[OURS], www=[], docs=[], sites=sites)
     assert [warning.id for warning in reported()] == ["xmlsitemap.W002"]
+
+
+class Manuals(ModelProvider):
+    name = "manuals"
+    model = Book
+    sites = ["https://docs.garden.example"]
+
+    def location(self, obj):
+        return reverse("manual", args=[obj.slug], host="docs")
+
+
+def test_the_recipe_lists_pages_that_only_their_host_routes(hosts, client, provide):
+    hosts(root=[], www=[OURS], docs=[OURS, path("manuals/<slug>/", page, name="manual")])
+    provide(Manuals)
+    Book.objects.create(slug="beans")
+    assert crawl(client, HTTP_HOST="docs.garden.example").locs == {f"{DOCS}/manuals/beans/"}
+    assert client.get("/manuals/beans/", HTTP_HOST="docs.garden.example").status_code == 200

@@ -13,6 +13,9 @@ from django_xmlsitemap import Provider, register
 from django_xmlsitemap.contrib.sitemaps import adapters, introspection
 from django_xmlsitemap.exceptions import RegistrationError
 
+# The options that also hold for the URLs that a section's `get_urls()` adds.
+_SHARED_OPTIONS = {"sites", "site_context", "sync_every", "watch"}
+
 
 def register_sitemaps(
     sitemaps: Mapping[Any, Any], options: Mapping[Any, Mapping[str, Any]] | None = None
@@ -75,7 +78,7 @@ def _providers(section: str, sitemap: Any, given: dict[str, Any]) -> Iterator[ty
     main = _subclass(adapters.QuerysetAdapter, klass, {**found, "model": model}, given)
     yield main
     if adapters.builds_urls(klass):
-        shared = {key: given[key] for key in given.keys() & {"sites", "sync_every", "watch"}}
+        shared = {key: given[key] for key in given.keys() & _SHARED_OPTIONS}
         name = _name(f"{given['name']}.extra", set())
         label = format_lazy(_("{pages}: further URLs"), pages=main.verbose_name)
         own = {"sitemap": sitemap, "name": name, "verbose_name": label}

@@ -1,3 +1,7 @@
+import threading
+from contextlib import contextmanager
+
+from django.conf import settings
 from django.db import models
 from django.utils.translation import get_language
 from mptt.models import MPTTModel
@@ -95,3 +99,31 @@ class Event(models.Model):
 
     def get_absolute_url(self):
         return f"/{get_language()}/{self.slug}/"
+
+
+current_site = threading.local()
+
+
+@contextmanager
+def override_current_site_id(site_id):
+    """As in Mezzanine, which cannot share this project. Like its own, it cannot be nested."""
+    current_site.id = site_id
+    try:
+        yield
+    finally:
+        del current_site.id
+
+
+class CurrentSiteManager(models.Manager):
+    def get_queryset(self):
+        return super().get_queryset().filter(site=getattr(current_site, "id", settings.SITE_ID))
+
+
+class Displayable(models.Model):
+    site = models.ForeignKey("sites.Site", models.CASCADE)
+    slug = models.SlugField()
+
+    objects = CurrentSiteManager()
+
+    def get_absolute_url(self):
+        return f"/{self.slug}/"

@@ -1,7 +1,7 @@
 # Commands side by side, for .ci/run to source after services.sh. Each job's output goes to a log
 # of its own, and a job that fails does not stop the others.
 
-# A suite has two workers, which often wait. More jobs than this would upset the tests of timing.
+# A suite has two workers, which often wait.
 MAX_JOBS=${CI_JOBS:-2}
 LOGS=build/ci
 declare -A RUNNING=() STARTED=() # A job's name and its start, by process id.

@@ -11,6 +11,7 @@ from django_xmlsitemap import register, unregister
 from tests.count_guard import pytest_runtest_call  # noqa: F401
 from tests.lock_guard import lock_guard  # noqa: F401
 from tests.stopwatch import stopwatch  # noqa: F401
+from tests.tiers import *  # noqa: F403
 
 pytest.register_assert_rewrite("tests.helpers")
 

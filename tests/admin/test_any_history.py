@@ -12,7 +12,7 @@ from tests.helpers import crawl, edit, post
 from tests.testapp.models import Post, Tag
 from tests.testapp.providers import Posts
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.slow]
 HOSTS = {"default": "site.example", "two": "two.example"}
 
 

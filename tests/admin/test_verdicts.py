@@ -62,6 +62,7 @@ def press(editor, button):
     return editor.client.post(button.get("data-xmlsitemap-ask"), data)
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("values", "outcome", "text"),
     [

@@ -29,6 +29,7 @@ def shown(code):
     return [json.loads(line) for line in python("-c", MIGRATE + code, env=env).splitlines()]
 
 
+@pytest.mark.slow
 @needs_beat
 def test_migrate_creates_the_tasks_once_their_tables_are_whole_and_only_on_their_database():
     created, elsewhere = shown("""
@@ -65,6 +66,7 @@ show()
     assert second == {**first, "xmlsitemap.sync": [2, "hours", 3600, False]}
 
 
+@pytest.mark.slow
 @needs_beat
 def test_an_operators_sync_of_one_provider_does_not_stand_in_for_the_general_one():
     (tasks,) = shown("""
@@ -76,6 +78,7 @@ show()
     assert {"Posts", "xmlsitemap.sync"} <= set(tasks)
 
 
+@pytest.mark.slow
 @needs_beat
 def test_migrate_lengthens_the_expiry_that_an_earlier_release_chose_and_no_other():
     first, second = shown("""

@@ -3,6 +3,8 @@
 from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, build_opener
 
+import pytest
+
 from tests.features.audit.server import Web
 from tests.helpers import NS, parse
 from tests.stopwatch import PATIENCE
@@ -85,6 +87,7 @@ def test_beat_and_a_worker_keep_the_map_current_and_the_site_outlives_the_broker
     deployment.wait_until(lambda: "/blog/late/" not in stored(deployment))
 
 
+@pytest.mark.slow
 def test_work_that_is_longer_than_the_time_limit_gets_done(deployment):
     deployment.env["DJANGO_SETTINGS_MODULE"] = "tests.background.limited.settings"
     deployment.start_redis()

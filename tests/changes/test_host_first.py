@@ -77,6 +77,7 @@ call_command("migrate", verbosity=0)
 """
 
 
+@pytest.mark.migrations
 def test_saves_and_data_migrations_work_without_our_tables(client, provide, tmp_path):
     provide(Posts)
     post("before")

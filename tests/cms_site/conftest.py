@@ -5,6 +5,7 @@ from django.core.cache import cache
 
 from tests.conftest import clock, configure, lock_guard, loopback_only, provide  # noqa: F401
 from tests.stopwatch import stopwatch  # noqa: F401
+from tests.tiers import *  # noqa: F403
 
 pytest.register_assert_rewrite("tests.cms_site.editing")
 

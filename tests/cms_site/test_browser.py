@@ -11,10 +11,13 @@ from tests.stopwatch import PATIENCE
 
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--no-first-run"]
 
-pytestmark = pytest.mark.skipif(
-    not (shutil.which("chromium") or os.environ.get("XMLSITEMAP_REQUIRE_BROWSER")),
-    reason="Chromium is not installed.",
-)
+pytestmark = [
+    pytest.mark.skipif(
+        not (shutil.which("chromium") or os.environ.get("XMLSITEMAP_REQUIRE_BROWSER")),
+        reason="Chromium is not installed.",
+    ),
+    pytest.mark.slow,
+]
 
 
 @pytest.fixture

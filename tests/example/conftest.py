@@ -8,6 +8,7 @@ from pytest_django.live_server_helper import LiveServer
 
 from tests.conftest import loopback_only  # noqa: F401
 from tests.stopwatch import stopwatch  # noqa: F401
+from tests.tiers import *  # noqa: F403
 
 
 @pytest.fixture(autouse=True)

@@ -1,9 +1,11 @@
 import json
 from io import StringIO
 
+import pytest
 from django.core.management import call_command
 
 
+@pytest.mark.slow
 def test_the_audit_finds_nothing_on_the_example(server, listed):
     output = StringIO()
     # The live server shares its one connection to an in-memory database.

@@ -20,10 +20,13 @@ FLAGS = [
     "--disable-quic",
 ]
 
-pytestmark = pytest.mark.skipif(
-    not (shutil.which("chromium") or os.environ.get("XMLSITEMAP_REQUIRE_BROWSER")),
-    reason="Chromium is not installed.",
-)
+pytestmark = [
+    pytest.mark.skipif(
+        not (shutil.which("chromium") or os.environ.get("XMLSITEMAP_REQUIRE_BROWSER")),
+        reason="Chromium is not installed.",
+    ),
+    pytest.mark.slow,
+]
 
 
 def strict_policy(get_response):

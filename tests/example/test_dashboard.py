@@ -19,6 +19,7 @@ def test_the_seed_fills_the_dashboard_and_says_that_it_is_a_sample(seeded, admin
     assert not dashboard.xpath(".//*[@style] | .//script | .//style")
 
 
+@pytest.mark.slow
 def test_the_sample_verdicts_are_labelled_and_google_is_never_called(
     seeded, admin_client, monkeypatch
 ):

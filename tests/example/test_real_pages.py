@@ -25,7 +25,11 @@ SHARED = ROOT.parent / "shared"
 PAGES = SHARED / "data/tldr/pages.csv.gz"
 MANAGE = [sys.executable, ROOT / "example_project/manage.py"]
 
-pytestmark = pytest.mark.skipif(not PAGES.exists(), reason="needs ../shared")
+pytestmark = [
+    pytest.mark.skipif(not PAGES.exists(), reason="needs ../shared"),
+    pytest.mark.slow,
+    pytest.mark.xdist_group("real_pages"),
+]
 
 
 @pytest.fixture(scope="module")

@@ -28,11 +28,13 @@ def alternates(url):
     return {a.get("hreflang"): urlsplit(a.get("href")).path for a in url.iterfind("{*}link")}
 
 
-def test_checks_pass_and_migrations_are_complete(db):
+def test_checks_pass_and_migrations_are_complete(db, settings):
+    settings.MIGRATION_MODULES = {}
     call_command("check", fail_level="WARNING", databases=["default"])
     call_command("makemigrations", check=True, dry_run=True)
 
 
+@pytest.mark.slow
 def test_the_sitemap_is_what_an_anonymous_visitor_can_open_by_links(seeded, client, listed):
     opened, seen, queue = {}, {"/"}, ["/"]
     while queue:
@@ -58,6 +60,7 @@ def test_the_sitemap_is_what_an_anonymous_visitor_can_open_by_links(seeded, clie
     assert "/tags/soil/2/" in opened
 
 
+@pytest.mark.slow
 def test_robots_txt_names_the_sitemap(seeded, client, settings):
     lines = client.get("/robots.txt").text.splitlines()
     assert {"Disallow: /admin/", f"Sitemap: {settings.SITE_URL}/sitemap.xml"} <= set(lines)
@@ -100,6 +103,7 @@ def test_a_new_translation_of_a_command_joins_the_older_pages(transactional_db, 
     assert "/reference/" in urls
 
 
+@pytest.mark.slow
 def test_the_posts_of_the_last_two_days_are_news(seeded, listed):
     recent = Post.objects.public().filter(publish_at__gt=timezone.now() - timedelta(days=2))
     titles = {path: url.findtext("{*}news/{*}title") for path, url in listed().items()}
@@ -109,6 +113,7 @@ def test_the_posts_of_the_last_two_days_are_news(seeded, listed):
     }
 
 
+@pytest.mark.slow
 def test_the_seed_has_pages_of_every_age(seeded, listed):
     frequencies = {url.findtext("{*}changefreq") for url in listed().values()}
     assert frequencies == {"daily", "weekly", "monthly", "yearly"}
@@ -121,6 +126,7 @@ def test_hidden_branches_are_neither_listed_nor_open(seeded, client, admin_clien
     assert admin_client.get("/members/seed-swap/").status_code == 200
 
 
+@pytest.mark.slow
 def test_a_branch_follows_its_root(seeded, listed):
     branch = below("/guides/fruit/", listed())
     assert "figs/care/" in branch
@@ -136,6 +142,7 @@ def test_a_branch_follows_its_root(seeded, listed):
     assert not below("/guides/orchard/", listed())
 
 
+@pytest.mark.slow
 def test_a_scheduled_post_is_listed_once_its_time_has_come(seeded, listed):
     post = Post.objects.filter(published=True, publish_at__gt=timezone.now()).last()
     assert post.get_absolute_url() not in listed()
@@ -143,6 +150,7 @@ def test_a_scheduled_post_is_listed_once_its_time_has_come(seeded, listed):
         assert post.get_absolute_url() in listed()
 
 
+@pytest.mark.slow
 def test_hiding_a_category_withdraws_its_posts_and_listings(seeded, client, listed):
     category = Category.objects.get(slug="kitchen")
     before = set(listed())
@@ -155,18 +163,21 @@ def test_hiding_a_category_withdraws_its_posts_and_listings(seeded, client, list
     assert {client.get(path).status_code for path in after if "/tags/" in path} == {200}
 
 
+@pytest.mark.slow
 def test_a_tag_that_loses_its_posts_loses_its_listing(seeded, listed):
     assert "/tags/figs/" in listed()
     Tag.objects.get(slug="figs").posts.clear()
     assert "/tags/figs/" not in listed()
 
 
+@pytest.mark.slow
 def test_a_rule_on_a_tag_covers_its_listing(seeded, listed):
     assert below("/tags/soil/", listed()) >= {"", "2/"}
     set_rule(term=Tag.objects.get(slug="soil"), include=False)
     assert not below("/tags/soil/", listed())
 
 
+@pytest.mark.slow
 def test_seeding_again_keeps_edits_and_prints_the_addresses(seeded, client):
     Page.objects.filter(path="about/").update(title="Our story")
     count, output = Page.objects.count(), StringIO()

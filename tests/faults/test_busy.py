@@ -7,6 +7,8 @@ import pytest
 
 from tests.faults.site import LONG, SEED
 
+pytestmark = pytest.mark.slow
+
 EDITORS, POSTS = 4, 400
 # The commits of the main test, of the others, and of each editor for one response.
 COMMITS, FEWER, PACE = (100_000, 2_000, 8) if LONG else (1_200, 320, 2)

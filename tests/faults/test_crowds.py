@@ -4,8 +4,12 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
+import pytest
+
 from tests.faults.site import LONG, SEED
 from tests.helpers import SITE, crawl
+
+pytestmark = pytest.mark.slow
 
 FLOOD = 10_000 if LONG else 200
 

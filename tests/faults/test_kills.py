@@ -5,9 +5,13 @@ from contextlib import closing, suppress
 from hashlib import sha1
 from itertools import count
 
+import pytest
+
 from tests.faults.site import KILLED, LONG, SEED
 from tests.features.notifications.standin import StandIn
 from tests.helpers import NS, SITE, crawl, parse
+
+pytestmark = pytest.mark.slow
 
 # For each of the four kinds of work.
 KILLS = 25 if LONG else 4

@@ -6,6 +6,8 @@ from tests.faults.cluster import own_cluster
 from tests.faults.site import KILLED
 from tests.helpers import crawl, fetch, items
 
+pytestmark = pytest.mark.slow
+
 SYNC = ["xmlsitemap_sync"]
 # By now a batch holds the catalog's lock, and has written entries and a file without committing.
 MID_BATCH = 'UPDATE "xmlsitemap_sitemapfile"'

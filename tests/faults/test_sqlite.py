@@ -6,7 +6,10 @@ import pytest
 
 from tests.faults.site import LONG, SEED
 
-pytestmark = pytest.mark.skipif(bool(os.environ.get("DATABASE_URL")), reason="Runs on SQLite.")
+pytestmark = [
+    pytest.mark.skipif(bool(os.environ.get("DATABASE_URL")), reason="Runs on SQLite."),
+    pytest.mark.slow,
+]
 
 
 def test_no_save_fails_during_back_to_back_syncs(site, tmp_path):

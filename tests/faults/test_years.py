@@ -35,6 +35,7 @@ def row_counts():
     return {model.__name__: model.objects.count() for model in models}
 
 
+@pytest.mark.slow
 def test_files_and_tables_level_off(client, configure, clock, rows):
     chance, slugs, years = random.Random(SEED), (f"new-{n}" for n in count()), []
     with closing(StandIn()) as engine, closing(StandIn(lambda request: 503)) as broken:

@@ -94,7 +94,8 @@ def test_explain_prints_the_reason(provide):
 
 
 @pytest.mark.django_db(databases=["default", "other"])
-def test_the_migrations_match_the_models():
+def test_the_migrations_match_the_models(settings):
+    settings.MIGRATION_MODULES = {}
     output = StringIO()
     call_command("makemigrations", "xmlsitemap", dry_run=True, stdout=output)
     assert "No changes" in output.getvalue()

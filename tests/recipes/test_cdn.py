@@ -34,6 +34,7 @@ def every_document(client):
     return {path: client.get(path).content for path in [*paths, "/sitemap.atom", "/sitemap.rss"]}
 
 
+@pytest.mark.slow
 def test_whatever_changes_is_named(provide, configure, client, clock, purged):
     configure(MAX_URLS=2)
     provide(Posts)

@@ -95,6 +95,7 @@ def test_a_task_withdraws_a_page_from_a_cdn(provide, configure, cdn, client, req
     assert "s-maxage=21600" in client.get("/sitemap.xml")["Cache-Control"]
 
 
+@pytest.mark.migrations
 def test_uninstalling():
     lines = (PROJECT / "uninstall.sh").read_text().splitlines()
     drop, forget = (shlex.split(line, comments=True)[2:] for line in lines)

@@ -2,6 +2,7 @@
 
 import os
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -12,6 +13,7 @@ from tests.testapp.providers import Pages
 MANY = int(os.environ.get("XMLSITEMAP_TEST_SITES", "30"))
 
 
+@pytest.mark.slow
 def test_requests_and_idle_runs_make_the_same_queries(db, client, settings, configure, provide):
     provide(Pages, sites="__all__", pages=["/about/"])
     Bucket.reset()

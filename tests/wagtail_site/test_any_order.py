@@ -7,6 +7,8 @@ import pytest
 from wagtail.actions.convert_alias import ConvertAliasPageAction
 from wagtail.models import Page
 
+pytestmark = pytest.mark.slow
+
 
 def choices(press, page, other, slug):
     """Return what an editor can do to a page now."""

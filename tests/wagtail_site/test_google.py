@@ -13,6 +13,7 @@ from django_xmlsitemap.features.search_console.models import QueuedInspection, V
 from django_xmlsitemap.models import Entry
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(
     not (shutil.which("chromium") or os.environ.get("XMLSITEMAP_REQUIRE_BROWSER")),
     reason="Chromium is not installed.",

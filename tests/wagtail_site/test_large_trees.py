@@ -8,6 +8,8 @@ from wagtail.models import Page, PageViewRestriction
 
 from tests.helpers import sync
 
+pytestmark = pytest.mark.slow
+
 
 def grow(parent, count, **fields):
     """Add live articles without Wagtail's dozens of queries for each."""

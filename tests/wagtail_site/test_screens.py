@@ -328,6 +328,7 @@ def test_actions_in_the_admin(press, admin_client):
     assert press.check() == {"/en/", "/en/about/"}
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(
     not (shutil.which("chromium") or os.environ.get("XMLSITEMAP_REQUIRE_BROWSER")),
     reason="Chromium is not installed.",

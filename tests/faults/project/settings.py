@@ -20,6 +20,7 @@ def database(url):
 
 DATABASES = {alias: database(url) for alias, url in GIVEN["databases"].items()}
 DATABASE_ROUTERS = ["tests.faults.project.routers.Router"]
+MIGRATION_MODULES = dict.fromkeys(["auth", "contenttypes", "xmlsitemap"])
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 SECRET_KEY = "only-for-tests"
 ALLOWED_HOSTS = ["*"]

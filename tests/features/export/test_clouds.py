@@ -16,6 +16,7 @@ pytestmark = [
     pytest.mark.usefixtures("collect_garbage"),
     pytest.mark.filterwarnings("ignore::FutureWarning:google"),
     pytest.mark.filterwarnings("ignore:datetime.datetime.utcnow:DeprecationWarning"),
+    pytest.mark.slow,
 ]
 
 

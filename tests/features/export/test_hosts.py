@@ -92,6 +92,7 @@ def s3(monkeypatch, tmp_path):
     server.stop()
 
 
+@pytest.mark.slow
 def test_s3_through_django_storages(check_host, export_to, s3):
 
     options = {"bucket_name": "maps", "location": "public", "default_acl": "public-read"}

@@ -17,6 +17,8 @@ from tests.helpers import SHARED, command, edit
 from tests.testapp.models import Post
 from tests.testapp.providers import Posts
 
+pytestmark = pytest.mark.slow
+
 HISTORY = SHARED / "data" / "tldr" / "history.csv.gz"
 MONTH = "2022-06"
 

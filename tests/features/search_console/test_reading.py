@@ -90,6 +90,7 @@ def test_a_verdict_is_kept_and_changes_no_listing(google, site, client):
     assert crawl(client).paths == before.paths == {"/blog/a/"}
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     "result",
     [
@@ -110,6 +111,7 @@ def test_absent_fields_and_unknown_values_say_neither_yes_nor_no(google, site, l
     assert "failed" not in command("status")
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("reply", "minutes", "is_error"),
     [
@@ -160,6 +162,7 @@ def test_a_mistake_in_the_options_is_shown_and_nothing_is_asked(google, site, la
     assert "INSPECTIONS_PER_DAY is 'many'" in unhealthy_status()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", [400, 500])
 def test_one_page_that_fails_keeps_its_verdict_and_holds_up_no_other(google, site, later, code):
     post("b")

@@ -201,6 +201,7 @@ def test_asking_again_leaves_the_sample_as_it_was_drawn(google, later):
     assert Verdict.objects.get().sample_is_indexed
 
 
+@pytest.mark.slow
 def test_every_page_is_as_likely_to_be_drawn(google, configure, later, monkeypatch):
     configure(MAX_URLS=6)
     google.use(INSPECTIONS_PER_DAY=0)

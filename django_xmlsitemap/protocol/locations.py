@@ -24,6 +24,10 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 def resolve(location: object, base: str) -> str:
     """Return the absolute URL that a link to `location` on the page `base` opens."""
     if not isinstance(location, str | Promise):
+        if callable(location) and (name := getattr(location, "__qualname__", "")):
+            raise InvalidValueError(
+                f"The location is not text, but {name} itself. Call it: add ()."
+            )
         raise InvalidValueError(f"The location {location!r:.200} is not text.")
     text = str(location).strip()
     if not text:

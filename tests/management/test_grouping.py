@@ -27,7 +27,7 @@ def printed(name, *args):
 @pytest.mark.parametrize(
     ("location", "cause"),
     [
-        (lambda self, obj: obj.get_absolute_url, "not text"),
+        (lambda self, obj: obj.get_absolute_url, "Post.get_absolute_url itself. Call it"),
         (lambda self, obj: f"https://elsewhere.example/{obj.slug}/", "outside the site"),
         (lambda self, obj: {}[obj.slug], "KeyError"),
     ],

@@ -1,4 +1,5 @@
 import os
+from operator import attrgetter
 
 import dj_database_url
 
@@ -38,10 +39,13 @@ ICV_SITEMAPS_BASE_URL = BASE_URL
 ICV_SITEMAPS_PING_ENABLED = False
 ICV_SITEMAPS_PING_ENGINES = []
 
-# Without DEBUG, Django would not print the traceback of a view.
+# Without DEBUG, Django would not print the traceback of a view. A 503 has none, and is counted.
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"console": {"class": "logging.StreamHandler", "level": "ERROR"}},
+    "filters": {
+        "raised": {"()": "django.utils.log.CallbackFilter", "callback": attrgetter("exc_info")}
+    },
+    "handlers": {"console": {"class": "logging.StreamHandler", "filters": ["raised"]}},
     "root": {"handlers": ["console"]},
 }

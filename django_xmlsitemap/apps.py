@@ -9,7 +9,7 @@ from django.db.models.signals import post_migrate, pre_migrate
 from django.utils.module_loading import autodiscover_modules
 from django.utils.translation import gettext_lazy as _
 
-from django_xmlsitemap import features
+from django_xmlsitemap import hooks
 
 
 class XmlSitemapConfig(AppConfig):
@@ -21,8 +21,8 @@ class XmlSitemapConfig(AppConfig):
     def import_models(self) -> None:
         """The features' tables belong to this app, and exist whether or not they are used."""
         super().import_models()
-        for name in features.NAMES:
-            if find_spec(module := f"{features.__name__}.{name}.models"):
+        for feature in hooks.all_features():
+            if find_spec(module := f"{feature.package}.models"):
                 import_module(module)
 
     def ready(self) -> None:

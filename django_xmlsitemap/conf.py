@@ -38,6 +38,7 @@ class Settings:
     SHARED_CACHE_FOR = Setting[timedelta | int | None](None)
     STALE_IF_ERROR = Setting[timedelta | int](0)
     NOTIFIERS = Setting[dict[str, dict[str, Any]]]({})
+    STATISTICS = Setting(True)
     KEEP_STATISTICS = Setting(timedelta(days=400))
     VERIFY_CRAWLERS = Setting(False)
     CRAWLER_LISTS = Setting[dict[str, str]]({})

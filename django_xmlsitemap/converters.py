@@ -10,6 +10,7 @@ from django.db import Error as DatabaseError
 from django.db import connections
 from django.urls.converters import IntConverter, StringConverter
 
+from django_xmlsitemap import hooks
 from django_xmlsitemap.exceptions import ConfigurationError
 from django_xmlsitemap.models import Section
 from django_xmlsitemap.models.maps import FILE_LABEL, file_label, file_number
@@ -61,6 +62,20 @@ class Directory(StringConverter):
         if not _ask(lambda: f"{prefix}/{value}" in configured_sites().directories):
             raise ValueError(value)
         return value
+
+
+def of_feature(feature: hooks.Feature, route: hooks.Route) -> type[StringConverter]:
+    """Return a converter for the names that a feature's route accepts while the feature is on."""
+
+    class Name(StringConverter):
+        regex = route.regex
+
+        def to_python(self, value: str) -> str:
+            if not (feature.is_on() and feature.load(route.accepts)(value)):
+                raise ValueError(value)
+            return value
+
+    return Name
 
 
 def _has_files(provider: str) -> bool:

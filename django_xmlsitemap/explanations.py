@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from django.utils import translation
 
+from django_xmlsitemap import hooks
 from django_xmlsitemap.catalog.standing import of_url
 from django_xmlsitemap.db.budget import Budget
-from django_xmlsitemap.features.search_console.wording import reports_beside
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,12 +28,11 @@ def explain(url: str) -> Explanation:
     """Say whether a path or URL is listed, and why. Waiting changes are applied first."""
     with translation.override(None):
         standing = of_url(url, Budget.for_request())
-        (report,) = reports_beside([standing])
         return Explanation(
             listed=standing.listed,
             reason=f"{standing.reason} {standing.detail}".strip(),
             url=standing.url,
             provider=standing.provider,
             file=standing.file,
-            google=report.text if report else "",
+            google="".join(hooks.verdict(standing)),
         )

@@ -15,17 +15,32 @@ is called while the feature is off.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from functools import cache
-from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, ParamSpec, TypeVar
 
+from django.template import Engine, engines
 from django.utils.module_loading import import_string
 
 from django_xmlsitemap import features
 
 if TYPE_CHECKING:
+    from datetime import datetime
+
+    from django.contrib.admin import AdminSite
+    from django.core.checks import CheckMessage
+    from django.db.models import QuerySet
+    from django.http import HttpRequest, HttpResponse
+
+    from django_xmlsitemap.admin.dashboard.panels import Panel
+    from django_xmlsitemap.catalog.entries.batch import Edit, Totals
+    from django_xmlsitemap.catalog.standing import Standing
     from django_xmlsitemap.db.budget import Budget
+    from django_xmlsitemap.health import Problem
+    from django_xmlsitemap.models import Removal, Section
+    from django_xmlsitemap.sites import Site
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -50,6 +65,36 @@ class Job:
     waits_for: str = ""
 
 
+class Route(NamedTuple):
+    """A public address beside sitemap.xml. Its view gets the name that was asked for."""
+
+    regex: str
+    view: str
+    # A function that says whether a name is ours. If not, the project's later routes are tried.
+    accepts: str
+
+
+class AdminRoute(NamedTuple):
+    """An address beneath a model's in the admin, answered by a method of its `ModelAdmin`."""
+
+    regex: str
+    method: str
+    name: str
+    # False for a view that commits as it goes, and so must stay out of ATOMIC_REQUESTS.
+    is_atomic: bool = True
+
+
+@dataclass(frozen=True)
+class Screen:
+    """A `ModelAdmin`, for the app's model of this name. `admin/deferred.py` registers it."""
+
+    model: str
+    admin: str
+    routes: Sequence[AdminRoute] = ()
+    # Without Django's own routes, a screen can join a model that has another.
+    has_usual_routes: bool = True
+
+
 @dataclass(frozen=True)
 class Feature:
     """What a feature adds. `is_on` is asked each time, so it must be quick and make no query."""
@@ -59,10 +104,24 @@ class Feature:
     is_on: Callable[[], bool] = lambda: True
     jobs: Mapping[str, Job] = field(default_factory=dict)
     listeners: Mapping["Hook[..., Any]", str] = field(default_factory=dict)
+    routes: Mapping[str, Route] = field(default_factory=dict)
+    screens: Sequence[Screen] = ()
+    # Its keys in `xmlsitemap_status --json` while it is off, for the programs that read them.
+    blank_report: Mapping[str, Any] = field(default_factory=dict)
 
     def load(self, path: str) -> Any:
         """Import something by its path within the feature's folder."""
         return import_string(f"{self.package}.{path}")
+
+    def template(self, name: str) -> Any:
+        """Return a template of its `templates` folder, in which Django's loaders do not look."""
+        return _compiled(Engine.get_default(), self.package, name)
+
+
+@lru_cache
+def _compiled(engine: Engine, package: str, name: str) -> Any:
+    backend = next(each for each in engines.all() if getattr(each, "engine", None) is engine)
+    return backend.from_string(files(package).joinpath("templates", name).read_text("utf-8"))
 
 
 @cache
@@ -97,3 +156,61 @@ tidy: "Hook[[Budget], None]" = Hook()
 # Bring up to date any copy of the files from which crawlers are served.
 # Return the names of the sites left behind, and the failures.
 publish: "Hook[[Budget], tuple[set[str], Iterable[str]]]" = Hook()
+
+# Writing entries. These are called under the catalog lock, so they must be quick.
+
+# The rows of these edits were read from their provider, and are now stored.
+rows_stored: "Hook[[list[Edit]], None]" = Hook()
+# A batch added, changed or removed so many of a section's URLs.
+counted: "Hook[[Section, datetime, Totals], None]" = Hook()
+# News for search engines: a site, its map's id, a (path, action, time) for each URL, and the paths
+# that only passed from one provider to another.
+urls_changed: "Hook[[Site, int, Sequence[tuple[str, str, datetime]], Collection[str]], None]" = (
+    Hook()
+)
+# URLs with these hashes vanished from a section. If that looks like a bad deploy, the removals that
+# are to be held back come too. Return the hashes of those that had news unsent.
+urls_vanished: "Hook[[Section, Collection[int], QuerySet[Removal] | None], set[int]]" = Hook()
+
+# Serving
+
+# Return the WebSub hubs that a site names in its headers, in its "files" or in its "feeds".
+hubs: "Hook[[Site, str], list[str]]" = Hook()
+# A request for a site's sitemap was answered with this status. The route's arguments come last.
+served: "Hook[[HttpRequest, Site, int, dict[str, Any]], None]" = Hook()
+
+# Explaining a URL
+
+# Say whether a path is hidden from search engines. Editors can hide pages if anything listens.
+is_hidden: "Hook[[Site, str], bool]" = Hook()
+# Return the standing of an unlisted path if a page has left it.
+moved_from: "Hook[[Standing, Site, str], Standing | None]" = Hook()
+# Return a sentence for each of these held URLs on why it is held.
+why_held: "Hook[[list[str]], dict[str, str]]" = Hook()
+# Return what Google says of a URL, for `explain()`.
+verdict: "Hook[[Standing], str]" = Hook()
+
+# Checks and status
+
+checks: "Hook[[], Iterable[CheckMessage]]" = Hook()
+# Return the problems of one site, and those that belong to no site.
+problems: "Hook[[Site], Iterable[Problem]]" = Hook()
+general_problems: "Hook[[], Iterable[Problem]]" = Hook()
+# Return the names of the sites with an error, which the dashboard puts first.
+failing_sites: "Hook[[], set[str]]" = Hook()
+# Return a site's lines in `xmlsitemap_status`, and its keys in the JSON for so many days.
+status_lines: "Hook[[Site], Iterable[str]]" = Hook()
+report: "Hook[[Site, int], Mapping[str, Any]]" = Hook()
+
+# Screens
+
+# Return parts of a site's dashboard.
+panels: "Hook[[HttpRequest, Site], Iterable[Panel]]" = Hook()
+# A form on it was posted. If it is yours, check the permission and return (level, message)s.
+panel_button: "Hook[[HttpRequest, Site], Iterable[tuple[int, str]]]" = Hook()
+# Return a route's name and a label for each link above the list of entries.
+entry_links: "Hook[[], Iterable[tuple[str, str]]]" = Hook()
+# Return HTML, which may be empty, for each standing on a page's form. A button in it posts to the
+# feature's own route in the admin or, if one is given, to the URL at which `note_button` is called.
+notes: "Hook[[HttpRequest, Sequence[Standing], AdminSite, str], list[str]]" = Hook()
+note_button: "Hook[[HttpRequest], HttpResponse]" = Hook()

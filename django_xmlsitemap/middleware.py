@@ -1,56 +1,15 @@
 """Middleware that a project may add. Neither the sitemap nor its views need any."""
 
-from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
-from asgiref.sync import iscoroutinefunction, markcoroutinefunction, sync_to_async
-from django.http import HttpRequest, HttpResponseBase
-from django.utils.deprecation import MiddlewareMixin
+from django_xmlsitemap import lazy
 
-from django_xmlsitemap.features.noindex import header as noindex
-from django_xmlsitemap.features.redirects.responses import redirect_if_moved
+if TYPE_CHECKING:
+    from django_xmlsitemap.features.noindex.middleware import NoIndexMiddleware
+    from django_xmlsitemap.features.redirects.middleware import MovedPagesMiddleware
 
-
-class MovedPagesMiddleware:
-    """Answers 301 in place of 404 at the former address of a page.
-
-    It is no `MiddlewareMixin`, which under ASGI would send every response through a thread.
-    """
-
-    sync_capable = async_capable = True
-    # Moves are recorded only if some middleware has this.
-    redirects_moved_pages = True
-
-    def __init__(self, get_response: Callable[[HttpRequest], Any]) -> None:
-        self.get_response = get_response
-        if iscoroutinefunction(get_response):
-            markcoroutinefunction(self)
-
-    def __call__(self, request: HttpRequest) -> Any:
-        if iscoroutinefunction(self):
-            return self._call_async(request)
-        response = self.get_response(request)
-        return redirect_if_moved(request, response) if _is_miss(request, response) else response
-
-    async def _call_async(self, request: HttpRequest) -> Any:
-        response = await self.get_response(request)
-        if _is_miss(request, response):
-            return await sync_to_async(redirect_if_moved)(request, response)
-        return response
-
-
-def _is_miss(request: HttpRequest, response: HttpResponseBase) -> bool:
-    return response.status_code == 404 and request.method in ("GET", "HEAD")
-
-
-class NoIndexMiddleware(MiddlewareMixin):
-    """Sends `X-Robots-Tag: noindex` on the pages that a rule hides, and with STAGING on all."""
-
-    # Editors are offered the choice only if some middleware has this.
-    sends_noindex = True
-
-    def process_response(
-        self, request: HttpRequest, response: HttpResponseBase
-    ) -> HttpResponseBase:
-        noindex.mark(request, response)
-        return response
+__all__ = ["MovedPagesMiddleware", "NoIndexMiddleware"]
+__getattr__ = lazy.exports(
+    MovedPagesMiddleware="features.redirects.middleware",
+    NoIndexMiddleware="features.noindex.middleware",
+)

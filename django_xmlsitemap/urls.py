@@ -4,9 +4,7 @@ from typing import Any
 
 from django.urls import path, register_converter
 
-from django_xmlsitemap import converters, views
-from django_xmlsitemap.features.hub.view import HubName, hub
-from django_xmlsitemap.features.notifications import key_file
+from django_xmlsitemap import converters, hooks, views
 from django_xmlsitemap.protocol.xml import STYLESHEET
 from django_xmlsitemap.publishing.responses import ARCHIVE, TEXT
 
@@ -14,11 +12,9 @@ register_converter(converters.ProviderName, "xmlsitemap_provider")
 register_converter(converters.OldSection, "xmlsitemap_section")
 register_converter(converters.FileNumber, "xmlsitemap_number")
 register_converter(converters.Directory, "xmlsitemap_directory")
-register_converter(key_file.Key, "xmlsitemap_key")
-register_converter(HubName, "xmlsitemap_hub")
 
 _FILE = "sitemap-<xmlsitemap_provider:provider>-<xmlsitemap_number:number>"
-_ROUTES: list[tuple[str, Any, str, dict[str, str]]] = [
+_ROUTES: list[tuple[str, Any, str, dict[str, Any]]] = [
     ("sitemap.xml", views.index, "index", {}),
     ("sitemap.xml.gz", views.index, "index-gz", {"content_type": ARCHIVE}),
     ("sitemap.txt", views.complete_list, "text", {}),
@@ -32,9 +28,12 @@ _ROUTES: list[tuple[str, Any, str, dict[str, str]]] = [
     (f"{_FILE}.txt", views.file, "file-text", {"content_type": TEXT}),
     (f"{_FILE}.html", views.file_page, "file-html", {}),
     ("sitemap-<xmlsitemap_section:section>.xml", views.old_section, "old-section", {}),
-    ("<xmlsitemap_key:key>.txt", key_file.view, "key", {}),
-    ("<xmlsitemap_hub:name>", hub, "hub", {}),
 ]
+for _feature in hooks.all_features():
+    for _name, _route in _feature.routes.items():
+        register_converter(converters.of_feature(_feature, _route), f"xmlsitemap_{_name}")
+        _options = {"feature": _feature, "route": _route}
+        _ROUTES.append((f"<xmlsitemap_{_name}:name>", views.of_feature, _name, _options))
 
 app_name = "xmlsitemap"
 urlpatterns = [

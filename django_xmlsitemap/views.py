@@ -15,10 +15,10 @@ from django.template.loader import get_template
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
+from django_xmlsitemap import hooks
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import NotReadyError, SitemapError
-from django_xmlsitemap.features.statistics import recorder
 from django_xmlsitemap.models.maps import NEWS, file_label
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.publishing import (
@@ -57,14 +57,18 @@ def _public(view: Callable[..., HttpResponseBase | None]) -> View:
             response = responses.in_words(404, "There is no such file. sitemap.xml names them all.")
         responses.share(request, response)
         if site:
-            recorder.record(request, site, response.status_code, kwargs)
+            hooks.served(request, site, response.status_code, kwargs)
         return response
 
     return _open(responses.final_404(answer))
 
 
 def _open(view: Callable[..., Any]) -> View:
-    wrapped: View = login_not_required(csrf_exempt(require_safe(view)))
+    return _exempt(require_safe(view))
+
+
+def _exempt(view: Callable[..., Any]) -> View:
+    wrapped: View = login_not_required(csrf_exempt(view))
     for alias in django_settings.DATABASES:
         wrapped = transaction.non_atomic_requests(using=alias)(wrapped)
     return wrapped
@@ -201,5 +205,13 @@ def robots_txt(request: HttpRequest, template_name: str | None = None) -> HttpRe
     response = responses.respond(request, edition, responses.TEXT)
     if sites and response:
         outermost = min(sites, key=lambda site: len(site.url))
-        recorder.record(request, outermost, response.status_code, {})
+        hooks.served(request, outermost, response.status_code, {})
     return response
+
+
+@_exempt
+def of_feature(
+    request: HttpRequest, name: str, feature: hooks.Feature, route: hooks.Route, **kwargs: Any
+) -> Any:
+    """Hand a request to the view of a feature's route."""
+    return feature.load(route.view)(request, name=name)

@@ -1,6 +1,7 @@
 """The list of every URL, in the sitemap or out of it."""
 
 from collections.abc import Callable
+from itertools import chain
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from django.contrib import admin
@@ -8,7 +9,6 @@ from django.contrib.admin.options import IncorrectLookupParameters
 from django.core.exceptions import BadRequest, PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, StreamingHttpResponse
-from django.urls import include, path
 from django.utils.encoding import uri_to_iri
 from django.utils.formats import date_format
 from django.utils.html import format_html
@@ -16,6 +16,7 @@ from django.utils.timezone import template_localtime  # type: ignore[attr-define
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext, pgettext_lazy
 
+from django_xmlsitemap import hooks
 from django_xmlsitemap.admin import entry_actions, entry_export, entry_list
 from django_xmlsitemap.admin.mixin import badge
 from django_xmlsitemap.catalog.standing import Cause, cause_of
@@ -25,7 +26,6 @@ from django_xmlsitemap.editors import inclusion
 from django_xmlsitemap.editors.answers import why_url
 from django_xmlsitemap.editors.automatic import hint_text
 from django_xmlsitemap.editors.permissions import changeable, may_ask, may_change_rules
-from django_xmlsitemap.features.search_console.options import notifier
 from django_xmlsitemap.models import Entry
 from django_xmlsitemap.providers.labels import provider_name
 from django_xmlsitemap.sites import get_sites
@@ -58,7 +58,6 @@ def _url_column(request: HttpRequest) -> Callable[[Entry], str]:
     return url
 
 
-@admin.register(Entry)
 class EntryAdmin(_Base):
     """Entries follow from providers and rules, so a click here changes a rule."""
 
@@ -111,19 +110,6 @@ class EntryAdmin(_Base):
     ) -> tuple[QuerySet[Entry], bool]:
         return entry_list.search(queryset, search_term) if search_term.strip() else queryset, False
 
-    def get_urls(self) -> list[Any]:
-        from django_xmlsitemap.features.search_console.admin import VerdictAdmin
-
-        return [
-            path(
-                "export/",
-                self.admin_site.admin_view(self.export_view),
-                name="xmlsitemap_entry_export",
-            ),
-            path("google/", include(VerdictAdmin(Entry, self.admin_site).get_urls())),
-            *super().get_urls(),
-        ]
-
     def export_view(self, request: HttpRequest) -> Any:
         """Send the entries that the list's search and filters select, as CSV."""
         if not self.has_view_permission(request):
@@ -153,7 +139,8 @@ class EntryAdmin(_Base):
         context = {
             "title": _("Sitemap entries"),
             "may_ask_why": may_ask(request),
-            "links_to_verdicts": notifier() is not None,
+            "links": list(chain(*hooks.entry_links())),
+            "export_route": "admin:xmlsitemap_entry_export",
         }
         return super().changelist_view(request, context | (extra_context or {}))
 

@@ -117,7 +117,6 @@ def _page_warning(stored: StoredUrl) -> str:
     return ""
 
 
-@admin.register(StoredUrl)
 class ExtraUrlAdmin(UniqueRowsAdmin):
     form = ExtraUrlForm
     list_display = ("url", "lastmod", "changefreq", "priority")

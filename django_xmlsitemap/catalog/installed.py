@@ -1,4 +1,4 @@
-"""Which features the project's `MIDDLEWARE` turns on."""
+"""Which features the project's `MIDDLEWARE` turns on. Importing this loads no models."""
 
 from contextlib import suppress
 from functools import lru_cache

@@ -1,10 +1,12 @@
 """Checks of the XMLSITEMAP setting."""
 
+import re
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 from typing import Any
 from urllib.parse import urlsplit
 
+from django.apps import apps
 from django.conf import settings as django_settings
 from django.core.checks import CheckMessage
 from django.utils.module_loading import import_string
@@ -12,8 +14,6 @@ from django.utils.module_loading import import_string
 from django_xmlsitemap.checks.messages import message, suggestion
 from django_xmlsitemap.conf import defaults, given, settings
 from django_xmlsitemap.exceptions import ConfigurationError
-from django_xmlsitemap.features.statistics.crawlers import ENGINES
-from django_xmlsitemap.outbound.http import is_address
 from django_xmlsitemap.protocol import limits
 from django_xmlsitemap.sites import configured_sites
 
@@ -28,6 +28,10 @@ def _int_range(low: int, high: int) -> Callable[[Any], bool]:
 def is_duration(value: object) -> bool:
     """Say whether a value is a timedelta that is not negative."""
     return isinstance(value, timedelta) and value >= timedelta(0)
+
+
+def _is_address(url: object) -> bool:
+    return isinstance(url, str) and bool(re.match(r"https?://[^\s/?#]", url, re.IGNORECASE))
 
 
 def _is_function(path: object) -> bool:
@@ -63,12 +67,15 @@ _EXPECTED: dict[str, tuple[Callable[[Any], bool], str]] = {
     "VERIFY_AFTER": _DURATION,
     "SYNC_EVERY": _DURATION,
     "REQUEST_BUDGET": _DURATION,
+    "STATISTICS": _FLAG,
     "KEEP_STATISTICS": _DURATION,
     "VERIFY_CRAWLERS": _FLAG,
     "CRAWLER_LISTS": (
         lambda value: (
             isinstance(value, dict)
-            and all(name in ENGINES and is_address(url) for name, url in value.items())
+            and all(
+                name in ("Googlebot", "Bingbot") and _is_address(url) for name, url in value.items()
+            )
         ),
         'a dict from "Googlebot" or "Bingbot" to the URL of its address list',
     ),
@@ -122,6 +129,17 @@ def check_tracking(**kwargs: Any) -> list[CheckMessage]:
             "Set it only in the settings of your tests.",
         )
     ]
+
+
+def check_django_sites(**kwargs: Any) -> list[CheckMessage]:
+    """Report the function for django.contrib.sites in a project without that app."""
+    used = isinstance(given(), dict) and str(settings.SITES).startswith(
+        "django_xmlsitemap.contrib.sites."
+    )
+    if not used or apps.is_installed("django.contrib.sites"):
+        return []
+    text = "SITES reads django.contrib.sites, which is not installed."
+    return [message("E012", text, 'Add "django.contrib.sites" to INSTALLED_APPS, and migrate.')]
 
 
 def _check_sites() -> Iterator[CheckMessage]:

@@ -8,20 +8,19 @@ from urllib.parse import urlencode
 from django.contrib import admin
 from django.contrib.admin import AdminSite
 from django.db import OperationalError
-from django.http import HttpRequest
+from django.http import Http404, HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.urls import NoReverseMatch, reverse
 from django.utils.encoding import uri_to_iri
 from django.utils.translation import gettext as _
 
+from django_xmlsitemap import hooks
 from django_xmlsitemap.catalog.standing import Cause, Standing, of_url
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.connections import short_busy_timeout
 from django_xmlsitemap.editors.permissions import admin_of, may_ask, permitted
 from django_xmlsitemap.editors.rule_names import name_rules, row_link
 from django_xmlsitemap.exceptions import ConfigurationError, NotReadyError
-from django_xmlsitemap.features.search_console import editors as google
-from django_xmlsitemap.features.search_console.wording import reports_beside
 from django_xmlsitemap.models import Rule
 from django_xmlsitemap.providers import keys, registry
 from django_xmlsitemap.providers.base import ModelProvider
@@ -54,7 +53,8 @@ def label(standings: Sequence[Standing]) -> tuple[str, str]:
     return cause.value, str(cause.label)
 
 
-def _admin_url(request: HttpRequest, site: AdminSite, name: str, *args: Any) -> str:
+def admin_url(request: HttpRequest, site: AdminSite, name: str, *args: Any) -> str:
+    """Return the URL of this name in an admin, or "" if the user cannot follow it."""
     if site.has_permission(request):
         # A project's own admin site may not have the page.
         with suppress(NoReverseMatch):
@@ -64,19 +64,14 @@ def _admin_url(request: HttpRequest, site: AdminSite, name: str, *args: Any) -> 
 
 def why_url(request: HttpRequest, url: str) -> str:
     """Return the link to "Why is this URL in or out?", if the user can follow it."""
-    page = url and may_ask(request) and _admin_url(request, admin.site, "xmlsitemap_why")
+    page = url and may_ask(request) and admin_url(request, admin.site, "xmlsitemap_why")
     return f"{page}?{urlencode({'url': url})}" if page else ""
-
-
-def _ask_url(request: HttpRequest, site: AdminSite) -> str:
-    name = "xmlsitemap_ask_google"
-    return _admin_url(request, site, name) or _admin_url(request, admin.site, name)
 
 
 def rule_url(request: HttpRequest, site: AdminSite, rule: Rule | None) -> str:
     """Return the link to a rule's form, if the user can follow it."""
     if rule and admin_of(site, Rule).has_view_or_change_permission(request):
-        return _admin_url(request, site, "xmlsitemap_rule_change", rule.pk)
+        return admin_url(request, site, "xmlsitemap_rule_change", rule.pk)
     return ""
 
 
@@ -108,7 +103,7 @@ def render(
     """Return HTML that says where some URLs stand. It needs none of the admin's templates.
 
     Its links lead to Django's admin, so a user who cannot enter that gets none. Another admin
-    gives `ask_url`, its own route to `google.ask`.
+    gives `ask_url`, its own route to `note_button`.
     """
     shown = standings[:_MOST_SHOWN]
     name_rules(site, request, [rule for standing in shown for rule in standing.rules.values()])
@@ -119,9 +114,16 @@ def render(
             "address": uri_to_iri(standing.url),
             "rule_url": rule_links and rule_url(request, site, standing.rules.get("include")),
             "why_url": why_links and why_url(request, standing.url),
-            "google": report and google.render(request, report, ask_url or _ask_url(request, site)),
+            "notes": notes,
         }
-        for standing, report in zip(shown, reports_beside(shown), strict=True)
+        for standing, *notes in zip(shown, *hooks.notes(request, shown, site, ask_url), strict=True)
     ]
     context = {"answers": answers, "more": len(standings) - len(shown)}
     return render_to_string("xmlsitemap/standing.html", context)
+
+
+def note_button(request: HttpRequest) -> HttpResponse:
+    """Answer a button in a feature's note, for an admin that is not Django's."""
+    for response in hooks.note_button(request):
+        return response
+    raise Http404

@@ -1,8 +1,9 @@
-"""Each site's counts and problems. A further subject adds a module that yields `Problem`s."""
+"""Each site's counts and problems. The features add theirs through `hooks`."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from itertools import chain
 
 from django.conf import settings as django_settings
 from django.db.models import Count, Sum
@@ -10,23 +11,10 @@ from django.utils.formats import number_format
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from django_xmlsitemap import hooks
 from django_xmlsitemap.catalog.entries import counts
 from django_xmlsitemap.catalog.jobs.configuration import maps
 from django_xmlsitemap.conf import settings
-from django_xmlsitemap.features.audit.status import audit_problems, sites_with_failing_audits
-from django_xmlsitemap.features.export.status import export_problems, sites_with_failing_exports
-from django_xmlsitemap.features.notifications.queue import Waiting, waiting
-from django_xmlsitemap.features.notifications.status import (
-    notifier_problems,
-    sites_with_failing_notifiers,
-)
-from django_xmlsitemap.features.search_console.status import (
-    ReadBack,
-    read_back,
-    read_back_problems,
-    sites_failing_with_google,
-)
-from django_xmlsitemap.features.statistics.status import address_list_problems
 from django_xmlsitemap.health.problems import Problem
 from django_xmlsitemap.health.providers import page_problems, provider_problems
 from django_xmlsitemap.health.removals import Missing, missing, removal_problems
@@ -66,9 +54,7 @@ class SiteStatus:
     ready: bool = False
     behind: bool = False
     providers: list[ProviderStatus] = field(default_factory=list)
-    notifiers: list[Waiting] = field(default_factory=list)
     missing: list[Missing] = field(default_factory=list)
-    search_console: ReadBack | None = None
     problems: list[Problem] = field(default_factory=list)
 
     @property
@@ -131,20 +117,17 @@ def status(sites: Iterable[Site] | None = None) -> Status:
             "of changes. A developer should check it."
         )
         problems.append(Problem(message, is_error=True, summary=summary))
-    problems += address_list_problems()
+    problems += chain(*hooks.general_problems())
     each = [_site(site) for site in (get_sites() if sites is None else sites)]
     return Status(last_run, each, problems, bool(settings.STAGING))
 
 
 def failing_sites() -> set[str]:
-    """Return the names of the sites with a failing provider, notifier or export, or lost pages."""
+    """Return the names of the sites with a failing provider or feature, or with lost pages."""
     failed = Section.objects.filter(active=True).exclude(error="")
     names = set(failed.values_list("site__name", flat=True))
     names |= {item.site for item in missing() if item.is_error}
-    names |= sites_with_failing_audits() | sites_failing_with_google()
-    if settings.STAGING:
-        return names
-    return names | sites_with_failing_notifiers() | sites_with_failing_exports()
+    return names.union(*hooks.failing_sites())
 
 
 def _site(site: Site) -> SiteStatus:
@@ -157,12 +140,9 @@ def _site(site: Site) -> SiteStatus:
             result.problems += _provider(site, section, state)
     result.behind = any(provider.behind for provider in result.providers)
     result.providers = [p for p in result.providers if p.urls or not registry.is_supplement(p.name)]
-    result.notifiers, result.missing = waiting(site), missing(site)
+    result.missing = missing(site)
     result.problems += removal_problems(result.missing)
-    result.problems += [*_site_problems(result), *notifier_problems(result.notifiers)]
-    result.problems += [*export_problems(site), *audit_problems(site)]
-    result.search_console = read_back(site)
-    result.problems += read_back_problems(site, result.search_console)
+    result.problems += chain(_site_problems(result), *hooks.problems(site))
     result.problems.sort(key=lambda problem: not problem.is_error)
     return result
 

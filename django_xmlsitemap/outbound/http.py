@@ -57,17 +57,8 @@ class Answer:
 
     @property
     def retry_after(self) -> timedelta | None:
-        """The wait that Retry-After asks for, in seconds or as a date, up to a week."""
-        value = self.headers.get("Retry-After", "").strip()
-        try:
-            if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
-                seconds = float(value)
-            else:
-                until = parsedate_to_datetime(value)
-                seconds = (until.replace(tzinfo=until.tzinfo or UTC) - now()).total_seconds()
-        except (ValueError, OverflowError):
-            return None
-        return timedelta(seconds=min(max(seconds, 0), _LONGEST_RETRY_AFTER.total_seconds()))
+        """The wait that Retry-After asks for, if any."""
+        return asked_wait(self.headers)
 
     def raise_for_status(self, advice: str = "Check the address in its options.") -> None:
         """Raise TemporaryError, or RefusedError with the advice, unless the status is 2xx."""
@@ -77,6 +68,20 @@ class Answer:
             advice = "Redirects are not followed: put the final address in its options."
         if not self.ok:
             raise RefusedError(f"The answer was “{self}”. {advice}", status=self.status)
+
+
+def asked_wait(headers: Mapping[str, str]) -> timedelta | None:
+    """Return the wait that Retry-After asks for, in seconds or as a date, up to a week."""
+    value = headers.get("Retry-After", "").strip()
+    try:
+        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
+            seconds = float(value)
+        else:
+            until = parsedate_to_datetime(value)
+            seconds = (until.replace(tzinfo=until.tzinfo or UTC) - now()).total_seconds()
+    except (ValueError, OverflowError):
+        return None
+    return timedelta(seconds=min(max(seconds, 0), _LONGEST_RETRY_AFTER.total_seconds()))
 
 
 def request(

@@ -9,6 +9,7 @@ from typing import Any
 
 from django.db.models import Exists, F, Q, QuerySet
 
+from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.catalog.context import SectionContext, load_section
 from django_xmlsitemap.catalog.entries.files import FileAllocator, files_without_bodies
 from django_xmlsitemap.catalog.entries.rendering import pack, stored_as
@@ -29,7 +30,6 @@ from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import NotReadyError, ProviderError
-from django_xmlsitemap.features.notifications import hubs
 from django_xmlsitemap.models import Document, Section, SiteMap, SitemapFile
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.models.maps import NEWS, file_stem

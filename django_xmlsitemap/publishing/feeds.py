@@ -7,10 +7,10 @@ from typing import Any
 from django.db.models import Max
 from django.utils import feedgenerator
 
+from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.bulk import among
-from django_xmlsitemap.features.notifications import hubs
 from django_xmlsitemap.models import Entry, Section, SitemapFile
 from django_xmlsitemap.protocol import fields
 from django_xmlsitemap.publishing import documents, labels
@@ -61,8 +61,7 @@ def feed(site: Site, name: str, budget: Budget) -> Edition | None:
     if updated is None:
         return None
     url, title = address(site, name), labels.site_name(site)
-    # The built-in hub does not take feeds as topics.
-    external = [hub for hub in hubs.addresses(site) if hub != site.sitemap_url + hubs.ROUTE]
+    external = hubs.addresses(site, feeds=True)
     writer = _FORMATS[name](
         title=f"Recent changes on {title}",
         description=f"The pages of {title} that changed last.",

@@ -13,7 +13,6 @@ from django.core.paginator import InvalidPage, Page, Paginator
 from django.template import Context, Engine, engines
 from django.template.backends.django import DjangoTemplates
 from django.utils import timezone, translation
-from lxml import etree
 
 from django_xmlsitemap.catalog.entries.files import count_urls
 from django_xmlsitemap.db import bulk
@@ -98,6 +97,8 @@ def _page(items: Any, size: int, number: str) -> "Page[Any] | None":
 
 
 def _elements(body: bytes) -> Iterator[Any]:
+    from lxml import etree  # Here, because serving XML does not need it.
+
     for _, element in etree.iterparse(BytesIO(body), tag=f"{{{xml.NAMESPACE}}}url"):
         yield element
         element.clear()

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from importlib.resources import files
 
 from django.db.models import Max, QuerySet
-from lxml import etree
 
 from django_xmlsitemap.catalog.context import SectionContext, load_section
 from django_xmlsitemap.catalog.jobs import verification
@@ -19,6 +18,8 @@ _STYLESHEET = files("django_xmlsitemap.publishing").joinpath("text.xsl").read_by
 
 def from_xml(xml: bytes) -> bytes:
     """Return a file's URLs, one a line."""
+    from lxml import etree  # Here, because serving XML does not need it.
+
     return str(etree.XSLT(etree.fromstring(_STYLESHEET))(etree.fromstring(xml))).encode()
 
 

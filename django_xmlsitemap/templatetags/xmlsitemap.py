@@ -10,7 +10,6 @@ from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
 from django_xmlsitemap.conf import settings
-from django_xmlsitemap.features.noindex.lookup import is_hidden
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.publishing import robots
 
@@ -30,6 +29,9 @@ def sitemap_lines(context: Context) -> SafeString:
 @register.simple_tag(takes_context=True)
 def noindex_meta(context: Context) -> SafeString:
     """Write the robots meta tag if the requested page is hidden from search engines."""
+    # Here, because Django imports every library of tags, whether or not a template loads it.
+    from django_xmlsitemap.features.noindex.lookup import is_hidden
+
     request = getattr(context, "request", None) or context.get("request")
     hidden = settings.STAGING or (isinstance(request, HttpRequest) and is_hidden(request))
     return SafeString('<meta name="robots" content="noindex">' if hidden else "")
@@ -44,3 +46,14 @@ def ago(at: datetime | None) -> str:
         return pgettext("sitemap", "just now")
     # Translators: "time" is a length of time, such as "3 hours".
     return _("%(time)s ago") % {"time": timesince(at, now(), depth=1)}
+
+
+@register.simple_tag(takes_context=True, name="xmlsitemap_panels")
+def panels(context: Context, place: str) -> SafeString:
+    """Write the features' panels for one place on the dashboard, each within the page's context."""
+    parts = []
+    for panel in context["panels"]:
+        if panel.place == place:
+            with context.push(panel.context):
+                parts.append(panel.template.template.render(context))
+    return SafeString("".join(parts))

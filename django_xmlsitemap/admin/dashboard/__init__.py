@@ -1,5 +1,1 @@
-"""The dashboard: each site's problems, counts, crawlers and notifications."""
-
-from django_xmlsitemap.admin.dashboard.model_admin import DashboardAdmin
-
-__all__ = ["DashboardAdmin"]
+"""The dashboard: each site's problems and counts, with the features' panels."""

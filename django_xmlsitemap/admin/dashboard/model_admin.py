@@ -1,21 +1,20 @@
-"""The dashboard: each site's problems, counts, crawlers and notifications."""
+"""The dashboard's view and its buttons."""
 
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
-from django.db import OperationalError, transaction
+from django.db import OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
-from django.urls import URLPattern, path
 from django.utils.translation import gettext as _
 
+from django_xmlsitemap import hooks
 from django_xmlsitemap.admin.dashboard import pages
 from django_xmlsitemap.catalog.entries import removals
 from django_xmlsitemap.db.budget import Budget
-from django_xmlsitemap.db.connections import connection
 from django_xmlsitemap.exceptions import NotReadyError
-from django_xmlsitemap.features.notifications import sending
 from django_xmlsitemap.health.removals import missing
 from django_xmlsitemap.models import Dashboard
 from django_xmlsitemap.sites import Site, get_sites
@@ -25,8 +24,9 @@ if TYPE_CHECKING:
 else:
     _Base = admin.ModelAdmin
 
+_MAY_SEND = "xmlsitemap.send_notifications"
 
-@admin.register(Dashboard)
+
 class DashboardAdmin(_Base):
     """One address: the list of sites or, given `?site=` or with only one, a site's page."""
 
@@ -39,13 +39,6 @@ class DashboardAdmin(_Base):
     def has_delete_permission(self, request: HttpRequest, obj: Dashboard | None = None) -> bool:
         return False
 
-    def get_urls(self) -> list[URLPattern]:
-        # What was sent must be on record at once, and no lock held while an engine answers.
-        view = transaction.non_atomic_requests(using=connection().alias)(
-            self.admin_site.admin_view(self.changelist_view)
-        )
-        return [path("", view, name="xmlsitemap_dashboard_changelist")]
-
     def changelist_view(
         self, request: HttpRequest, extra_context: dict[str, Any] | None = None
     ) -> HttpResponse:
@@ -55,11 +48,10 @@ class DashboardAdmin(_Base):
         site = next(iter(sites)) if len(sites) == 1 else None
         if "site" in request.GET and (site := sites.get(request.GET["site"])) is None:
             raise Http404(_("No site has this name."))
-        may_send = request.user.has_perm("xmlsitemap.send_notifications")
         if request.method == "POST":
-            if site is None or not may_send:
+            if site is None:
                 raise PermissionDenied
-            act = self._confirm if "confirm_removals" in request.POST else self._send
+            act = self._confirm if "confirm_removals" in request.POST else self._press
             try:
                 act(request, site)
             except (NotReadyError, OperationalError):
@@ -67,14 +59,14 @@ class DashboardAdmin(_Base):
                 self.message_user(request, text, "warning")
             return HttpResponseRedirect(request.get_full_path())
         if site:
-            template, shown = "site", pages.one_site(site, request.GET)
+            template, shown = "site", pages.one_site(request, site)
         else:
             template, shown = "sites", pages.all_sites(sites, request.GET)
         context = {
             **self.admin_site.each_context(request),
             "title": _("Sitemap dashboard"),
             "opts": self.opts,
-            "may_send": may_send,
+            "may_send": request.user.has_perm(_MAY_SEND),
             "several": len(sites) > 1,
             **shown,
             **(extra_context or {}),
@@ -83,6 +75,8 @@ class DashboardAdmin(_Base):
         return TemplateResponse(request, f"xmlsitemap/dashboard/{template}.html", context)
 
     def _confirm(self, request: HttpRequest, site: Site) -> None:
+        if not request.user.has_perm(_MAY_SEND):
+            raise PermissionDenied
         removals.confirm(site, Budget.for_request(waits=False))
         if missing(site):
             text = _("There was no time to confirm them all. Press the button again.")
@@ -90,6 +84,6 @@ class DashboardAdmin(_Base):
         else:
             self.message_user(request, _("The removals are confirmed."), "success")
 
-    def _send(self, request: HttpRequest, site: Site) -> None:
-        for level, text in sending.press(site):
+    def _press(self, request: HttpRequest, site: Site) -> None:
+        for level, text in chain(*hooks.panel_button(request, site)):
             self.message_user(request, text, level)

@@ -1,18 +1,15 @@
 """The list of rules and their form."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 from django.contrib import admin, messages
 from django.contrib.admin.utils import unquote
 from django.contrib.admin.views.main import ChangeList
 from django.core.exceptions import PermissionDenied
-from django.db import router, transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 from django.template.response import TemplateResponse
-from django.urls import URLPattern, path, re_path
 from django.utils.encoding import uri_to_iri
 from django.utils.formats import number_format
 from django.utils.translation import gettext_lazy as _
@@ -60,7 +57,6 @@ def _is_up_to_date() -> bool:
     return not PendingChange.objects.exists() and not any(s.needs_resync for s in sections)
 
 
-@admin.register(Rule)
 class RuleAdmin(UniqueRowsAdmin):
     form = RuleForm
     list_display = (
@@ -76,20 +72,6 @@ class RuleAdmin(UniqueRowsAdmin):
     search_help_text = _("Finds a rule by its path, or by the name of what it applies to.")
     ordering = ("-pk",)
 
-    def get_urls(self) -> list[URLPattern]:
-        guard = self.admin_site.admin_view
-        # Catching up commits as it goes, so that it holds no lock for the whole request.
-        alone = transaction.non_atomic_requests(using=router.db_for_write(Rule))
-        urls = super().get_urls()
-        for url in urls:
-            if url.name == "xmlsitemap_rule_changelist":
-                url.callback = alone(url.callback)
-        return [
-            path("why/", alone(guard(partial(why, site=self.admin_site))), name="xmlsitemap_why"),
-            re_path(r"^choices/(page|term)/$", guard(self.choices), name="xmlsitemap_rule_choices"),
-            *urls,
-        ]
-
     def has_change_permission(self, request: HttpRequest, obj: Rule | None = None) -> bool:
         if obj is None:
             return super().has_change_permission(request)
@@ -98,6 +80,9 @@ class RuleAdmin(UniqueRowsAdmin):
     def has_delete_permission(self, request: HttpRequest, obj: Rule | None = None) -> bool:
         is_closed = obj is not None and refused(request, [Target(*obj.natural_key())])
         return not is_closed and super().has_delete_permission(request, obj)
+
+    def why_view(self, request: HttpRequest) -> HttpResponse:
+        return why(request, self.admin_site)
 
     def choices(self, request: HttpRequest, kind: str) -> HttpResponse:
         """Answer the form's searches for a page or a term."""

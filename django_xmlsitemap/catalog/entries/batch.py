@@ -6,23 +6,29 @@ from dataclasses import dataclass
 from datetime import datetime
 from operator import attrgetter
 
+from django_xmlsitemap import hooks
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries import counts, purges, removals
 from django_xmlsitemap.catalog.entries.files import FileAllocator, touch
 from django_xmlsitemap.catalog.entries.hints import HintCalculator
 from django_xmlsitemap.catalog.readers import extensions
-from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db import bulk
-from django_xmlsitemap.features.notifications.models import UrlChange
-from django_xmlsitemap.features.notifications.recording import record
-from django_xmlsitemap.features.statistics.models import Update
 from django_xmlsitemap.models import Entry, Link, SitemapFile, State
 from django_xmlsitemap.models.base import now
 
-Action = UrlChange.Action
 _columns = attrgetter(*(field.attname for field in Entry._meta.concrete_fields))
 # What a file's rendering is made from. The language is for its `key_runs`.
 _shown = attrgetter("path", "lastmod", "changefreq", "priority", "extensions", "language")
+
+
+@dataclass(slots=True)
+class Totals:
+    """How many URLs a batch added, changed and removed. An import is a section's first build."""
+
+    is_import: bool
+    added: int = 0
+    changed: int = 0
+    removed: int = 0
 
 
 @dataclass(slots=True)
@@ -170,41 +176,36 @@ class EntryBatch:
 
     def _record(self, edits: list[Edit]) -> None:
         section, done = self.context.section, self.context.counts
-        update = Update(
-            site_id=section.site_id,
-            provider=section.provider,
-            at=self.now,
-            is_import=not section.is_built and section.active,
-        )
+        totals = Totals(is_import=not section.is_built and section.active)
         events: list[tuple[str, str, datetime]] = []
         for edit in edits:
             was, listed = edit.state == State.LISTED, edit.entry.state == State.LISTED
             moved = edit.path != edit.entry.path
             if was and (moved or not listed):
-                events.append((edit.path, Action.REMOVED, edit.at))
-                update.removed += not listed
+                events.append((edit.path, "removed", edit.at))
+                totals.removed += not listed
             if listed and (moved or not was):
-                events.append((edit.entry.path, Action.ADDED, edit.at))
-                update.added += not was
+                events.append((edit.entry.path, "added", edit.at))
+                totals.added += not was
             elif listed and edit.changed:
-                events.append((edit.path, Action.CHANGED, edit.at))
-            update.changed += was and listed and (moved or edit.changed)
+                events.append((edit.path, "changed", edit.at))
+            totals.changed += was and listed and (moved or edit.changed)
         if not events:
             return
-        update.save()
-        done.added += update.added
-        done.changed += update.changed
-        done.removed += update.removed
+        hooks.counted(section, self.now, totals)
+        done.added += totals.added
+        done.changed += totals.changed
+        done.removed += totals.removed
         held = self._held(edits)
         # A provider that comes or goes is a deploy: its pages are as they were.
-        if settings.NOTIFIERS and section.is_built and section.active:
+        if hooks.urls_changed and section.is_built and section.active:
             inherited = {
                 edit.path
                 for edit in edits
                 if edit.state == State.DUPLICATE and edit.entry.included and not edit.changed
             }
             events = [event for event in events if held.get(event[0], True)]
-            record(self.context.site, section.site_id, events, inherited - held.keys())
+            hooks.urls_changed(self.context.site, section.site_id, events, inherited - held.keys())
 
     def _held(self, edits: list[Edit]) -> dict[str, bool]:
         """Return the paths whose removal is held, or was until now, each with whether to tell."""

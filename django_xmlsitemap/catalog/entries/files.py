@@ -7,11 +7,11 @@ from math import ceil
 
 from django.db.models import F, QuerySet, Sum
 
+from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.catalog.entries import purges
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.connections import connection
-from django_xmlsitemap.features.notifications import hubs
 from django_xmlsitemap.models import Entry, Section, SiteMap, SitemapFile
 from django_xmlsitemap.models.maps import NEWS
 from django_xmlsitemap.protocol import limits

@@ -12,15 +12,16 @@ from functools import partial
 from itertools import compress, groupby, repeat
 from operator import itemgetter
 
+from django_xmlsitemap import hooks
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries import counts, key_runs, rendering
+from django_xmlsitemap.catalog.entries.batch import Totals
 from django_xmlsitemap.catalog.entries.files import FileAllocator
 from django_xmlsitemap.catalog.entries.hints import HintCalculator
 from django_xmlsitemap.catalog.entries.rulebook import Rulebook, state_from_rules
 from django_xmlsitemap.catalog.readers.pages import Row
 from django_xmlsitemap.catalog.readers.summaries import RowSummaries
 from django_xmlsitemap.db import bulk
-from django_xmlsitemap.features.statistics.models import Update
 from django_xmlsitemap.models import Entry, Link, State
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.protocol import fields, xml
@@ -126,9 +127,7 @@ def _insert(
     allocator.save()
     counts.add(section.pk, Counter(zip(states, applied, repeat(False))))
     if count := sum(listed):
-        Update.objects.create(
-            site_id=section.site_id, provider=section.provider, at=at, is_import=True, added=count
-        )
+        hooks.counted(section, at, Totals(is_import=True, added=count))
     context.counts.read += len(numbers)
     context.counts.added += count
 

@@ -12,15 +12,13 @@ nobody is told. The rest are queued by `release()`, after a day or when somebody
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from django.db.models import Exists, Max, Min, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from django_xmlsitemap import hooks
 from django_xmlsitemap.catalog.entries.files import count_urls
-from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.locks import locked
-from django_xmlsitemap.features.notifications.models import NotifierState, UrlChange
-from django_xmlsitemap.features.notifications.recording import Action, base_of, record
 from django_xmlsitemap.models import Entry, Removal, Section, SitemapFile, State
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.sites import Site
@@ -31,6 +29,11 @@ KEEP_UNSENT = timedelta(days=365)
 VANISHED = frozenset({State.GONE, State.INVALID, State.FAILED, State.ELSEWHERE})
 _AT_ONCE = timedelta(hours=1)
 _FEWEST = 20
+
+
+def base_of(site: Site) -> str:
+    """Return a site's URL without the scheme, as a move to https leaves it the same site."""
+    return site.url.partition("://")[2]
 
 
 def is_large(count: int, section_id: int) -> bool:
@@ -54,18 +57,9 @@ def note(site: Site, section: Section, paths: Iterable[str], at: datetime) -> bo
     rows = Removal.objects.filter(section=section)
     rows.filter(is_held=False, at__lte=at - _AT_ONCE).delete()
     hold = is_large(len(hashes) + rows.filter(Q(is_held=False) | held(at)).count(), section.pk)
-    queue = UrlChange.objects.filter(site_id=section.site_id)
-    slowest, fastest = _cursors(section)
-    unsent = set()
-    if slowest is not None:
-        earlier = queue.filter(bulk.among("url_hash", hashes), pk__gt=slowest)
-        unsent = set(earlier.values_list("url_hash", flat=True))
+    ordinary = rows.filter(is_held=False)
+    unsent = set[int]().union(*hooks.urls_vanished(section, hashes, ordinary if hold else None))
     if hold:
-        ordinary = rows.filter(is_held=False)
-        unheard = queue.filter(pk__gt=fastest or 0).values("url_hash")
-        ordinary.exclude(url_hash__in=unheard).update(announce_return=True)
-        queue.filter(url_hash__in=ordinary.values("url_hash")).delete()
-        queue.filter(bulk.among("url_hash", unsent)).delete()
         ordinary.update(is_held=True)
     same = {"section_id": section.pk, "base": base_of(site), "at": at, "is_held": hold}
     bulk.insert(
@@ -75,15 +69,6 @@ def note(site: Site, section: Section, paths: Iterable[str], at: datetime) -> bo
         ]
     )
     return hold
-
-
-def _cursors(section: Section) -> tuple[int | None, int | None]:
-    """Return how far the slowest and the fastest notifier have got in the site's queue."""
-    states = NotifierState.objects.filter(
-        site_id=section.site_id, notifier__in=list(settings.NOTIFIERS)
-    )
-    found = states.aggregate(low=Min("cursor"), high=Max("cursor"))
-    return found["low"], found["high"]
 
 
 def cancel(site: Site, paths: Iterable[str]) -> dict[str, bool]:
@@ -109,9 +94,9 @@ def release(site: Site, rows: QuerySet[Removal], budget: Budget) -> int:
             batch = list(rows.values_list("pk", "section__site_id")[: bulk.BATCH])
             chosen = Removal.objects.filter(bulk.among("pk", [pk for pk, _ in batch]))
             news = chosen.filter(~Exists(listed), base=base_of(site)).values_list("path", "at")
-            events = [(path, Action.REMOVED, at) for path, at in news]
-            if events and settings.NOTIFIERS:
-                record(site, batch[0][1], events, ())
+            events = [(path, "removed", at) for path, at in news]
+            if events:
+                hooks.urls_changed(site, batch[0][1], events, ())
             chosen.delete()
         count += len(batch)
         if len(batch) < bulk.BATCH or budget.spent:
@@ -146,6 +131,6 @@ def left_out(site: Site | None = None) -> QuerySet[Section]:
 
 def prune() -> None:
     """Delete the removals that can raise no alarm, and those that nobody will send."""
-    keep_held = KEEP_UNSENT if settings.NOTIFIERS else HOLD_FOR
+    keep_held = KEEP_UNSENT if hooks.urls_changed else HOLD_FOR
     old = Q(is_held=False, at__lte=now() - _AT_ONCE) | Q(at__lte=now() - keep_held)
     Removal.objects.filter(old).delete()

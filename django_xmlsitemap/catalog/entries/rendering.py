@@ -9,9 +9,9 @@ from datetime import datetime, timedelta
 from hashlib import sha1
 from typing import Any
 
+from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.catalog.readers import extensions
 from django_xmlsitemap.conf import settings
-from django_xmlsitemap.features.notifications import hubs
 from django_xmlsitemap.models import Document
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.protocol import xml

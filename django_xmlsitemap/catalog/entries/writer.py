@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
+from django_xmlsitemap import hooks
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries import revisions
 from django_xmlsitemap.catalog.entries.alternates import queue_alternates
@@ -12,7 +13,6 @@ from django_xmlsitemap.catalog.entries.duplicates import OWNING, resolve_duplica
 from django_xmlsitemap.catalog.entries.rulebook import Rulebook, state_from_rules
 from django_xmlsitemap.catalog.readers.pages import RAISED, STORED_HASH, Page, Row
 from django_xmlsitemap.db import bulk
-from django_xmlsitemap.features.redirects import moves
 from django_xmlsitemap.models import Entry, Section, State
 from django_xmlsitemap.providers import keys
 from django_xmlsitemap.providers.fingerprints import fingerprint_version
@@ -69,7 +69,7 @@ def write(
             edits += edit_row(context, row, entries, rulebook, version, at, batch.now)
         resolve_duplicates(context, edits)
         altered = batch.commit(edits)
-        moves.record(edits)
+        hooks.rows_stored(edits)
         on_edits(edits)
         # A sync reads the other pages of its own provider anyway.
         in_sync = by_sync and context.section.job != Section.Job.SCAN

@@ -18,6 +18,7 @@ from typing import Any
 
 from django.db.models import F, Q, QuerySet
 
+from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.catalog.entries import homes, purges
 from django_xmlsitemap.catalog.entries.duplicates import OWNING, queue_reread
 from django_xmlsitemap.catalog.entries.files import touch
@@ -26,7 +27,6 @@ from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.leases import is_taken, mark
 from django_xmlsitemap.db.locks import locked, maps_locked_with
 from django_xmlsitemap.db.prepared import Prepared
-from django_xmlsitemap.features.notifications import hubs
 from django_xmlsitemap.models import (
     Entry,
     KeyRange,

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from django.db.models import F, Q, QuerySet, Sum
 
+from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries import counts
 from django_xmlsitemap.catalog.entries.batch import recompute
@@ -14,7 +15,6 @@ from django_xmlsitemap.catalog.readers.pages import Row
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.bulk import BATCH
-from django_xmlsitemap.features.notifications import hubs
 from django_xmlsitemap.models import Entry, Section, SitemapFile, State
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.sites import Site

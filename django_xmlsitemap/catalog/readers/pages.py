@@ -10,10 +10,10 @@ from typing import Any
 from django.db.models import Model
 from django.db.models.functions import Left
 
+from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.catalog.readers import extensions
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.exceptions import InvalidValueError
-from django_xmlsitemap.features.notifications import hubs
 from django_xmlsitemap.models import State
 from django_xmlsitemap.protocol import fields, limits, locations, xml
 from django_xmlsitemap.protocol.values import Url

@@ -10,6 +10,7 @@ from django.db import OperationalError
 from django.utils.encoding import uri_to_iri
 from django.utils.translation import gettext as _
 
+from django_xmlsitemap import hooks
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries.files import files_without_bodies
 from django_xmlsitemap.catalog.jobs import verification
@@ -17,12 +18,9 @@ from django_xmlsitemap.catalog.jobs.scheduler import catch_up, recording_failure
 from django_xmlsitemap.catalog.preview import MOST_SITES, DraftReader, Preview
 from django_xmlsitemap.catalog.standing import rows
 from django_xmlsitemap.catalog.standing.answer import Cause, Standing, cause_of
-from django_xmlsitemap.catalog.standing.hiding import can_hide
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import InvalidValueError, ProviderError
-from django_xmlsitemap.features.noindex.lookup import is_hidden_at
-from django_xmlsitemap.features.redirects import moves
 from django_xmlsitemap.models import Entry, Section, SiteMap, State
 from django_xmlsitemap.protocol import limits, locations, xml
 from django_xmlsitemap.providers import keys, registry
@@ -126,25 +124,8 @@ def _since_gone(standing: Standing, entry: Entry, site: Site) -> Standing:
 
 def _moved(standing: Standing, site: Site, path: str) -> Standing | None:
     """Entries follow their pages to new addresses, so only a redirect remembers the old one."""
-    return _redirected(standing, site, path) or _left(standing, site, path)
-
-
-def _left(standing: Standing, site: Site, path: str) -> Standing | None:
-    found = moves.former_addresses().filter(url_hash=site.hash(path)) if moves.is_on() else ()
-    for former in found:
-        if former.path == path and former.entry.path:
-            note = "" if new_address(former.entry) else _("It is not public.")
-            url = rows.url_of(former.entry)
-            return replace(standing, cause=Cause.MOVED, other_url=url, note=note)
-    return None
-
-
-def new_address(entry: Entry) -> str:
-    """Return the URL to which the former addresses of a page lead, as far as is stored."""
-    if entry.state in (State.GONE, State.INVALID, State.FAILED):
-        return ""
-    url = rows.url_of(entry)
-    return url if not url.startswith("/") and get_sites().containing(url) else ""
+    found = _redirected(standing, site, path)
+    return found or next(filter(None, hooks.moved_from(standing, site, path)), None)
 
 
 def _redirected(standing: Standing, site: Site, path: str) -> Standing | None:
@@ -197,7 +178,7 @@ def _nearest(site: Site, path: str) -> str:
 
 def _unknown(standing: Standing, site: Site, path: str) -> Standing:
     """Add the faults that may keep a URL unknown, and whether it is sent with noindex."""
-    if can_hide() and is_hidden_at(site, path):
+    if any(hooks.is_hidden(site, path)):
         standing = replace(standing, note=_("A rule hides this address from search engines."))
     sections = Section.objects.filter(site__name=site.name, active=True)
     notes = [

@@ -1,13 +1,12 @@
 """Whether the project carries out the rules that hide pages from search engines."""
 
+from django_xmlsitemap import hooks
 from django_xmlsitemap.catalog.entries.rulebook import rule_decisions
-from django_xmlsitemap.catalog.installed import has_middleware
-from django_xmlsitemap.conf import settings
 
 
 def can_hide() -> bool:
     """Say whether `NoIndexMiddleware` or a subclass is installed, or the tag is declared in use."""
-    return settings.NOINDEX_TAG or has_middleware("sends_noindex")
+    return bool(hooks.is_hidden)
 
 
 def hides(applied_rules: str) -> bool:

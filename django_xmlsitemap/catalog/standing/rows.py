@@ -1,12 +1,13 @@
 """Where the rows of a model stand."""
 
+from collections import ChainMap
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from itertools import chain, islice
 
 from django.db.models import QuerySet
-from django.utils.translation import gettext as _
 
+from django_xmlsitemap import hooks
 from django_xmlsitemap.catalog.entries.duplicates import OWNING
 from django_xmlsitemap.catalog.entries.rulebook import rule_decisions
 from django_xmlsitemap.catalog.preview import MOST_SITES, Forecast, forecast, providers_of
@@ -15,7 +16,6 @@ from django_xmlsitemap.catalog.standing.answer import Cause, Standing, cause_of
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import ProviderError
-from django_xmlsitemap.features.audit.models import Finding
 from django_xmlsitemap.models import Entry, Rule, Section, State
 from django_xmlsitemap.providers import keys, registry
 from django_xmlsitemap.providers.base import ModelProvider
@@ -92,7 +92,8 @@ def from_entries(stored: list[Entry]) -> list[Standing]:
     """Return the standing of each entry, as it is stored."""
     rules = _rules(entry.applied_rules for entry in stored)
     owners = _owners([entry.url_hash for entry in stored if entry.state == State.DUPLICATE])
-    findings = _findings([url_of(entry) for entry in stored if entry.state == State.HELD])
+    held = [url_of(entry) for entry in stored if entry.state == State.HELD]
+    findings = ChainMap(*hooks.why_held(held)) if held else ChainMap()
     return [
         Standing(
             cause=cause_of(entry),
@@ -149,12 +150,6 @@ def entry_at(site: Site, path: str) -> Entry | None:
     found = [entry for entry in entries().filter(url_hash=site.hash(path)) if entry.path == path]
     order = State.values.index
     return min(found, key=lambda e: (not e.section.active, order(e.state), -e.pk), default=None)
-
-
-def _findings(urls: list[str]) -> dict[str, str]:
-    found = Finding.objects.filter(url__in=urls, kind__in=Finding.FAILURES).order_by("action")
-    sentence = _("The finding was “%(finding)s”.")
-    return {each.url: sentence % {"finding": each.get_kind_display()} for each in found}
 
 
 def _owners(hashes: list[int]) -> dict[tuple[int, str], Entry]:

@@ -8,10 +8,11 @@ from django.urls import path
 from django_xmlsitemap.contrib.djangocms.checks import check_installation
 
 if not check_installation():
-    from django_xmlsitemap.admin.rules.model_admin import RuleAdmin
+    import django_xmlsitemap.admin  # noqa: F401 - it registers the rules.
     from django_xmlsitemap.contrib.djangocms.dialog import page_settings
     from django_xmlsitemap.models import Rule
 
+    RuleAdmin: Any = type(admin.site.get_model_admin(Rule))
     admin.site.unregister(Rule)
 
     @admin.register(Rule)

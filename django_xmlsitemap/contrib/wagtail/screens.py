@@ -16,9 +16,9 @@ from wagtail.log_actions import LogFormatter
 
 from django_xmlsitemap.contrib.wagtail import permissions, views
 from django_xmlsitemap.contrib.wagtail.report import SitemapReportView, may_see_report
+from django_xmlsitemap.editors.answers import note_button
 from django_xmlsitemap.editors.availability import UNAVAILABLE, is_available
 from django_xmlsitemap.editors.inclusion import history_text
-from django_xmlsitemap.features.search_console import editors as google
 
 if VERSION >= (7, 1):
     from wagtail.admin.ui.menus.pages import PageMenuItem
@@ -59,7 +59,7 @@ def _urls() -> list[Any]:
             "pages/<int:page_id>/", _if_available(views.PageSettingsView.as_view()), name="settings"
         ),
         path("types/<str:label>/", _if_available(views.TypeSettingsView.as_view()), name="type"),
-        path("ask-google/", google.ask, name="ask_google"),
+        path("note-button/", note_button, name="note_button"),
     ]
     return [path("xmlsitemap/", include((routes, "xmlsitemap_wagtail")))]
 

@@ -118,7 +118,7 @@ class PageSettingsView(SettingsView):
             summary=self.section.summary(
                 read_only=not self.editable,
                 admin_links=False,
-                ask_url=reverse("xmlsitemap_wagtail:ask_google"),
+                ask_url=reverse("xmlsitemap_wagtail:note_button"),
             ),
             relatives=relatives.notes(user, self.page, self.section.standings),
             warning="" if self.editable else self._why_read_only(),

@@ -7,9 +7,9 @@ from django import forms
 from django.contrib import admin
 from django.contrib.admin.helpers import ActionForm
 from django.core.exceptions import PermissionDenied
+from django.db import DatabaseError
 from django.db.models import Case, QuerySet, When
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.template.loader import render_to_string
 from django.utils.encoding import uri_to_iri
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
@@ -17,11 +17,13 @@ from django.utils.translation import ngettext, pgettext_lazy
 
 from django_xmlsitemap import health
 from django_xmlsitemap.admin.mixin import badge
+from django_xmlsitemap.db.connections import connection, savepoint
+from django_xmlsitemap.db.leases import is_taken
 from django_xmlsitemap.editors import inclusion
 from django_xmlsitemap.editors.answers import why_url
 from django_xmlsitemap.editors.permissions import may_change_rules
 from django_xmlsitemap.exceptions import InvalidValueError
-from django_xmlsitemap.features.audit import queue
+from django_xmlsitemap.features.audit import ASKED, feature, queue
 from django_xmlsitemap.features.audit.finding_rows import rows_for
 from django_xmlsitemap.features.audit.models import Audit, Finding, QueuedAudit
 from django_xmlsitemap.features.audit.wording import sentence
@@ -56,9 +58,8 @@ class SiteFilter(admin.SimpleListFilter):
         return queryset.filter(audit__site__name=self.value()) if self.value() else queryset
 
 
-@admin.register(Finding)
 class FindingAdmin(_Base):
-    change_list_template = "xmlsitemap/admin/findings.html"
+    change_list_template = feature.template("findings.html")
     list_display = ("page", "problem", "choices")
     list_display_links = None
     list_filter = ("kind", SiteFilter)
@@ -75,6 +76,9 @@ class FindingAdmin(_Base):
 
     class Media:
         css = {"all": ("xmlsitemap/admin.css", "xmlsitemap/audit.css")}
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return self.has_view_permission(request) and _is_in_use()
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
@@ -156,7 +160,7 @@ class FindingAdmin(_Base):
         return format_html("<div><strong>{}</strong></div>{}", title, link) if title else link
 
     @admin.display(description=_("finding"))
-    def problem(self, finding: Any) -> str:
+    def problem(self, finding: Any) -> Any:
         context = {
             "finding": finding,
             "badge": badge(finding.kind, Kind(finding.kind).label),
@@ -164,14 +168,12 @@ class FindingAdmin(_Base):
             "note": _note(finding.kind, finding.row.state),
             "sources": [(url, _short(url)) for url in finding.linked_from],
         }
-        return render_to_string("xmlsitemap/admin/finding.html", context)
+        return feature.template("finding.html").render(context)
 
     @admin.display(description=_("actions"))
-    def choices(self, finding: Any) -> str:
+    def choices(self, finding: Any) -> Any:
         context = {name: getattr(finding, name) for name in ("row", "why_url", "may_queue")}
-        return render_to_string(
-            "xmlsitemap/admin/finding_actions.html", context | {"finding": finding}
-        )
+        return feature.template("finding_actions.html").render(context | {"finding": finding})
 
     @admin.action(description=_("Check selected findings again"), permissions=["queue"])
     def check_again(self, request: HttpRequest, queryset: QuerySet[Finding]) -> None:
@@ -233,3 +235,12 @@ def _note(kind: str, state: str) -> object:
 
 def _audits() -> QuerySet[Audit]:
     return Audit.objects.filter(site__name__in=[site.name for site in get_sites()])
+
+
+def _is_in_use() -> bool:
+    """Every page of the admin asks, so a table that is not there yet must not fail it."""
+    try:
+        with savepoint(connection().alias):
+            return Audit.objects.exists() or is_taken(ASKED)
+    except DatabaseError:
+        return False

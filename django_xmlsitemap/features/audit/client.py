@@ -11,7 +11,7 @@ from urllib.parse import quote, urljoin, urlsplit
 import urllib3
 
 from django_xmlsitemap.features.audit.options import Options
-from django_xmlsitemap.outbound import proxies, transport
+from django_xmlsitemap.outbound import http, proxies, transport
 from django_xmlsitemap.protocol import locations
 from django_xmlsitemap.sites import Site
 
@@ -54,10 +54,8 @@ class Response:
     @property
     def retry_after(self) -> float:
         """The seconds that Retry-After asks for, or else one."""
-        try:
-            return urllib3.Retry().parse_retry_after(self.headers.get("Retry-After", ""))
-        except (urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
-            return 1
+        wait = http.asked_wait(self.headers)
+        return 1 if wait is None else wait.total_seconds()
 
 
 def header_url(text: str) -> str:

@@ -3,12 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from django.utils.translation import gettext as _
+
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries import revisions
 from django_xmlsitemap.catalog.entries.batch import Edit, EntryBatch
 from django_xmlsitemap.catalog.entries.duplicates import queue_reread
 from django_xmlsitemap.catalog.entries.writer import rank_latest
 from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.features.audit.models import Finding
 from django_xmlsitemap.models import Entry, Section, State
 from django_xmlsitemap.sites import Site
 
@@ -58,3 +61,10 @@ def _contexts(site: Site, ids: Sequence[int]) -> list[SectionContext]:
         SectionContext(site, s, Budget())
         for s in Section.objects.filter(pk__in=owners, active=True)
     ]
+
+
+def why_held(urls: list[str]) -> dict[str, str]:
+    """Return a sentence that names the finding for which each URL was withdrawn."""
+    found = Finding.objects.filter(url__in=urls, kind__in=Finding.FAILURES).order_by("action")
+    sentence = _("The finding was “%(finding)s”.")
+    return {each.url: sentence % {"finding": each.get_kind_display()} for each in found}

@@ -9,6 +9,9 @@ feature = Feature(
     is_on=lambda: bool(settings.EXPORT_STORAGE),
     jobs={"export": Job("exporter.export", minutes=1)},
     listeners={
+        hooks.checks: "checks.check_export",
+        hooks.problems: "status.export_problems",
+        hooks.failing_sites: "status.sites_with_failing_exports",
         hooks.publish: "exporter.publish",
     },
 )

@@ -19,7 +19,7 @@ _STALE_AFTER = timedelta(minutes=15)
 
 def export_problems(site: Site) -> Iterator[Problem]:
     """Yield an error if the export failed, or is behind with no export coming by."""
-    if not settings.EXPORT_STORAGE or settings.STAGING:
+    if settings.STAGING:
         return
     rows = list(Export.objects.filter(place=Export.STORAGE, site=site.name).order_by("-pk"))
     if error := next((row.error for row in rows if row.error), None):
@@ -48,4 +48,4 @@ def export_problems(site: Site) -> Iterator[Problem]:
 def sites_with_failing_exports() -> set[str]:
     """Return the names of the sites whose last export failed."""
     failed = Export.objects.filter(place=Export.STORAGE).exclude(error="")
-    return set(failed.values_list("site", flat=True)) if settings.EXPORT_STORAGE else set()
+    return set() if settings.STAGING else set(failed.values_list("site", flat=True))

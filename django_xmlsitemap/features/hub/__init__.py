@@ -3,7 +3,7 @@
 from django_xmlsitemap import hooks
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.features import notifications
-from django_xmlsitemap.hooks import Feature
+from django_xmlsitemap.hooks import Feature, Route
 
 feature = Feature(
     __name__,
@@ -14,4 +14,5 @@ feature = Feature(
         notifications.retry_now: "delivery.retry_now",
         notifications.holdup: "delivery.holdup",
     },
+    routes={"hub": Route(r"sitemap\.hub", "view.hub", "view.is_open")},
 )

@@ -17,6 +17,7 @@ from datetime import timedelta
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from django_xmlsitemap.catalog.hubs import format_links
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.budget import Budget
@@ -150,7 +151,7 @@ def _deliver_page(site: Site, name: str, subscription: Subscription) -> Iterator
 
 def _post(site: Site, name: str, subscription: Subscription, diff: diffs.Diff) -> Submission:
     options, secret = settings.NOTIFIERS[name], subscription.secret
-    links = hubs.format_links([hubs.address(site, options)], subscription.topic)
+    links = format_links([hubs.address(site, options)], subscription.topic)
     headers = {"Content-Type": XML, "Link": links}
     if secret:
         digest = hmac.new(secret.encode(), diff.body, "sha256").hexdigest()

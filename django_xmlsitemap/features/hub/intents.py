@@ -15,6 +15,7 @@ from hashlib import sha256
 from typing import Any
 from urllib.parse import urlencode
 
+from django_xmlsitemap.catalog.entries.removals import base_of
 from django_xmlsitemap.catalog.jobs.configuration import stored_map
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.locks import locked
@@ -22,7 +23,6 @@ from django_xmlsitemap.exceptions import SitemapError
 from django_xmlsitemap.features.hub import callbacks, delivery
 from django_xmlsitemap.features.hub.models import Subscription
 from django_xmlsitemap.features.notifications import hubs
-from django_xmlsitemap.features.notifications.recording import base_of
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.models.maps import parse_file_name
 from django_xmlsitemap.outbound.errors import RefusedError, TemporaryError

@@ -22,7 +22,7 @@ class Subscription(Table):
     expires_at = InstantField()
     failures = models.IntegerField(default=0)
     retry_at = InstantField(null=True)
-    # Where the site was at the time: see `catalog.entries.notifications.made_for`.
+    # Where the site was at the time: see `notifications.recording.made_for`.
     base = models.TextField(null=True)  # noqa: DJ001 - older code leaves it out.
 
     def __str__(self) -> str:

@@ -5,13 +5,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from django.conf import settings as django_settings
-from django.contrib.auth.decorators import login_not_required
 from django.db import Error as DatabaseError
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
-from django.urls.converters import StringConverter
-from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
 from django.views.decorators.http import require_POST
 
@@ -27,17 +22,6 @@ logger = logging.getLogger("django_xmlsitemap")
 # How many workers, in all, anonymous requests can keep waiting for callbacks.
 _CHECKS_AT_ONCE = 4
 _LARGEST_FORM = 16_384
-
-
-class HubName(StringConverter):
-    """The hub's name, while it is switched on."""
-
-    regex = hubs.ROUTE.replace(".", r"\.")
-
-    def to_python(self, value: str) -> str:
-        if hubs.built_in() is None:
-            raise ValueError(value)
-        return value
 
 
 class _Accepted(HttpResponse):
@@ -64,13 +48,16 @@ class _Accepted(HttpResponse):
             super().close()
 
 
-@login_not_required
-@csrf_exempt
+def is_open(name: str) -> bool:
+    """Say whether a notifier switches the hub on."""
+    return hubs.built_in() is not None
+
+
 @final_404
 @sensitive_post_parameters()
 @sensitive_variables()
 @require_POST
-def hub(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+def hub(request: HttpRequest, name: str) -> HttpResponse:
     """Take a request to subscribe or unsubscribe."""
     if settings.STAGING:
         return in_words(403, "This is a staging server. Its hub calls nobody.")
@@ -96,7 +83,3 @@ def hub(request: HttpRequest, **kwargs: Any) -> HttpResponse:
 def _verify(lease: LeaseLock, intent: intents.Intent, options: dict[str, Any]) -> None:
     with lease:
         intents.verify(intent, options)
-
-
-for _alias in django_settings.DATABASES:
-    transaction.non_atomic_requests(using=_alias)(hub)

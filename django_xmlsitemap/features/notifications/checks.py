@@ -23,7 +23,7 @@ _BACKENDS = [
 _DEAD_PING = re.compile(r"(?i)https?://(www\.)?(google\.[a-z.]+|bing\.com)/(.*/)?ping\b")
 
 
-def check_notifiers(**kwargs: Any) -> list[CheckMessage]:
+def check_notifiers() -> list[CheckMessage]:
     """Report notifiers that cannot work."""
     if not is_usable("NOTIFIERS"):
         return []

@@ -1,4 +1,4 @@
-"""The WebSub hubs that a site advertises, and the room that their links take in a file."""
+"""The WebSub hubs that a site advertises, by its notifiers' options."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,29 +7,29 @@ from django.utils.module_loading import import_string
 
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.exceptions import InvalidValueError
-from django_xmlsitemap.models.maps import file_stem
-from django_xmlsitemap.protocol import locations, xml
+from django_xmlsitemap.protocol import locations
 from django_xmlsitemap.sites import Site
 
-ROUTE = "sitemap.hub"
-_LONGEST_NAME = f"{file_stem('p' * 100, 10**17)}.xml"
+_ROUTE = "sitemap.hub"
 
 
-def addresses(site: Site, *, embedded: bool = False) -> list[str]:
-    """Return the addresses of a site's hubs, or of those that have EMBED."""
+def addresses(site: Site, place: str) -> list[str]:
+    """Return the addresses of the hubs that a site names in its headers, files or feeds."""
     found = (
         address(site, options)
         for options in settings.NOTIFIERS.values()
-        if options.get("EMBED") or not embedded
+        if options.get("EMBED") or place != "files"
     )
-    return list(dict.fromkeys(filter(None, found)))
+    # The built-in hub does not take feeds as topics.
+    left_out = ("", site.sitemap_url + _ROUTE) if place == "feeds" else ("",)
+    return [url for url in dict.fromkeys(found) if url not in left_out]
 
 
 def address(site: Site, options: Mapping[str, Any]) -> str:
     """Return the address of the hub that a notifier's options give, which may be empty."""
     if options.get("HUB"):
         return absolute(options["HUB"])
-    return site.sitemap_url + ROUTE if _is_built_in(options) else ""
+    return site.sitemap_url + _ROUTE if _is_built_in(options) else ""
 
 
 def built_in() -> str | None:
@@ -56,25 +56,3 @@ def absolute(url: object) -> str:
         return locations.resolve(url, "")
     except InvalidValueError:
         return ""
-
-
-def link_header(site: Site, topic: str) -> str:
-    """Return the Link header for the document at `topic`, which is empty without a hub."""
-    hubs = addresses(site)
-    return format_links(hubs, topic) if hubs else ""
-
-
-def format_links(hubs: list[str], topic: str) -> str:
-    """Return a Link header that names these hubs and a topic."""
-    return ", ".join([*(f'<{hub}>; rel="hub"' for hub in hubs), f'<{topic}>; rel="self"'])
-
-
-def embedded_links(site: Site, name: str) -> str:
-    """Return the `atom:link` elements of the file of this name, if EMBED asks for them."""
-    hubs = addresses(site, embedded=True)
-    return xml.hub_links(hubs, site.sitemap_url + name) if hubs else ""
-
-
-def file_overhead(site: Site) -> int:
-    """Return the most bytes of a file that belong to none of its URLs."""
-    return xml.FILE_OVERHEAD + len(embedded_links(site, _LONGEST_NAME))

@@ -69,7 +69,7 @@ class UrlChange(Table):
     url_hash = models.BigIntegerField(db_index=True)
     action = models.CharField(max_length=7, choices=Action)
     at = InstantField()
-    # Where the site was at the time: see `catalog.entries.notifications.made_for`.
+    # Where the site was at the time: see `notifications.recording.made_for`.
     base = models.TextField(null=True)  # noqa: DJ001 - older code leaves it out.
 
     class Meta(Table.Meta):

@@ -3,19 +3,16 @@
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
-from django.db.models import Max, Q
+from django.db.models import Max, Min, Q, QuerySet
 
+from django_xmlsitemap.catalog.entries.removals import base_of
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.features.notifications.models import NotifierState, UrlChange
+from django_xmlsitemap.models import Removal, Section
 from django_xmlsitemap.sites import Site
 
 Action = UrlChange.Action
-
-
-def base_of(site: Site) -> str:
-    """Return a site's URL without the scheme, as a move to https leaves it the same site."""
-    return site.url.partition("://")[2]
 
 
 def made_for(site: Site) -> Q:
@@ -84,3 +81,31 @@ def _wake(site_id: int, first: datetime, last: datetime) -> None:
                 waiting_since=first,
                 changed_at=last,
             )
+
+
+def withhold(section: Section, hashes: Collection[int], held: QuerySet[Removal] | None) -> set[int]:
+    """Return those of these vanished URLs that have a change waiting. See `removals.note()`.
+
+    Given removals that are about to be held, take them out of the queue, and these URLs too.
+    """
+    queue = UrlChange.objects.filter(site_id=section.site_id)
+    slowest, fastest = _cursors(section)
+    unsent = set()
+    if slowest is not None:
+        earlier = queue.filter(bulk.among("url_hash", hashes), pk__gt=slowest)
+        unsent = set(earlier.values_list("url_hash", flat=True))
+    if held is not None:
+        unheard = queue.filter(pk__gt=fastest or 0).values("url_hash")
+        held.exclude(url_hash__in=unheard).update(announce_return=True)
+        queue.filter(url_hash__in=held.values("url_hash")).delete()
+        queue.filter(bulk.among("url_hash", unsent)).delete()
+    return unsent
+
+
+def _cursors(section: Section) -> tuple[int | None, int | None]:
+    """Return how far the slowest and the fastest notifier have got in the site's queue."""
+    states = NotifierState.objects.filter(
+        site_id=section.site_id, notifier__in=list(settings.NOTIFIERS)
+    )
+    found = states.aggregate(low=Min("cursor"), high=Max("cursor"))
+    return found["low"], found["high"]

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from django.contrib.messages import ERROR, INFO, SUCCESS, WARNING
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind, due, sections
@@ -24,12 +26,16 @@ _JUST_NOW = timedelta(minutes=1)
 _LEASE_SECONDS, _POLL_SECONDS = 60, 0.1
 
 
-def press(site: Site) -> list[Message]:
+def press(request: HttpRequest, site: Site) -> list[Message]:
     """Send what waits, and return a level and a sentence for each outcome.
 
     A double click makes two requests, and the browser shows the second one's answer. So a request
     that finds another at work sends nothing: it waits for that one, and reports on its work.
     """
+    if "send_now" not in request.POST:
+        return []
+    if not request.user.has_perm("xmlsitemap.send_notifications"):
+        raise PermissionDenied
     if settings.STAGING:
         return [(WARNING, _("A staging server sends nothing."))]
     budget, name = Budget.for_request(waits=False), f"send now {site.name}"

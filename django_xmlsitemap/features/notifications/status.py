@@ -1,18 +1,30 @@
-"""Problems of a site's notifiers."""
+"""The state of a site's notifiers, and their problems."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from typing import Any
 
 from django.utils.translation import gettext as _
 
 from django_xmlsitemap.conf import settings
-from django_xmlsitemap.features.notifications.models import NotifierState
-from django_xmlsitemap.features.notifications.queue import Waiting, reset_if_reconfigured
+from django_xmlsitemap.features.notifications.models import NotifierState, Submission
+from django_xmlsitemap.features.notifications.queue import reset_if_reconfigured, waiting
 from django_xmlsitemap.health.problems import Problem
+from django_xmlsitemap.sites import Site
+
+_SUBMISSIONS = 10
+_SUBMISSION_FIELDS = ("notifier", "at", "url_count", "status", "succeeded", "answer", "is_sample")
 
 
-def notifier_problems(notifiers: Iterable[Waiting]) -> Iterator[Problem]:
+def report(site: Site, days: int = 0) -> dict[str, Any]:
+    """Return each notifier's queue, and the latest submissions whatever their age."""
+    recent = Submission.objects.filter(site__name=site.name).order_by("-at", "-pk")
+    sent = list(recent.values(*_SUBMISSION_FIELDS)[:_SUBMISSIONS])
+    return {"notifiers": waiting(site), "submissions": sent}
+
+
+def notifier_problems(site: Site) -> Iterator[Problem]:
     """Yield an error for each notifier that has stopped or whose last try failed."""
-    for notifier in notifiers:
+    for notifier in waiting(site):
         name, problem = notifier.notifier, notifier.problem
         if notifier.stopped:
             message = (
@@ -37,6 +49,8 @@ def notifier_problems(notifiers: Iterable[Waiting]) -> Iterator[Problem]:
 
 def sites_with_failing_notifiers() -> set[str]:
     """Return the names of the sites for which `notifier_problems` has an error."""
+    if settings.STAGING:
+        return set()
     states = NotifierState.objects.filter(notifier__in=list(settings.NOTIFIERS), failures__gt=0)
     states = states.select_related("site").defer("site__body", "site__configuration")
     return {state.site.name for state in states if reset_if_reconfigured(state).failures}

@@ -10,10 +10,10 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from django_xmlsitemap.admin import typed_urls
-from django_xmlsitemap.catalog.standing.addresses import new_address
 from django_xmlsitemap.editors import inclusion
 from django_xmlsitemap.features.redirects import moves
 from django_xmlsitemap.features.redirects.models import FormerAddress
+from django_xmlsitemap.features.redirects.standing import new_address
 from django_xmlsitemap.protocol import locations
 from django_xmlsitemap.sites import get_sites
 
@@ -23,7 +23,6 @@ else:
     _Admin = admin.ModelAdmin
 
 
-@admin.register(FormerAddress)
 class FormerAddressAdmin(_Admin):
     list_display = fields = readonly_fields = ("address", "leads_to", "moved_at")
     list_display_links = None
@@ -42,12 +41,6 @@ class FormerAddressAdmin(_Admin):
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
-
-    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return moves.is_on() and super().has_view_permission(request, obj)
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return moves.is_on() and super().has_delete_permission(request, obj)
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         if self.has_view_permission(request):

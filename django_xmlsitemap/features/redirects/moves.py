@@ -4,7 +4,6 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from django_xmlsitemap.catalog.entries.batch import Edit
 from django_xmlsitemap.catalog.entries.duplicates import OWNING
-from django_xmlsitemap.catalog.installed import has_middleware
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.budget import Budget
@@ -15,15 +14,8 @@ from django_xmlsitemap.models.base import now
 MIDDLEWARE = "django_xmlsitemap.middleware.MovedPagesMiddleware"
 
 
-def is_on() -> bool:
-    """Go by the setting, since workers and commands record moves too and load no middleware."""
-    return has_middleware("redirects_moved_pages")
-
-
 def record(edits: list[Edit]) -> None:
     """Under the lock, once edits are stored: note the addresses left, and forget those taken."""
-    if not is_on():
-        return
     taken = {
         edit.entry.url_hash
         for edit in edits

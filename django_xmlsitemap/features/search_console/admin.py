@@ -7,7 +7,6 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
-from django.urls import path
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext
@@ -16,7 +15,7 @@ from django_xmlsitemap.admin import entry_export, entry_list
 from django_xmlsitemap.admin.entries import EntryAdmin
 from django_xmlsitemap.admin.mixin import badge
 from django_xmlsitemap.db import bulk
-from django_xmlsitemap.features.search_console import editors as google
+from django_xmlsitemap.features.search_console import editors
 from django_xmlsitemap.features.search_console.models import Verdict
 from django_xmlsitemap.features.search_console.options import notifier
 from django_xmlsitemap.features.search_console.outcomes import Outcome, verdicts
@@ -27,6 +26,12 @@ from django_xmlsitemap.providers.labels import provider_name
 from django_xmlsitemap.sites import get_sites
 
 NOT_INDEXED = "not-indexed"
+_TITLE = _("Pages checked with Google")
+
+
+def links() -> list[tuple[str, str]]:
+    """Return the link to this list from that of all entries."""
+    return [("admin:xmlsitemap_verdicts", str(_TITLE))] if notifier() else []
 
 
 class OutcomeFilter(entry_list.EntryFilter):
@@ -45,7 +50,6 @@ class OutcomeFilter(entry_list.EntryFilter):
 class VerdictAdmin(EntryAdmin):
     """The entries that have a verdict, with the search, actions and permissions of all entries."""
 
-    change_list_template = "xmlsitemap/admin/verdicts.html"
     list_filter = (
         OutcomeFilter,
         entry_list.StateFilter,
@@ -53,13 +57,8 @@ class VerdictAdmin(EntryAdmin):
         entry_list.SiteFilter,
     )
 
-    def get_urls(self) -> list[Any]:
-        guard = self.admin_site.admin_view
-        return [
-            path("", guard(self.changelist_view), name="xmlsitemap_verdicts"),
-            path("export/", guard(self.export_view), name="xmlsitemap_verdicts_export"),
-            path("ask/", guard(google.ask), name="xmlsitemap_ask_google"),
-        ]
+    def ask_view(self, request: HttpRequest) -> HttpResponse:
+        return editors.ask(request)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Entry]:
         if not notifier():
@@ -83,9 +82,8 @@ class VerdictAdmin(EntryAdmin):
     def changelist_view(
         self, request: HttpRequest, extra_context: dict[str, Any] | None = None
     ) -> HttpResponse:
-        return super().changelist_view(
-            request, {"title": _("Pages checked with Google"), "links_to_verdicts": False}
-        )
+        context = {"title": _TITLE, "links": [], "export_route": "admin:xmlsitemap_verdicts_export"}
+        return super().changelist_view(request, context)
 
     @admin.display(description=_("Google's verdict"))
     def verdict(self, entry: Any) -> str:

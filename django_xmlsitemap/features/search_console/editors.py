@@ -3,26 +3,42 @@
 The button sits inside the page's own form, so a script posts for it and that form is left alone.
 """
 
+from collections.abc import Sequence
+
+from django.contrib import admin
+from django.contrib.admin import AdminSite
 from django.core.exceptions import PermissionDenied
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.middleware.csrf import get_token
-from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from django_xmlsitemap.catalog.standing import Standing
+from django_xmlsitemap.editors.answers import admin_url
 from django_xmlsitemap.editors.permissions import may_change_rules
+from django_xmlsitemap.features.search_console import feature
 from django_xmlsitemap.features.search_console.queue import ask_again
-from django_xmlsitemap.features.search_console.wording import PageReport
+from django_xmlsitemap.features.search_console.wording import PageReport, reports_beside
 from django_xmlsitemap.sites import get_sites
 
 
-def render(request: HttpRequest, report: PageReport, ask_url: str) -> str:
-    """Return HTML for one URL. `ask_url` routes to `ask`, in an admin that the user can enter."""
+def notes(
+    request: HttpRequest, standings: Sequence[Standing], site: AdminSite, ask_url: str
+) -> list[str]:
+    """Return HTML for each URL. `ask_url` routes to `ask`, in an admin that is not Django's."""
+    for each in (site, admin.site):
+        ask_url = ask_url or admin_url(request, each, "xmlsitemap_ask_google")
+    reports = reports_beside(standings)
+    return [_note(request, report, ask_url) if report else "" for report in reports]
+
+
+def _note(request: HttpRequest, report: PageReport, ask_url: str) -> str:
     context: dict[str, object] = {"report": report}
     if ask_url and may_change_rules(request) and not report.is_queued:
         context |= {"ask_url": ask_url, "token": get_token(request)}
-    return render_to_string("xmlsitemap/google.html", context)
+    html: str = feature.template("note.html").render(context)
+    return html
 
 
 @require_POST

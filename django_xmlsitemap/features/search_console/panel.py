@@ -1,18 +1,19 @@
 """The dashboard's part on what Google made of a site."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
+from django.http import HttpRequest
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
-from django_xmlsitemap.features.search_console import figures
+from django_xmlsitemap.admin.dashboard.panels import Panel, percent
+from django_xmlsitemap.features.search_console import feature, figures
 from django_xmlsitemap.features.search_console.models import ReadBackState, SitemapReport
 from django_xmlsitemap.features.search_console.options import is_on
 from django_xmlsitemap.features.search_console.outcomes import Outcome
-from django_xmlsitemap.features.statistics.charts import percent
-from django_xmlsitemap.features.statistics.figures import File
+from django_xmlsitemap.features.statistics.figures import indexed_files
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.providers.labels import provider_name
 from django_xmlsitemap.sites import Site
@@ -20,16 +21,19 @@ from django_xmlsitemap.sites import Site
 _MOST_FILES = 10
 
 
-def context(site: Site, files: Sequence[File]) -> dict[str, Any] | None:
-    """Return what the part shows, or None if reading back is off."""
-    if not is_on(site):
-        return None
+def panels(request: HttpRequest, site: Site) -> Iterator[Panel]:
+    """Yield the way from the sitemap to Google, and what Google says of the files."""
+    if is_on(site):
+        yield Panel(feature.template("panel.html"), {"google": _context(site)}, "wide", order=-1)
+
+
+def _context(site: Site) -> dict[str, Any]:
     stored = SitemapReport.objects.filter(site__name=site.name)
     reports = list(stored.order_by("-is_index", "-errors", "-warnings", "-is_pending", "url"))
     downloads = {report.url: report.downloaded_at for report in reports}
     fetched = {
         file.name
-        for file in files
+        for file in indexed_files(site, set())
         if file.engines["Googlebot"].current
         or ((at := downloads.get(site.sitemap_url + file.name)) and at >= file.lastmod)
     }

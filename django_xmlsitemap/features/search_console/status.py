@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from datetime import datetime
+from typing import Any
 
 from django.db.models import Q
 from django.utils.translation import gettext as _
@@ -21,6 +22,7 @@ from django_xmlsitemap.sites import Site
 # By then, calls have failed for over five hours.
 _TOO_MANY_FAILURES = 6
 _NAMED = 3
+_MOST_FILES = 10
 
 
 @dataclass(frozen=True)
@@ -76,9 +78,41 @@ def read_back(site: Site) -> ReadBack | None:
     return result
 
 
-def read_back_problems(site: Site, found: ReadBack | None) -> Iterator[Problem]:
+def report(site: Site, days: int) -> dict[str, Any]:
+    """Return the same for `xmlsitemap_status --json`."""
+    return {"search_console": read_back(site)}
+
+
+def lines(site: Site) -> Iterator[str]:
+    """Yield the same in words."""
+    if (found := read_back(site)) is None:
+        return
+    read = f"read {found.read_at:%Y-%m-%d %H:%M} UTC" if found.read_at else "never read"
+    label = " (sample data)" if found.is_sample else ""
+    yield (
+        f"Search Console{label}: {read}; inspections in 24 hours: {found.inspections} of "
+        f"{found.inspections_per_day}; requests waiting: {found.requests_waiting}"
+    )
+    files = sorted(found.files, key=lambda f: (-f.errors, -f.warnings, not f.is_pending))
+    for item in [found.index, *files[:_MOST_FILES]] if found.index else []:
+        yield f"  {item.url}: {_standing(item)}"
+    if len(files) > _MOST_FILES:
+        yield f"  --json has all {len(files)} files."
+
+
+def _standing(item: Report) -> str:
+    at = item.downloaded_at
+    parts = [f"downloaded {at:%Y-%m-%d %H:%M} UTC" if at else "never downloaded"]
+    if item.is_pending:
+        parts.append("pending")
+    if item.url_count is not None:
+        parts.append(f"URLs: {item.url_count}")
+    return "; ".join([*parts, f"errors: {item.errors}", f"warnings: {item.warnings}"])
+
+
+def read_back_problems(site: Site) -> Iterator[Problem]:
     """Yield Google's complaints about the sitemap, and any failure to ask for them."""
-    if found is None:
+    if (found := read_back(site)) is None:
         return
     if found.problem:
         summary = (

@@ -193,3 +193,9 @@ def reports_beside(standings: Sequence[Standing]) -> list[PageReport | None]:
         except DatabaseError:
             logger.exception("A page is shown without Google's verdict.")
     return [found.get(standing.entry) for standing in standings]
+
+
+def verdict(standing: Standing) -> str:
+    """Return all that there is to say of a page at Google, which may be nothing."""
+    (report,) = reports_beside([standing])
+    return report.text if report else ""

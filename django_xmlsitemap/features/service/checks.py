@@ -1,7 +1,6 @@
 """Checks of API_TOKENS. No message shows a token."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from django.core.checks import CheckMessage
 
@@ -15,7 +14,7 @@ _SHORTEST = 20
 _MAKE_ONE = 'Make one with: python -c "import secrets; print(secrets.token_urlsafe())"'
 
 
-def check_tokens(**kwargs: Any) -> list[CheckMessage]:
+def check_tokens() -> list[CheckMessage]:
     """Report tokens that cannot work, are easy to guess, or name no site."""
     if not is_usable("API_TOKENS"):
         return []

@@ -10,6 +10,7 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
+from django_xmlsitemap.admin.dashboard.panels import percent
 from django_xmlsitemap.features.statistics.crawlers import ENGINES
 from django_xmlsitemap.features.statistics.figures import Crawler, Day
 
@@ -27,11 +28,6 @@ class Series:
     label: str
     tone: str
     value: Callable[[Day], int]
-
-
-def percent(part: float, whole: float) -> str:
-    """Return a length for SVG, which takes no decimal comma."""
-    return f"{100 * part / (whole or 1):.3f}%"
 
 
 def changes(days: Sequence[Day]) -> dict[str, Any]:

@@ -7,6 +7,8 @@ ENGINES = ("Googlebot", "Bingbot")
 _USUAL_NAMES = {"bingbot": "Bingbot", "claudebot": "ClaudeBot", "yandex.com/bots": "YandexBot"}
 _LONGEST_AGENT = 400
 _LONGEST_NAME = 50
+# A pattern with no special character, or only escaped ones, as in "Googlebot\/".
+_PLAIN = re.compile(r"(?:[^\\.^$*+?{}\[\]|()]|\\\W)+")
 
 
 def crawler_name(user_agent: str) -> str:
@@ -16,19 +18,30 @@ def crawler_name(user_agent: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _name(user_agent: str) -> str:
-    return next((name for pattern, name in _patterns() if pattern.search(user_agent)), "")
+    for pattern, example in _crawlers():
+        if _find(pattern, user_agent):
+            # The list has no names, so each is what its pattern matches in the list's own example.
+            source = pattern if isinstance(pattern, str) else pattern.pattern
+            name = (_find(pattern, example) or source).replace("\\", "").strip(" /;()^$")
+            return _USUAL_NAMES.get(name, name)[:_LONGEST_NAME]
+    return ""
+
+
+def _find(pattern: str | re.Pattern[str], text: str) -> str:
+    if isinstance(pattern, str):
+        return pattern if pattern in text else ""
+    return match[0] if (match := pattern.search(text)) else ""
 
 
 @cache
-def _patterns() -> list[tuple[re.Pattern[str], str]]:
-    """The list has no names, so each is what its pattern matches in the list's own example."""
+def _crawlers() -> list[tuple[str | re.Pattern[str], str]]:
+    """Return each crawler's pattern and example. Most are plain text, and need no compiling."""
     # Here, so that processes which serve no sitemap do not load the list.
     from crawleruseragents import CRAWLER_USER_AGENTS_DATA
 
-    known = []
+    known: list[tuple[str | re.Pattern[str], str]] = []
     for crawler in CRAWLER_USER_AGENTS_DATA:
-        pattern = re.compile(crawler["pattern"])
-        example = pattern.search("".join(crawler["instances"][:1]))
-        name = (example[0] if example else pattern.pattern).replace("\\", "").strip(" /;()^$")
-        known.append((pattern, _USUAL_NAMES.get(name, name)[:_LONGEST_NAME]))
+        given = crawler["pattern"]
+        pattern = given.replace("\\", "") if _PLAIN.fullmatch(given) else re.compile(given)
+        known.append((pattern, "".join(crawler["instances"][:1])))
     return known

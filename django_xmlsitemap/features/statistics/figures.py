@@ -8,17 +8,12 @@ from django.db.models import Max, Sum
 from django.db.models.functions import TruncDate
 
 from django_xmlsitemap.conf import settings
-from django_xmlsitemap.features.notifications.models import Submission
 from django_xmlsitemap.features.statistics.crawlers import ENGINES
 from django_xmlsitemap.features.statistics.models import Fetch, Update
 from django_xmlsitemap.models import SitemapFile
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.models.maps import file_stem
 from django_xmlsitemap.sites import Site
-
-DEFAULT_DAYS = 30
-_SUBMISSIONS = 10
-_SUBMISSION_FIELDS = ("notifier", "at", "url_count", "status", "succeeded", "answer", "is_sample")
 
 
 @dataclass
@@ -74,23 +69,24 @@ class Figures:
     crawlers: list[Crawler]
     current_files: dict[str, int]
     files: list[File]
-    submissions: list[dict[str, Any]]
     verifies_crawlers: bool = field(default_factory=lambda: settings.VERIFY_CRAWLERS)
 
 
-def figures(site: Site, days: int = DEFAULT_DAYS) -> Figures:
+def figures(site: Site, days: int) -> Figures:
     """Return a site's statistics for so many days, today included."""
     first = now().date() - timedelta(days=days - 1)
     calendar = {day: Day(day) for day in (first + timedelta(days=n) for n in range(days))}
     samples: set[bool] = set()
     _add_updates(site, calendar, samples)
     crawlers = _add_fetches(site, calendar, samples)
-    files = _files(site, samples)
+    files = indexed_files(site, samples)
     current = {engine: sum(file.engines[engine].current for file in files) for engine in ENGINES}
-    recent = Submission.objects.filter(site__name=site.name).order_by("-at", "-pk")
-    sent = list(recent.values(*_SUBMISSION_FIELDS)[:_SUBMISSIONS])
-    samples.update(submission["is_sample"] for submission in sent)
-    return Figures(any(samples), list(calendar.values()), crawlers, current, files, sent)
+    return Figures(any(samples), list(calendar.values()), crawlers, current, files)
+
+
+def report(site: Site, days: int) -> dict[str, Any]:
+    """Return the same by name."""
+    return vars(figures(site, days))
 
 
 def _add_updates(site: Site, calendar: dict[date, Day], samples: set[bool]) -> None:
@@ -134,8 +130,8 @@ def _add_fetches(site: Site, calendar: dict[date, Day], samples: set[bool]) -> l
     return sorted(crawlers.values(), key=lambda crawler: (-crawler.fetches, crawler.name))
 
 
-def _files(site: Site, samples: set[bool]) -> list[File]:
-    """Return the files, the most recently changed first."""
+def indexed_files(site: Site, samples: set[bool]) -> list[File]:
+    """Return the files, the most recently changed first. Note in `samples` if any is made up."""
     kind = Fetch.Kind.LATEST_VERIFIED if settings.VERIFY_CRAWLERS else Fetch.Kind.LATEST
     latest = Fetch.objects.filter(site=site.name, kind=kind)
     fetched: dict[tuple[str, str], datetime] = {}

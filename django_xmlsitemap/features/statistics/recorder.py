@@ -1,4 +1,4 @@
-"""Counts a request for a sitemap, without holding up its response.
+"""Counts the changes to a map, and the requests for it without holding up their responses.
 
 A crawler's parallel requests all increment the same row, and the response waits for that write. So
 the count is one upsert, with a short lock timeout where the database allows one. If it fails, a
@@ -8,17 +8,21 @@ warning is logged, and the sitemap is served all the same.
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import asdict
+from datetime import datetime
 from functools import cache
 from typing import Any
 
 from django.db import connections, router
 from django.http import HttpRequest
 
+from django_xmlsitemap.catalog.entries.batch import Totals
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.connections import savepoint
 from django_xmlsitemap.features.statistics.crawlers import ENGINES, crawler_name
-from django_xmlsitemap.features.statistics.models import Fetch, fetch_id
+from django_xmlsitemap.features.statistics.models import Fetch, Update, fetch_id
 from django_xmlsitemap.features.statistics.retention import prune_if_overdue
+from django_xmlsitemap.models import Section
 from django_xmlsitemap.models.base import InstantField, now
 from django_xmlsitemap.models.maps import file_stem
 from django_xmlsitemap.sites import Site, get_sites
@@ -29,6 +33,13 @@ _WAIT_MS = 100
 _INSTANT: Any = InstantField()
 _COLUMNS = "id, kind, site, day, file, crawler, status, last_at, verified, requests, is_sample"
 _REPLACED = ("day", "last_at", "is_sample")
+
+
+def count_update(section: Section, at: datetime, totals: Totals) -> None:
+    """Store what one batch of work did."""
+    Update.objects.create(
+        site_id=section.site_id, provider=section.provider, at=at, **asdict(totals)
+    )
 
 
 def record(request: HttpRequest, site: Site, status: int, route: dict[str, Any]) -> None:

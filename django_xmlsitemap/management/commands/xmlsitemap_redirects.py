@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from django_xmlsitemap.features.redirects import moves
+from django_xmlsitemap.features.redirects import feature, moves
 from django_xmlsitemap.features.redirects.listing import redirects_of
 from django_xmlsitemap.management.base import SitemapCommand
 from django_xmlsitemap.protocol.spreadsheets import csv_text
@@ -13,7 +13,7 @@ class Command(SitemapCommand):
     help = "Writes the former and present URLs of the pages that have moved, as CSV."
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if not moves.is_on():
+        if not feature.is_on():
             raise CommandError(f"No moves are recorded. Add {moves.MIDDLEWARE} to MIDDLEWARE.")
         self.stdout.write(csv_text([["source", "target", "status"]]))
         for site in get_sites():

@@ -1,18 +1,16 @@
 import json
+from itertools import chain
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser, no_translations
 
-from django_xmlsitemap import health
-from django_xmlsitemap.features.search_console.status import ReadBack, Report
-from django_xmlsitemap.features.statistics.figures import DEFAULT_DAYS
+from django_xmlsitemap import health, hooks
 from django_xmlsitemap.health.report import as_json, report
 from django_xmlsitemap.management.base import SitemapCommand
 from django_xmlsitemap.models import State
-from django_xmlsitemap.sites import get_sites
+from django_xmlsitemap.sites import Site, get_sites
 
 _MOST_DAYS = 3660
-_MOST_FILES = 10
 
 
 class Command(SitemapCommand):
@@ -23,9 +21,7 @@ class Command(SitemapCommand):
             "--json", action="store_true", help="Print all of the dashboard's figures."
         )
         parser.add_argument("--site", metavar="NAME", help="Show only this site.")
-        parser.add_argument(
-            "--days", type=int, default=DEFAULT_DAYS, help="The days of history in the JSON."
-        )
+        parser.add_argument("--days", type=int, default=30, help="The days of history in the JSON.")
 
     @no_translations
     def handle(self, *args: Any, **options: Any) -> None:
@@ -38,13 +34,13 @@ class Command(SitemapCommand):
         if options["json"]:
             self.stdout.write(json.dumps(report(sites, status, options["days"]), default=as_json))
         else:
-            self._in_words(status)
+            self._in_words(sites, status)
         if not status.healthy:
             raise CommandError("The sitemap is unhealthy.")
 
-    def _in_words(self, status: health.Status) -> None:
+    def _in_words(self, sites: list[Site], status: health.Status) -> None:
         self._problems(status.problems, "")
-        for site in status.sites:
+        for each, site in zip(sites, status.sites, strict=True):
             self.stdout.write(site.index_url, self.style.MIGRATE_HEADING)
             self._problems(site.problems, "  ")
             for provider in site.providers:
@@ -59,21 +55,8 @@ class Command(SitemapCommand):
                     f"changes waiting: {provider.pending}; "
                     + (f"synced {synced:%Y-%m-%d %H:%M} UTC" if synced else "never synced")
                 )
-            if site.search_console:
-                self._google(site.search_console)
-
-    def _google(self, found: ReadBack) -> None:
-        read = f"read {found.read_at:%Y-%m-%d %H:%M} UTC" if found.read_at else "never read"
-        label = " (sample data)" if found.is_sample else ""
-        self.stdout.write(
-            f"  Search Console{label}: {read}; inspections in 24 hours: {found.inspections} of "
-            f"{found.inspections_per_day}; requests waiting: {found.requests_waiting}"
-        )
-        files = sorted(found.files, key=lambda f: (-f.errors, -f.warnings, not f.is_pending))
-        for item in [found.index, *files[:_MOST_FILES]] if found.index else []:
-            self.stdout.write(f"    {item.url}: {_standing(item)}")
-        if len(files) > _MOST_FILES:
-            self.stdout.write(f"    --json has all {len(files)} files.")
+            for line in chain(*hooks.status_lines(each)):
+                self.stdout.write(f"  {line}")
 
     def _problems(self, problems: list[health.Problem], indent: str) -> None:
         for problem in problems:
@@ -81,13 +64,3 @@ class Command(SitemapCommand):
                 self.stdout.write(f"{indent}Error: {problem.message}", self.style.ERROR)
             else:
                 self.stdout.write(f"{indent}Warning: {problem.message}", self.style.WARNING)
-
-
-def _standing(item: Report) -> str:
-    at = item.downloaded_at
-    parts = [f"downloaded {at:%Y-%m-%d %H:%M} UTC" if at else "never downloaded"]
-    if item.is_pending:
-        parts.append("pending")
-    if item.url_count is not None:
-        parts.append(f"URLs: {item.url_count}")
-    return "; ".join([*parts, f"errors: {item.errors}", f"warnings: {item.warnings}"])

@@ -171,7 +171,9 @@ def test_only_indexnows_202_is_an_unchecked_key(engine, use, admin_client, backe
 def test_send_now_says_that_the_key_is_unchecked(engine, admin_client):
     engine.script = [202]
     post("a")
-    page = admin_client.post(reverse("admin:xmlsitemap_dashboard_changelist"), follow=True)
+    page = admin_client.post(
+        reverse("admin:xmlsitemap_dashboard_changelist"), {"send_now": "1"}, follow=True
+    )
     assert [str(message) for message in page.context["messages"]] == [
         "engine has received the changes, but has not yet checked this site's key."
     ]

@@ -39,7 +39,9 @@ def test_nothing_is_sent_by_any_route(engine, later, configure, admin_client, cl
     later(days=1)
     tasks.notify()
     assert "STAGING" in command("notify", "--now")
-    page = admin_client.post(reverse("admin:xmlsitemap_dashboard_changelist"), follow=True)
+    page = admin_client.post(
+        reverse("admin:xmlsitemap_dashboard_changelist"), {"send_now": "1"}, follow=True
+    )
     assert b"This is a staging server" in page.content
     assert b"Send now" not in page.content
     assert not engine.requests

@@ -124,7 +124,9 @@ def test_seeing_and_sending_each_need_a_permission(engine, staff, clock):
     assert viewer.open("/admin/").xpath(f"//a[@href='{URL}']")
     assert not viewer.open(URL).xpath("//input[@value='Send now']")
     token = viewer.client.cookies["csrftoken"].value
-    assert viewer.client.post(URL, {"csrfmiddlewaretoken": token}).status_code == 403
+    assert (
+        viewer.client.post(URL, {"csrfmiddlewaretoken": token, "send_now": "1"}).status_code == 403
+    )
     sender = staff("view_dashboard", "send_notifications")
     assert sender.client.post(URL).status_code == 403
     assert rows(sender.open(URL), "notifications")[0].startswith("ping 1 June 1, 2026, 12:30")

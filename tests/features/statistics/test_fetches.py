@@ -1,3 +1,4 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
@@ -7,6 +8,7 @@ from django.db import connection, connections, transaction
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
+from django_xmlsitemap.features.statistics import crawlers
 from django_xmlsitemap.features.statistics.crawlers import crawler_name
 from django_xmlsitemap.features.statistics.models import Fetch
 from tests.features.statistics.conftest import BING, FILE, GOOGLE, figures, statuses
@@ -53,6 +55,16 @@ def test_made_up_agents_files_and_hosts_add_no_rows(client, configure):
 def test_every_known_crawler_has_a_name():
     for crawler in CRAWLER_USER_AGENTS_DATA[::10]:
         assert all(crawler_name(agent) for agent in crawler["instances"][:1]), crawler
+
+
+def test_a_crawler_is_recognised_without_compiling_the_whole_list(monkeypatch):
+    compiled, usual = [], re.compile
+    monkeypatch.setattr(re, "compile", lambda pattern: compiled.append(pattern) or usual(pattern))
+    for function in (crawlers._crawlers, crawlers._name):
+        function.cache_clear()
+    agents = ["curl/8.5", "Mozilla/5.0 (like curl)", "x SemrushBot/7", "Googlebot/2.1"]
+    assert [*map(crawler_name, agents)] == ["curl", "", "SemrushBot", "Googlebot"]
+    assert 0 < len(compiled) < len(CRAWLER_USER_AGENTS_DATA) / 20
 
 
 def test_a_file_is_current_until_the_index_names_a_later_version(client, clock, built):

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.exceptions import ConfigurationError
+from django_xmlsitemap.features.notifications import KEY_PATTERN
 from django_xmlsitemap.features.notifications.base import Notifier, load
 from django_xmlsitemap.features.notifications.models import Submission
 from django_xmlsitemap.features.notifications.rounds import Round
@@ -14,7 +15,6 @@ from django_xmlsitemap.outbound import http
 from django_xmlsitemap.outbound.errors import RefusedError, TemporaryError
 from django_xmlsitemap.sites import Site
 
-KEY_PATTERN = "[A-Za-z0-9-]{8,128}"
 _ENDPOINT = "https://api.indexnow.org/indexnow"
 _BATCH, _MOST_HALVINGS = 10_000, 3
 _ADVICE = {

@@ -4,6 +4,7 @@ import re
 from http import HTTPStatus
 
 from django.http import HttpRequest, HttpResponseBase
+from django.utils.deprecation import MiddlewareMixin
 
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.features.noindex.lookup import is_hidden
@@ -13,7 +14,20 @@ _HEADER = "X-Robots-Tag"
 _PAGES = (HTTPStatus.OK, HTTPStatus.PARTIAL_CONTENT, HTTPStatus.NOT_MODIFIED)
 
 
-def mark(request: HttpRequest, response: HttpResponseBase) -> None:
+class NoIndexMiddleware(MiddlewareMixin):
+    """Sends `X-Robots-Tag: noindex` on the pages that a rule hides, and with STAGING on all."""
+
+    # Editors are offered the choice only if some middleware has this.
+    sends_noindex = True
+
+    def process_response(
+        self, request: HttpRequest, response: HttpResponseBase
+    ) -> HttpResponseBase:
+        _mark(request, response)
+        return response
+
+
+def _mark(request: HttpRequest, response: HttpResponseBase) -> None:
     """Add the directive if the page is hidden, and keep those that the response has."""
     existing = response.get(_HEADER) or ""
     # What follows a crawler's name, as in "googlebot: noindex", is for that crawler alone.

@@ -5,7 +5,7 @@ from typing import Any
 from django_xmlsitemap import hooks
 from django_xmlsitemap.catalog.entries import removals
 from django_xmlsitemap.catalog.jobs import cleanup, other_sites, turns
-from django_xmlsitemap.catalog.jobs.scheduler import JobKind, busy_sites, catch_up, check_files
+from django_xmlsitemap.catalog.jobs.scheduler import JobKind, busy_sites, catch_up
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.leases import is_taken
 from django_xmlsitemap.health import note_run
@@ -18,8 +18,6 @@ def update(kinds: JobKind, budget: Budget) -> None:
     sites = get_sites()
     if JobKind.CHANGES in kinds:
         turns.note_worker()
-    if JobKind.KEYS in kinds:
-        check_files(sites, budget)
     first = other_sites.first_to_apply(sites) if JobKind.CHANGES in kinds else None
     if first and not budget.spent:
         # The first site leaves a copy of each change for the others, and few of them have the page.

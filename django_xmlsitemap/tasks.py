@@ -74,7 +74,7 @@ def apply_changes() -> None:
 @_task
 def check_keys() -> None:
     """Find the pages that appeared or vanished without a signal."""
-    operations.update(JobKind.KEYS, _in_time(check_keys))
+    operations.update(JobKind.SCAN, _in_time(check_keys))
 
 
 @_task

@@ -94,6 +94,12 @@ def configure(settings):
     return update
 
 
+@pytest.fixture
+def by_digests(monkeypatch):
+    """Have a handful of rows checked as a large provider's are, and not simply read again."""
+    monkeypatch.setattr("django_xmlsitemap.catalog.jobs.reconcile.FEW_URLS", 0)
+
+
 class Clock:
     def __init__(self, traveller):
         self.traveller = traveller

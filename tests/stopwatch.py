@@ -22,7 +22,6 @@ PATIENCE = 120
 _TICK = 2e-6
 # These pace real connections.
 _REAL = ("transport", "client")
-_OWN_CLOCKS = ("tests/catalog/", "tests/publishing/formats/")
 
 
 class Stopwatch:
@@ -48,11 +47,9 @@ class Stopwatch:
 
 
 @pytest.fixture(autouse=True)
-def stopwatch(request, monkeypatch):
+def stopwatch(monkeypatch):
     import django_xmlsitemap.db.budget  # noqa: F401
 
-    if request.node.nodeid.startswith(_OWN_CLOCKS):
-        return None
     watch = Stopwatch()
     monkeypatch.setattr(time, "sleep", watch.sleep)
     for name, module in list(sys.modules.items()):

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from django.db.models import F, QuerySet
 
@@ -16,16 +16,14 @@ from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.bulk import among, new
 from django_xmlsitemap.db.connections import update_if_free
 from django_xmlsitemap.db.locks import locked, tie
-from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import NotReadyError
 from django_xmlsitemap.models import Entry, RecentWrite, Section
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.providers.base import ModelProvider
+from django_xmlsitemap.providers.fingerprints import fingerprint_version
 from django_xmlsitemap.sites import Site
 
-T = TypeVar("T")
-_section = Prepared(Section, lambda pk: Section.objects.filter(pk=pk))
 # A section keeps between one and two times this many `RecentWrite` rows.
 _WRITES_KEPT = 200
 # The seconds for which requests leave a provider alone, by its number of failures in a row.
@@ -42,7 +40,7 @@ EVERY_ROW = _EveryRow()
 
 def load_section(pk: int) -> Section:
     """Return a section's state as it is now."""
-    return _section(pk=pk)[0]
+    return Section.objects.get(pk=pk)
 
 
 def record_writes(keys: Mapping[int, Iterable[str]]) -> None:
@@ -84,7 +82,7 @@ class SectionContext:
         self.on_progress: Callable[[int], object] = lambda rows: None
         self.provider = registry.get(section.provider)
         self.has_model = self.provider is not None and issubclass(self.provider, ModelProvider)
-        # Inside `read_then_lock`: the keys of the rows whose read may be out of date.
+        # Inside `locked_after`: the keys of the rows whose read may be out of date.
         self.overtaken: Container[str] = ()
 
     @cached_property
@@ -92,6 +90,11 @@ class SectionContext:
         """The reader, if `has_model`. Making it runs the provider's `__init__`."""
         provider = cast("type[ModelProvider]", self.provider)
         return model_reader(provider, self.site, in_request=self.budget.is_request)
+
+    @cached_property
+    def fingerprint_version(self) -> int:
+        """What the provider's change test looks at, as entries record it."""
+        return fingerprint_version(self.provider) if self.provider else 0
 
     @property
     def entries(self) -> QuerySet[Entry]:
@@ -119,6 +122,20 @@ class SectionContext:
         elif update_if_free(Section.objects.filter(pk=self.section.pk), **values):
             vars(self.section).update(values)
 
+    def note_success(self) -> None:
+        """End a failure that only a check met. That of a job or a change ends with those."""
+        if self.section.error and not (self.section.job or self.section.needs_resync):
+            self.set_error("")
+
+    @contextmanager
+    def spending(self, budget: Budget) -> Iterator[None]:
+        """Work to another budget for a while."""
+        whole, self.budget = self.budget, budget
+        try:
+            yield
+        finally:
+            self.budget = whole
+
     @property
     def is_backing_off(self) -> bool:
         """Whether this is a request, and the provider has failed too lately to be tried again."""
@@ -140,20 +157,18 @@ class SectionContext:
             tie({self.site.name, *others}, self.budget)
 
     @contextmanager
-    def read_then_lock(self, read: Callable[[], T]) -> Iterator[T]:
-        """Call `read` without the lock, then hold the lock while its result is written.
+    def locked_after(self, version: int) -> Iterator[None]:
+        """Hold the lock to write rows that were read without it, after the section had `version`.
 
         The race that `Section.version` prevents: a sync reads post 7, an editor unpublishes it, a
         request removes its entry, and then the sync writes what it read and lists the post again.
 
-        So each write raises the version and logs its keys as a `RecentWrite`. Here we note the
-        version before the read, and look up what was written since. Those keys are `overtaken`:
+        So each write raises the version and logs its keys as a `RecentWrite`. Here we look up
+        what was written since the read began. Those keys are `overtaken`:
         `writer.write()` stores nothing for them and returns them, to be read again. The other
         rows are stored, so a slow read gets through on a busy site. A version that has no log,
         as after `invalidate_reads()`, overtakes every row.
         """
-        version = self.reload().version
-        value = read()
         self.tie_sites(self.model_reader)
         with self.locked() as section:
             if missed := section.version - version:
@@ -161,7 +176,7 @@ class SectionContext:
                 logs = list(writes.values_list("keys", flat=True))
                 self.overtaken = set().union(*logs) if len(logs) == missed else EVERY_ROW
             try:
-                yield value
+                yield
             finally:
                 self.overtaken = ()
 

@@ -1,1 +1,1 @@
-"""Database plumbing that any app might need: bulk writes, locks and prepared queries."""
+"""Database plumbing that any app might need: bulk writes, locks and leases."""

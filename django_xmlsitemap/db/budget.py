@@ -42,6 +42,12 @@ class Budget:
         shorter.deadline = min(self.deadline, time.monotonic() + seconds)
         return shorter
 
+    def plus(self, seconds: float) -> "Budget":
+        """Return a budget like this one that ends some seconds later."""
+        longer = copy.copy(self)
+        longer.deadline += seconds
+        return longer
+
     @property
     def left(self) -> float:
         """The seconds that remain."""

@@ -1,11 +1,12 @@
 """Reads and writes many rows without the ORM's cost for each value."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
+from itertools import repeat
 from operator import itemgetter
 from typing import Any, TypeVar
 
-from django.db.models import Q, QuerySet
+from django.db.models import DateTimeField, Q, QuerySet
 from django.db.models.base import ModelState
 from django.db.models.expressions import RawSQL
 
@@ -25,9 +26,16 @@ def among(field: str, numbers: Collection[int]) -> Q:
         return Q(pk__in=[])
     distinct = set(numbers)
     low, high = min(distinct), max(distinct)
-    if high - low + 1 == len(distinct):
-        return Q(**{f"{field}__gte": low, f"{field}__lte": high})
-    return Q(**{f"{field}__in": RawSQL(",".join(map("{:d}".format, distinct)), ())})
+    if high - low >= 2 * len(distinct):
+        return _listed(field, distinct)
+    # PostgreSQL spends about ten times as long on a number in a list as on one in a range.
+    between = Q(**{f"{field}__gte": low, f"{field}__lte": high})
+    gaps = set(range(low, high)) - distinct
+    return between & ~_listed(field, gaps) if gaps else between
+
+
+def _listed(field: str, numbers: Iterable[int]) -> Q:
+    return Q(**{f"{field}__in": RawSQL(",".join(map("{:d}".format, numbers)), ())})
 
 
 def existing(model: type[Table], field: str, numbers: Collection[int]) -> set[int]:
@@ -92,15 +100,32 @@ def insert_columns(
     `meanwhile` is work to do while the server stores them. It must make no query.
     """
     database = connection()
+    rest = {n: v for n, v in (_defaults(model) | same).items() if n not in ("id", *columns)}
+    given = {name: value for name, value in rest.items() if value is not None}
     if postgres_copy.is_available(database):
-        rest = {n: v for n, v in (_defaults(model) | same).items() if n not in ("id", *columns)}
-        given = {name: value for name, value in rest.items() if value is not None}
         postgres_copy.copy(database, model._meta.db_table, given, columns, meanwhile)
+    elif database.vendor == "sqlite":
+        _execute_many(model, columns, given)
+        meanwhile()
     else:
         rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
         for batch in _statements(new(model, **same, **row) for row in rows):
             model.objects.bulk_create(batch)
         meanwhile()
+
+
+def _execute_many(model: type[Table], columns: dict[str, Any], same: dict[str, Any]) -> None:
+    """SQLite takes few values in one statement, but repeats a statement at little cost."""
+    database = connection()
+    columns = columns | {name: repeat(value) for name, value in same.items()}
+    for field in model._meta.concrete_fields:
+        if field.attname in columns and isinstance(field, DateTimeField):
+            prepare = partial(field.get_db_prep_save, connection=database)
+            columns[field.attname] = map(prepare, columns[field.attname])
+    names, marks = map(database.ops.quote_name, columns), ["%s"] * len(columns)
+    sql = f"INSERT INTO {model._meta.db_table} ({', '.join(names)}) VALUES ({', '.join(marks)})"
+    with database.cursor() as cursor:
+        cursor.executemany(sql, list(zip(*columns.values(), strict=False)))
 
 
 def _statements(rows: Iterable[T]) -> Iterator[list[T]]:

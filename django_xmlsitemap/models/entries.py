@@ -76,6 +76,9 @@ class Entry(Table):
     former_files = models.CharField(max_length=140, default="")
     # Null when there is none. Every database adds such a column without rewriting the table.
     title = models.TextField(null=True)  # noqa: DJ001
+    # Its row's digest, and whether that covers it. See `catalog/readers/digests.py`.
+    digest = models.BigIntegerField(null=True)
+    is_covered = models.BooleanField(null=True)
 
     class Meta(Table.Meta):
         verbose_name = _("sitemap entry")

@@ -36,11 +36,13 @@ class PendingChange(Table):
 
 
 class KeyRange(Table):
-    """What is left of a job: the keys after `after`, up to and including `until`."""
+    """What is left of a job: the keys after `after`, up to and including `until`.
+
+    They are the provider's keys or, in a sweep, the entries' `source_number`.
+    """
 
     class Kind(models.TextChoices):
         READ = "read"
-        FIND = "find"
         SWEEP = "sweep"
 
     section = models.ForeignKey(Section, models.CASCADE, related_name="key_ranges")
@@ -55,7 +57,7 @@ class KeyRange(Table):
 
 
 class RecentWrite(Table):
-    """The keys that one version of a section wrote. See `SectionContext.read_then_lock`."""
+    """The keys that one version of a section wrote. See `SectionContext.locked_after`."""
 
     section = models.ForeignKey(
         Section, models.DO_NOTHING, related_name="recent_writes", db_constraint=False

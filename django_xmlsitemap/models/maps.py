@@ -56,7 +56,7 @@ class Section(Table):
     deactivated_at = InstantField(null=True)
     # True once a first sync has ended. Only then does the index name its files.
     is_built = models.BooleanField(default=False)
-    # Raised by each write that an older read must not undo. See `SectionContext.read_then_lock`.
+    # Raised by each write that an older read must not undo. See `SectionContext.locked_after`.
     version = models.BigIntegerField(default=0)
     # Two bookmarks in that count. A change that may touch any page, such as the save of a `watch`
     # model, sets `resync_requested` to the version. A sync notes that number in `job_resync` when
@@ -69,10 +69,15 @@ class Section(Table):
     job_started_at = InstantField(null=True)
     synced_at = InstantField(null=True)
     scanned_at = InstantField(null=True)
-    # A sync ahead of the routine one, for when the two versions of a deploy no longer overlap.
+    # Set by a deploy, until a sync that began after this time has ended. Entries may have been
+    # made by other code meanwhile, so no digest is trusted.
     sync_due_at = InstantField(null=True)
     # How long the last sync took. For a plain provider, also one that was cut short.
     read_seconds = models.FloatField(default=0)
+    # How long the provider's own code takes for 1,000 rows or, if it is a plain one, for all.
+    batch_seconds = models.FloatField(default=0, db_default=0)
+    # Fewer than MAX_URLS, if a request could not read that many of its pages.
+    max_urls = models.IntegerField(null=True)
     # The time spent on the job that is under way.
     job_seconds = models.FloatField(default=0, db_default=0)
     last_file_number = models.BigIntegerField(default=0)
@@ -99,6 +104,11 @@ class Section(Table):
         """Whether a change that may touch any page is still to be applied."""
         return self.resync_requested > self.resync_completed
 
+    @property
+    def is_settled(self) -> bool:
+        """Whether its entries were all made by the present code, under the present rules."""
+        return not (self.needs_resync or self.sync_due_at)
+
 
 class SitemapFile(Document):
     """One file of a section.
@@ -116,15 +126,13 @@ class SitemapFile(Document):
     byte_count = models.BigIntegerField(default=0)
     # What the index says: when a crawler last had a reason to fetch the file.
     lastmod = InstantField()
-    # When its keys were last compared with the provider's queryset.
+    # When all of its pages were last read, if that was slow, and the section's `resync_requested`
+    # at the time. See `catalog/jobs/verification.py`.
     verified_at = InstantField(null=True)
-    # The section's `resync_requested` when all of its pages were last read.
     resync_completed = models.BigIntegerField(default=0)
     has_links = models.BooleanField(default=False)
     # No entry in it has a later `lastmod`. It finds recent changes, in place of an index on them.
     newest_lastmod = models.CharField(max_length=25, default="")
-    # Its entries' keys at `rendered_version`, if they are close together. See `key_runs.py`.
-    key_runs = models.TextField(default="")
     body = models.BinaryField(default=b"")
 
     class Meta(Table.Meta):

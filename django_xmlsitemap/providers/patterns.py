@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime
-from itertools import repeat
 from string import Formatter
 from urllib.parse import quote
 
@@ -35,16 +34,6 @@ class Pattern:
         if _NEEDS_ENCODING("".join(texts)):
             texts = tuple(quote(text, safe=f"{RFC3986_SUBDELIMS}/~:@") for text in texts)
         return self._template % texts
-
-    def fill_many(self, columns: Sequence[Sequence[object]], count: int) -> list[str]:
-        """Return what `fill` does for each of `count` rows, given column by column."""
-        if not columns:
-            return [self.fill(())] * count
-        columns = [_local(c) if c and isinstance(c[0], datetime) else c for c in columns]
-        texts = [[*map(format, c, repeat(s))] for c, s in zip(columns, self._formats, strict=True)]
-        if any(None in c for c in columns) or any(_NEEDS_ENCODING("".join(t)) for t in texts):
-            return [*map(self.fill, zip(*columns, strict=True))]
-        return [*map(self._template.__mod__, zip(*texts, strict=True))]
 
 
 def _local(values: Sequence[object]) -> list[object]:

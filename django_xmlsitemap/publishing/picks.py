@@ -5,11 +5,11 @@ from datetime import datetime
 from typing import NamedTuple
 
 from django_xmlsitemap.catalog.context import SectionContext, load_section
-from django_xmlsitemap.catalog.jobs import verification
+from django_xmlsitemap.catalog.jobs.verification import Check
 from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.db.bulk import among
 from django_xmlsitemap.exceptions import NotReadyError
-from django_xmlsitemap.models import Entry
-from django_xmlsitemap.models.base import now
+from django_xmlsitemap.models import Entry, State
 from django_xmlsitemap.publishing import labels
 from django_xmlsitemap.sites import Site
 
@@ -31,22 +31,25 @@ class Pick(NamedTuple):
 
 
 def checked(site: Site, pick: Callable[[], list[Pick]], budget: Budget) -> list[Pick]:
-    """Check the pages that `pick` gives, then those that take the place of any that were withdrawn.
+    """Check the pages that `pick` gives, then those that take the place of any that were wrong.
 
-    A page that changed after we began was read after that too. To check those would never end on
-    a busy site, since each check brings in more of them.
+    Each section's waiting changes are applied once, and we pick again only if a picked page was
+    altered. So editors who go on saving cannot keep a request going.
     """
-    began = now()
+    checks: dict[int, Check] = {}
     done: set[int] = set()
     while True:
         picks = pick()
-        unchecked = [p for p in picks if p.pk not in done and not (done and p.changed_at > began)]
-        if not unchecked:
-            return picks
-        if done and budget.spent:
+        unchecked = [p for p in picks if p.pk not in done]
+        if done and unchecked and budget.spent:
             raise NotReadyError("The pages are still being checked.")
         for section_id in {p.section_id for p in unchecked}:
+            if section_id not in checks:
+                context = SectionContext(site, load_section(section_id), budget)
+                checks[section_id] = Check(context)
             ids = [p.pk for p in unchecked if p.section_id == section_id]
-            context = SectionContext(site, load_section(section_id), budget)
-            verification.verify_entries(context, Entry.objects.filter(pk__in=ids))
+            checks[section_id].entries(Entry.objects.filter(pk__in=ids))
             done.update(ids)
+        stored = Entry.objects.filter(among("pk", [p.pk for p in picks]), state=State.LISTED)
+        if not unchecked or set(stored.values_list(*Pick._fields)) == set(picks):
+            return picks

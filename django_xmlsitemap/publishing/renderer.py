@@ -4,7 +4,7 @@ from collections.abc import Container
 
 from django.db.models import QuerySet
 
-from django_xmlsitemap.catalog.entries import key_runs, rendering
+from django_xmlsitemap.catalog.entries import rendering
 from django_xmlsitemap.models import Entry, Link, SitemapFile, State
 from django_xmlsitemap.models.maps import file_stem
 from django_xmlsitemap.protocol import limits, xml
@@ -41,18 +41,16 @@ def index(site: Site, sitemap_id: int) -> bytes | None:
     return xml.styled(body, limits.MAX_BYTES)
 
 
-def urlset(site: Site, file: SitemapFile, name: str) -> tuple[bytes | None, str]:
-    """Return a file's XML and `key_runs`. No XML means that it has just lost its last URL."""
+def urlset(site: Site, file: SitemapFile, name: str) -> bytes | None:
+    """Return a file's XML, or None if it has just lost its last URL."""
     entries = Entry.objects.filter(file_id=file.pk)
-    found = [*entries.order_by("pk").values_list("source_number", "language", *rendering.COLUMNS)]
-    if not found and not file.is_news:
-        return None, ""
-    rows = [row[2:] for row in found]
+    rows = [*entries.order_by("pk").values_list(*rendering.COLUMNS)]
+    if not rows and not file.is_news:
+        return None
     listed: Container[int] = ()
     if any(row[-1].startswith('{"links"') for row in rows):
         listed = listed_targets(entries)
-    body = rendering.urlset(site, name, rows, listed, news=file.is_news)
-    return body, key_runs.pack(row[:2] for row in found)
+    return rendering.urlset(site, name, rows, listed, news=file.is_news)
 
 
 def listed_targets(entries: QuerySet[Entry]) -> set[int]:

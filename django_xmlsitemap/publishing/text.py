@@ -6,7 +6,7 @@ from importlib.resources import files
 from django.db.models import Max, QuerySet
 
 from django_xmlsitemap.catalog.context import SectionContext, load_section
-from django_xmlsitemap.catalog.jobs import verification
+from django_xmlsitemap.catalog.jobs.verification import Check
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.models import Entry, State
 from django_xmlsitemap.publishing import documents
@@ -32,13 +32,14 @@ def complete_list(site: Site, budget: Budget) -> Iterator[bytes]:
     sections = documents.sections(site, budget)
     last = Entry.objects.aggregate(last=Max("pk"))["last"] or 0
     for section in sections:
-        for batch in _batches(Entry.objects.filter(section=section)):
+        for done, batch in enumerate(_batches(Entry.objects.filter(section=section))):
             # `last` is not a condition in SQL, where it would tempt the planner off the index.
             listed = batch.filter(state=State.LISTED)
             context = SectionContext(site, load_section(section.pk), Budget.for_request())
             if not context.section.active:
                 break
-            verification.verify_entries(context, listed)
+            if context.has_model or not done:  # A plain provider is checked as a whole.
+                Check(context).entries(listed)
             rows = listed.order_by("source_number", "pk").values_list("pk", "path")
             yield "".join(f"{site.origin}{path}\n" for pk, path in rows if pk <= last).encode()
 

@@ -1,5 +1,3 @@
-from datetime import timedelta
-
 from django.db.models import QuerySet
 from django.db.models.functions import Greatest
 
@@ -20,8 +18,6 @@ class Tags(TermProvider):
     # A scheduled post is edited before it is out.
     item_lastmod = Greatest("publish_at", "updated_at")
     per_page = PAGE_SIZE
-    # It also comes out without a signal, and may add a page to a listing.
-    sync_every = timedelta(minutes=10)
 
     def get_items(self) -> QuerySet[Post]:
         return Post.objects.public()

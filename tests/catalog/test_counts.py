@@ -7,7 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from django_xmlsitemap import set_rule
-from tests.helpers import bulk_posts, command, crawl, edit, post, sync
+from tests.helpers import bulk_posts, command, crawl, edit, post, sync, writes
 from tests.testapp.providers import Posts
 
 pytestmark = pytest.mark.django_db
@@ -37,4 +37,4 @@ def test_an_edit_that_changes_no_total_writes_none(provide, client):
     edit(page, slug="b")
     with CaptureQueriesContext(connection) as queries:
         assert crawl(client).paths == {"/blog/b/"}
-    assert not [query for query in queries if "entrycount" in query["sql"]]
+    assert not [sql for sql in writes(queries) if "entrycount" in sql]

@@ -153,7 +153,7 @@ def test_a_batch_leaves_other_threads_alone(client, provide):
     with batched():
         post("mine")
         in_thread(lambda: post("theirs"))
-        assert crawl(client).paths == blog("theirs")
+        assert PendingChange.objects.get().key == str(Post.objects.get(slug="theirs").pk)
     assert crawl(client).paths == blog("mine", "theirs")
 
 

@@ -20,7 +20,7 @@ def test_a_batch_of_pages_with_many_images_is_inserted_and_updated(provide):
         return [Url(f"/{number}/", images=images) for number in range(1_000)]
 
     def measure(execute, sql, parameters, many, context):
-        sizes.append(len(sql) + len(str(parameters)))
+        sizes.extend(len(sql) + len(str(each)) for each in (parameters if many else [parameters]))
         return execute(sql, parameters, many, context)
 
     sizes = []

@@ -2,9 +2,11 @@ from io import StringIO
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from django_xmlsitemap import explain
-from tests.helpers import blog, bulk_posts, command, crawl, post, sync
+from tests.helpers import blog, bulk_posts, command, crawl, post, sync, writes
 from tests.testapp.models import Post
 from tests.testapp.providers import Pages, Posts
 
@@ -16,7 +18,7 @@ class Terminal(StringIO):
         return True
 
 
-def test_run_leaves_nothing_for_a_request_to_read(client, provide):
+def test_run_leaves_nothing_for_a_request_to_store(client, provide):
     read = []
     provide(Posts, location=lambda self, obj: read.append(obj) or obj.get_absolute_url())
     post("a")
@@ -24,9 +26,11 @@ def test_run_leaves_nothing_for_a_request_to_read(client, provide):
     post("b")
     command("run")
     read.clear()
-    assert crawl(client).paths == blog("a", "b")
     command("run")
     assert read == []
+    with CaptureQueriesContext(connection) as queries:
+        assert crawl(client).paths == blog("a", "b")
+    assert not [sql for sql in writes(queries) if "xmlsitemap_entry" in sql]
 
 
 def test_sync_counts_what_it_did(provide):
@@ -44,7 +48,7 @@ def test_sync_reads_only_the_named_providers(client, provide):
     crawl(client)
     first.pages, second.pages = ["/a/2/"], ["/b/2/"]
     assert sync("first") == (1, 0, 1)
-    assert crawl(client).paths == {"/a/2/", "/b/1/"}
+    assert sync("second") == (1, 0, 1)
 
 
 def test_sync_refuses_an_unknown_provider_and_names_the_known(provide):

@@ -73,13 +73,11 @@ def test_an_older_read_cannot_list_a_page_that_was_withdrawn(build, provide):
     build(6)
     page, slow = post("a", body="s3"), context_of("s3")
 
-    def read():
-        rows = slow.model_reader.read([str(page.pk)], slow.budget)
-        edit(page, published=False)
-        command("run")
-        return rows
-
-    with slow.read_then_lock(read) as rows:
+    version = slow.reload().version
+    rows = slow.model_reader.read([str(page.pk)], slow.budget)
+    edit(page, published=False)
+    command("run")
+    with slow.locked_after(version):
         assert write(slow, rows) == {str(page.pk)}
     assert stored() == set()
 

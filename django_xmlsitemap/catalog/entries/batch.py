@@ -9,7 +9,7 @@ from operator import attrgetter
 from django_xmlsitemap import hooks
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries import counts, purges, removals
-from django_xmlsitemap.catalog.entries.files import FileAllocator, touch
+from django_xmlsitemap.catalog.entries.files import GATHERED, FileAllocator, touch
 from django_xmlsitemap.catalog.entries.hints import HintCalculator
 from django_xmlsitemap.catalog.readers import extensions
 from django_xmlsitemap.db import bulk
@@ -17,8 +17,8 @@ from django_xmlsitemap.models import Entry, Link, SitemapFile, State
 from django_xmlsitemap.models.base import now
 
 _columns = attrgetter(*(field.attname for field in Entry._meta.concrete_fields))
-# What a file's rendering is made from. The language is for its `key_runs`.
-_shown = attrgetter("path", "lastmod", "changefreq", "priority", "extensions", "language")
+# What a file's rendering is made from.
+_shown = attrgetter("path", "lastmod", "changefreq", "priority", "extensions")
 
 
 @dataclass(slots=True)
@@ -61,6 +61,11 @@ class Edit:
         edit.title, edit.kind = entry.title, counts.kind_of(entry)
         return edit
 
+    @property
+    def is_altered(self) -> bool:
+        """Whether the entry is new, or differs from what is stored."""
+        return self.columns != _columns(self.entry)
+
 
 class EntryBatch:
     """Commits one batch of edits to a section. Use it under the lock."""
@@ -77,6 +82,7 @@ class EntryBatch:
         `quietly` is for a URL that only passes from one provider to another.
         """
         self.allocator.load(edit.entry.file_id for edit in edits)
+        self._announce_ahead(edits)
         moving = []
         for edit in edits:
             if edit.state != State.GONE or edit.entry.state != State.GONE:
@@ -92,7 +98,7 @@ class EntryBatch:
             self._note_links(edit, file)
             if not edit.is_read:
                 self.allocator.require_check(file)
-        altered = [e.entry for e in edits if e.columns and e.columns != _columns(e.entry)]
+        altered = [e.entry for e in edits if e.columns and e.is_altered]
         bulk.insert([edit.entry for edit in edits if not edit.columns])
         bulk.update(altered)
         self.allocator.save()
@@ -102,6 +108,20 @@ class EntryBatch:
         if not quietly:
             self._record(edits)
         return bool(altered)
+
+    def _announce_ahead(self, edits: list[Edit]) -> None:
+        """Find the files that crawlers will fetch again anyway, so that changed pages stay in them.
+
+        Nor is anything gained by moving all of a file's pages, or more than a small file holds.
+        """
+        loaded, listed = self.allocator.loaded, [e for e in edits if e.state == State.LISTED]
+        changed = Counter(edit.entry.file_id or 0 for edit in listed if edit.changed)
+        ids = {pk for pk, count in changed.items() if count >= min(loaded[pk].url_count, GATHERED)}
+        ids |= {
+            e.entry.file_id or 0 for e in listed if e.path != e.entry.path or not e.entry.included
+        }
+        for pk in ids:
+            self.allocator.touch(loaded[pk])
 
     def _leave(self, edit: Edit) -> bool:
         """Take an entry out of its file, unless it can stay. Return whether it needs a file."""
@@ -116,10 +136,10 @@ class EntryBatch:
             return False
         allocator.take(file, edit.size)
         if not listed or entry.path != edit.path:
-            allocator.touch(file)
             allocator.forget(entry)
-            entry.file_id = None
-            return listed
+            if not (listed and news == file.is_news and allocator.fits(file, 1, entry.size)):
+                entry.file_id = None
+                return listed
         if news != file.is_news or not allocator.fits(file, 1, entry.size):
             return True
         if edit.changed and not allocator.keeps_changed_pages(file):
@@ -145,8 +165,6 @@ class EntryBatch:
     def _note_links(self, edit: Edit, file: SitemapFile) -> None:
         if edit.entry.extensions.startswith('{"links"'):
             file.has_links = True
-            # The rows that it links to were not read with it.
-            self.allocator.require_check(file)
 
     def _relink(self, edits: list[Edit]) -> None:
         """Keep the links in step, and refresh the files that link to a URL that came or went."""
@@ -204,8 +222,20 @@ class EntryBatch:
                 for edit in edits
                 if edit.state == State.DUPLICATE and edit.entry.included and not edit.changed
             }
-            events = [event for event in events if held.get(event[0], True)]
+            undone = self._undone(edits)
+            events = [e for e in events if held.get(e[0], True) and e[0] not in undone]
             hooks.urls_changed(self.context.site, section.site_id, events, inherited - held.keys())
+
+    def _undone(self, edits: list[Edit]) -> set[str]:
+        """Return the paths of moves that only take back others, of which nobody has been told."""
+        moves = {
+            edit.path: edit.entry.path
+            for edit in edits
+            if edit.state == edit.entry.state == State.LISTED
+            if edit.path != edit.entry.path and not edit.changed
+        }
+        site, site_id = self.context.site, self.context.section.site_id
+        return set().union(*hooks.urls_moved(site, site_id, moves)) if moves else set()
 
     def _held(self, edits: list[Edit]) -> dict[str, bool]:
         """Return the paths whose removal is held, or was until now, each with whether to tell."""

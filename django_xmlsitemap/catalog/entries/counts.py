@@ -10,7 +10,7 @@ Whoever inserts, changes or deletes entries calls `add` in the same transaction.
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import OuterRef, Q, QuerySet, Subquery, Sum
 
 from django_xmlsitemap.catalog.entries.rulebook import rule_decisions
 from django_xmlsitemap.db import bulk
@@ -75,6 +75,13 @@ def by_state(sections: Iterable[Section]) -> Counter[str]:
     """Count the entries of some sections by state, and those that have a problem."""
     names = [*State.values, FAULTY, FAULTY_LISTED]
     return _read(EntryCount.objects.filter(section__in=sections), names)
+
+
+def size_of_section() -> Subquery:
+    """Select the number of a section's entries that are not gone. It is null if there are none."""
+    live = [state for state in State.values if state != State.GONE]
+    totals = EntryCount.objects.filter(section=OuterRef("pk"), name__in=live).values("section")
+    return Subquery(totals.annotate(size=Sum("total")).values("size"))
 
 
 def by_rule(rule_ids: Iterable[int]) -> Counter[int]:

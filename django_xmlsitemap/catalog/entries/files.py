@@ -19,6 +19,9 @@ from django_xmlsitemap.sites import Site
 
 _MILLISECOND = timedelta(milliseconds=1)
 _FORMER_FILES = 4
+# Changed pages gather in a file of up to so many. A crawler fetches that file after each change, so
+# it is small. But each one that fills is later merged with others, which are then fetched again.
+GATHERED = 50
 
 
 def count_urls(files: QuerySet[SitemapFile]) -> int:
@@ -28,7 +31,7 @@ def count_urls(files: QuerySet[SitemapFile]) -> int:
 
 def files_without_bodies() -> QuerySet[SitemapFile]:
     """Return all files, without their bodies."""
-    return SitemapFile.objects.defer("body", "key_runs")
+    return SitemapFile.objects.defer("body")
 
 
 def next_lastmod(previous: datetime | None, now: datetime) -> datetime:
@@ -66,7 +69,7 @@ class FileAllocator:
         self.section = section
         self.now = now
         self.origin = len(site.origin)
-        self.max_urls = settings.MAX_URLS
+        self.max_urls = min(settings.MAX_URLS, section.max_urls or settings.MAX_URLS)
         self.max_bytes = settings.MAX_BYTES - hubs.file_overhead(site)
         self.loaded: dict[int, SitemapFile] = {}
         self._touched: set[int] = set()
@@ -102,7 +105,16 @@ class FileAllocator:
 
     def keeps_changed_pages(self, file: SitemapFile) -> bool:
         """Say whether a page that changes may stay in this file."""
-        return file.number <= NEWS or file is self.newest
+        return file.number <= NEWS or file.pk in self._announced or self._gathers(file)
+
+    def _gathers(self, file: SitemapFile) -> bool:
+        return file is self.newest and file.url_count < GATHERED
+
+    def _open_file(self) -> SitemapFile | None:
+        """Return the newest file if it is small, or if crawlers have to fetch it again anyway."""
+        file = self.newest
+        is_unseen = file and (file.pk in self._announced or not self.section.is_built)
+        return file if file and (is_unseen or self._gathers(file)) else None
 
     def take(self, file: SitemapFile, size: int) -> None:
         """Take one URL out of a file, which alone is no news to a crawler."""
@@ -131,7 +143,7 @@ class FileAllocator:
     def add_many(self, sizes: Sequence[int], lastmods: Sequence[str]) -> list[int]:
         """Make room as `add` would for new entries like these, and return their files' ids."""
         ids: list[int] = []
-        room = max(self.max_urls - self.newest.url_count, 0) if self.newest else 0
+        room = max(self.max_urls - newest.url_count, 0) if (newest := self._open_file()) else 0
         if connection().features.can_return_rows_from_bulk_insert:
             # It takes at least this many more files, so make them with one statement.
             first, count = (
@@ -154,7 +166,7 @@ class FileAllocator:
         return ids
 
     def _with_room(self, size: int) -> SitemapFile:
-        file = self.newest
+        file = self._open_file()
         if file is None or not self.fits(file, 1, size):
             self.section.last_file_number += 1
             file = self.newest = self._create(self.section.last_file_number)
@@ -180,8 +192,6 @@ class FileAllocator:
             number=number,
             is_news=number <= NEWS,
             lastmod=next_lastmod(None, self.now) - _MILLISECOND,
-            verified_at=self.now,
-            resync_completed=self.section.resync_requested,
         )
 
     def touch(self, file: SitemapFile) -> None:
@@ -197,7 +207,7 @@ class FileAllocator:
         entry.former_files = ""
 
     def require_check(self, file: SitemapFile) -> None:
-        """Have a file checked before it is served, as it gained something that was not read."""
+        """Have a slow file's pages read before it is served, as it gained one that was not."""
         self._unverified.add(file.pk)
 
     def save(self) -> None:

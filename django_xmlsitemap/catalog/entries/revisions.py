@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 
 from django_xmlsitemap.catalog.entries.rulebook import state_from_rules
-from django_xmlsitemap.catalog.readers.pages import Page, is_same_content
+from django_xmlsitemap.catalog.readers.pages import Page, Row, is_same_content
 from django_xmlsitemap.models import Entry, State
 from django_xmlsitemap.protocol import fields
+from django_xmlsitemap.providers.fingerprints import has_other_date_field, is_same_test
 
 # Saves this close to the last counted one are the same change.
 _ONE_CHANGE = timedelta(hours=1)
@@ -85,16 +86,21 @@ def _renamed(entry: Entry, page: Page) -> bool:
     return entry.language == page.language and not entry.url_key and not page.url_key
 
 
-def revise(entry: Entry, page: Page, fingerprint_version: int, at: datetime, now: datetime) -> bool:
+def revise(entry: Entry, row: Row, page: Page, version: int, at: datetime, now: datetime) -> bool:
     """Copy a page into its entry, and say whether its content changed. `at` is when it did."""
     changed = False
     if page.state == State.LISTED:
-        if not entry.content_hash or entry.fingerprint_version != fingerprint_version:
-            _first_sight(entry, page, at, now)
-        elif not is_same_content(entry.content_hash, page.content_hash):
+        is_redated = has_other_date_field(entry.fingerprint_version, version)
+        if entry.content_hash and is_same_test(entry.fingerprint_version, version):
+            changed = not is_same_content(entry.content_hash, page.content_hash)
+        elif entry.lastmod and entry.digest not in (None, row.digest) and not is_redated:
+            # A deploy has changed the test, so the hashes say nothing. The row and its date do.
+            changed = _is_later(page.lastmod, entry, now)
+        if changed:
             _change(entry, page, at, now)
-            changed = True
-        entry.content_hash, entry.fingerprint_version = page.content_hash, fingerprint_version
+        elif is_redated or not (entry.content_hash and entry.fingerprint_version == version):
+            _first_sight(entry, page, at, now, is_redated=is_redated)
+        entry.content_hash, entry.fingerprint_version = page.content_hash, version
     if changed or entry.path != page.path:
         entry.audit_reason = ""
     entry.language, entry.url_key, entry.path = page.language, page.url_key, page.path
@@ -112,8 +118,13 @@ def apply_rules(entry: Entry, applied_rules: str) -> None:
         entry.state = State.HELD
 
 
-def _first_sight(entry: Entry, page: Page, at: datetime, now: datetime) -> None:
-    if page.lastmod and not entry.lastmod:
+def _first_sight(
+    entry: Entry, page: Page, at: datetime, now: datetime, *, is_redated: bool
+) -> None:
+    """Take a date that is no news: a page's first, or that of a corrected `lastmod_field`."""
+    # A change that the content test saw is better evidence than an earlier date in any column.
+    may_replace = page.dated or not entry.change_count or _is_later(page.lastmod, entry, now)
+    if page.lastmod and (not entry.lastmod or (is_redated and may_replace)):
         lastmod = _past(page.lastmod, now)
         entry.lastmod, entry.changed_at = fields.format_date(lastmod), fields.instant(lastmod)
     elif not entry.content_hash:
@@ -126,13 +137,18 @@ def _change(entry: Entry, page: Page, at: datetime, now: datetime) -> None:
         entry.lastmod = fields.format_date(given) if given else ""
     else:
         # A silent update leaves an auto_now column behind, and a date has no time of day.
-        before = entry.lastmod and fields.instant(fields.parse_date(entry.lastmod))
-        moved = given and (not before or fields.instant(given).replace(microsecond=0) > before)
-        entry.lastmod = fields.format_date(given if given and moved else at)
+        entry.lastmod = fields.format_date(given if given and _is_later(given, entry, now) else at)
     entry.changed_at = at
     if entry.counted_at is None or at - entry.counted_at >= _ONE_CHANGE:
         entry.change_count += 1
         entry.counted_at = at
+
+
+def _is_later(given: date | None, entry: Entry, now: datetime) -> bool:
+    if not (given and entry.lastmod):
+        return bool(given)
+    stored = fields.instant(fields.parse_date(entry.lastmod))
+    return fields.instant(_past(given, now)).replace(microsecond=0) > stored
 
 
 def _past(value: date, now: datetime) -> date:

@@ -8,18 +8,14 @@ It is that short because one rule on a provider puts it in every entry.
 """
 
 import json
-from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
-from itertools import chain, compress, count
-from operator import itemgetter
 from typing import Any
 
-from django.db.models import Model, Q
+from django.db.models import Model
 
 from django_xmlsitemap.catalog.readers.pages import Page, Row
-from django_xmlsitemap.catalog.readers.summaries import RowSummaries
 from django_xmlsitemap.db import bulk
-from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.models import Entry, Rule, State
 from django_xmlsitemap.models.rules import HIDDEN, anchor_number
 from django_xmlsitemap.protocol import limits
@@ -28,13 +24,8 @@ from django_xmlsitemap.providers.base import ModelProvider
 from django_xmlsitemap.sites import Site
 
 Kind = Rule.Kind
-_any_rule = Prepared(Rule, lambda: Rule.objects.order_by().values_list("pk")[:1])
 # For more pages than this, as many rules are quicker to load than to look for.
 _FEW = 300
-_IS_PATTERN = Q(anchor_length__isnull=False)
-_anchor_lengths = Prepared(
-    Rule, lambda: Rule.objects.filter(_IS_PATTERN).values_list("anchor_length").distinct()
-)
 _CHOICES = {HIDDEN: HIDDEN, False: "out", True: "in"}
 # For each value of a rule: its rank, of which the lowest wins between equal rules, and its word.
 _VALUES: dict[str, tuple[Any, Any]] = {
@@ -95,7 +86,7 @@ def page_scope(provider_name: str) -> str:
 
 def has_rules() -> bool:
     """Say whether any rule exists."""
-    return bool(_any_rule.tuples())
+    return Rule.objects.exists()
 
 
 class Rulebook:
@@ -113,6 +104,8 @@ class Rulebook:
         self._by_target: dict[tuple[str, str, str], list[Rule]] = {}
         # By the anchor's length, then by its text.
         self._patterns: dict[int, dict[str, list[Rule]]] = {}
+        self._targets: set[str] = set()
+        self._decided: dict[object, str] = {}
         self._sites = ("", site.name)
         self._provider_name = provider_name
         self.provider_scope = Rule.PROVIDER_SCOPE + provider_name
@@ -142,8 +135,9 @@ class Rulebook:
             return
         paths = [path.replace("*", "%2A") for path in paths]
         anchors = {"", *paths, *targets}
-        for (length,) in _anchor_lengths.tuples():
-            anchors.update(_end(path, length) for path in paths)
+        patterns = Rule.objects.filter(anchor_length__isnull=False).order_by()
+        for length in patterns.values_list("anchor_length", flat=True).distinct():
+            anchors.update(_end(path, length or 0) for path in paths)
         self._add(Rule.objects.filter(bulk.among("anchor", [*map(anchor_number, anchors)])))
 
     def suppose(self, unsaved: Sequence[Rule]) -> None:
@@ -155,6 +149,7 @@ class Rulebook:
         self._add([*kept, *unsaved])
 
     def _add(self, rules: Iterable[Rule]) -> None:
+        self._decided.clear()
         for rule in rules:
             if rule.site not in self._sites or rule.pk in self.rules or rule.pk in self._without:
                 continue
@@ -164,46 +159,27 @@ class Rulebook:
                 by_anchor.setdefault(_end(rule.target, length), []).append(rule)
             else:
                 self._by_target.setdefault((rule.kind, rule.scope, rule.target), []).append(rule)
+                self._targets.add(rule.target)
 
     def applied_rules(self, row: Row, page: Page) -> str:
         """Return what the rules decide for a page, as `Entry.applied_rules` stores it."""
         if not self.rules:
             return ""
-        # In order of precedence. A rule on a term covers the term's own page too.
-        levels = (
-            self._find(Kind.PAGE, [(self.scope, row.key)]),
-            self._at_path(page.path.replace("*", "%2A")),
-            self._find(Kind.TERM, [(self.scope, row.key), *row.terms, *page.terms]),
-            self._find(Kind.MODEL, [(t, "") for t in (*type_labels(row.model), *row.subtypes)]),
-            self._find(Kind.PROVIDER, [(self.provider_scope, "")]),
-        )
-        return _decide([*filter(None, levels)])
-
-    def applied_to(self, rows: RowSummaries, paths: list[str]) -> list[str]:
-        """Load the rules of rows that are given by column, and return `applied_rules` of each.
-
-        Rows of one type that no rule names, and that the same patterns fit, are decided once.
-        """
-        if not (self.rules or has_rules()):
-            return [""] * len(paths)
-        terms = (key for row in rows.classified.values() for _, key in row.terms)
-        self._load(paths, chain(rows.keys, terms))
-        if "*" in "".join(paths):
-            paths = [path.replace("*", "%2A") for path in paths]
-        alike: list[Any] = [*rows.models]
-        for length, by_anchor in self._patterns.items():
-            ends = map(itemgetter(slice(length, None) if length < 0 else slice(length)), paths)
-            for at in _places(ends, by_anchor):
-                tried = by_anchor[_end(paths[at], length)]
-                alike[at] = (alike[at], *[r.pk for r in tried if matches(r.target, paths[at])])
-        named = {target for *_, target in self._by_target} | rows.classified.keys()
-        for at in chain(_places(rows.keys, named), _places(paths, named)):
-            alike[at] = at
-        decided = {
-            kind: self.applied_rules(rows.row(at, ()), Page(paths[at]))
-            for kind, at in dict(zip(alike, count())).items()
-        }
-        return [*map(decided.__getitem__, alike)]
+        at_path = self._at_path(page.path.replace("*", "%2A"))
+        # Most pages are named by no rule. Those of one type that the same patterns fit are alike.
+        is_named = row.key in self._targets or row.terms or page.terms or row.subtypes
+        alike = None if is_named else (row.model, *map(id, at_path))
+        if alike is None or alike not in self._decided:
+            # In order of precedence. A rule on a term covers the term's own page too.
+            levels = (
+                self._find(Kind.PAGE, [(self.scope, row.key)]),
+                at_path,
+                self._find(Kind.TERM, [(self.scope, row.key), *row.terms, *page.terms]),
+                self._find(Kind.MODEL, [(t, "") for t in (*type_labels(row.model), *row.subtypes)]),
+                self._find(Kind.PROVIDER, [(self.provider_scope, "")]),
+            )
+            self._decided[alike] = _decide([*filter(None, levels)])
+        return self._decided[alike]
 
     def terms_behind(self, applied_rules: str) -> tuple[tuple[str, str], ...]:
         """Return the terms that an earlier decision rested on, for a page that cannot be read."""
@@ -214,16 +190,11 @@ class Rulebook:
         return [rule for target in targets for rule in self._by_target.get((kind, *target), ())]
 
     def _at_path(self, path: str) -> list[Rule]:
-        return self._find(Kind.PATH, [("", path)]) + [
-            rule
-            for length, by_anchor in self._patterns.items()
-            for rule in by_anchor.get(_end(path, length), ())
-            if matches(rule.target, path)
-        ]
-
-
-def _places(values: Iterable[str], wanted: Container[str]) -> Iterator[int]:
-    return compress(count(), map(wanted.__contains__, values))
+        found = self._find(Kind.PATH, [("", path)]) if path in self._targets else []
+        for length, by_anchor in self._patterns.items():
+            if tried := by_anchor.get(path[length:] if length < 0 else path[:length]):
+                found += [rule for rule in tried if matches(rule.target, path)]
+        return found
 
 
 def _decide(levels: list[list[Rule]]) -> str:

@@ -1,7 +1,8 @@
 """Notices a change of settings or providers, and adapts what is stored.
 
 Each map keeps, as JSON, the configuration that it was made for. Every request compares that with
-its own. So a deploy that adds a provider, or changes a domain, needs no command to take effect.
+its own. So a deploy that adds a provider, or changes a domain or a URL pattern, needs no command to
+take effect.
 
 During a rolling deploy, old and new processes take turns, and the stored configuration flips each
 time. Neither can tell which of them is the newer, so a flip has to be cheap and to lose nothing:
@@ -26,7 +27,6 @@ from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.leases import is_taken, mark
 from django_xmlsitemap.db.locks import locked, maps_locked_with
-from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.models import (
     Entry,
     KeyRange,
@@ -38,7 +38,7 @@ from django_xmlsitemap.models import (
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.protocol import xml
 from django_xmlsitemap.providers import registry
-from django_xmlsitemap.providers.fingerprints import fingerprint_version
+from django_xmlsitemap.providers.fingerprints import code_version, fingerprint_version
 from django_xmlsitemap.sites import Site, get_sites
 
 SCAN_EVERY = timedelta(minutes=10)
@@ -63,6 +63,7 @@ def configuration(site: Site) -> str:
             "max_urls": settings.MAX_URLS,
             "policy": settings.HINT_POLICY,
             "homes": homes.outline(site),
+            "code": {p.name: code_version(p) for p in registry.providers(site)},
             "providers": {
                 p.name: [
                     fingerprint_version(p),
@@ -84,12 +85,14 @@ def maps() -> QuerySet[SiteMap]:
     return SiteMap.objects.defer("body")
 
 
-_map = Prepared(SiteMap, lambda name: maps().filter(name=name))
-
-
 def stored_map(site: Site) -> SiteMap | None:
     """Return a site's map as it is now, if it has one."""
-    return next(iter(_map(name=site.name)), None)
+    return next(iter(maps().filter(name=site.name)), None)
+
+
+def is_configured_as_ours(site: Site) -> bool:
+    """Say whether a map is for this process's settings and code. During a deploy it may not be."""
+    return maps().filter(name=site.name, configuration=configuration(site)).exists()
 
 
 def configure(site: Site, budget: Budget) -> SiteMap:
@@ -142,9 +145,11 @@ def _adapt_sections(
             if not section.active:
                 _set_active(section, sitemap.name, active=True)
             if is_back:
-                _sync_later(section)
+                _sync_later(section, OVERLAP)
             else:
                 _restart(section)
+        elif new["code"][name] != old.get("code", {}).get(name):
+            _sync_later(section, OVERLAP if is_back else timedelta(0))
     for section in sections.values():
         if section.active:
             _set_active(section, sitemap.name, active=False)
@@ -189,17 +194,16 @@ def _set_active(section: Section, site_name: str, *, active: bool) -> None:
     duplicates = Entry.objects.filter(state=State.DUPLICATE).select_related("section")
     if active:
         queue_reread(site_name, duplicates.filter(section=section))
-        # The processes that lack the provider have not recorded its withdrawals.
-        SitemapFile.objects.filter(section=section).update(verified_at=None)
     else:
         its_urls = Entry.objects.filter(section=section, state__in=OWNING).values("url_hash")
         queue_reread(site_name, duplicates.filter(url_hash__in=its_urls, section__active=True))
 
 
-def _sync_later(section: Section) -> None:
-    """Put off a section's sync until the deploy is over. A scan is cheap enough to do once."""
-    values = {"sync_due_at": now() + OVERLAP}
-    if section.scanned_at and not (section.sync_due_at and section.sync_due_at > now()):
+def _sync_later(section: Section, delay: timedelta) -> None:
+    """Have a section synced once the deploy is over. A scan is cheap enough to do before."""
+    SitemapFile.objects.filter(section=section, verified_at__isnull=False).update(verified_at=None)
+    values = {"sync_due_at": now() + delay}
+    if delay and section.scanned_at and not (section.sync_due_at and section.sync_due_at > now()):
         values["scanned_at"] = section.scanned_at - SCAN_EVERY
     Section.objects.filter(pk=section.pk).update(**values)
 

@@ -7,6 +7,7 @@ from typing import Any
 from django.apps import apps
 from django.db.models import Model
 
+from django_xmlsitemap.catalog.jobs import turns
 from django_xmlsitemap.catalog.readers.base import Reader
 from django_xmlsitemap.catalog.readers.queries import plain_name
 from django_xmlsitemap.changes import tracking
@@ -41,13 +42,18 @@ def findings(reader: Reader) -> dict[str, str]:
     paths = {model: _paths_to(model, provider, log.tables | watched) for model in unwatched}
     related = sorted({path for model in unwatched for path in paths[model]})
     watch = sorted({_owner(model)._meta.label for model in unwatched if not paths[model]})
+    cost = (
+        "Its files are checked all the same, but the index and search engines may learn of a "
+        "change there late."
+        if issubclass(provider, ModelProvider) or reader.seconds <= turns.quick_seconds()
+        else "It is too slow to read for each request, so a change there waits for the next sync."
+    )
     for model in unwatched:
         line = (
             _line(provider, "related", related) if paths[model] else _line(provider, "watch", watch)
         )
         found[f"unwatched:{model._meta.label}"] = (
-            f"It reads {model._meta.label}, which it does not watch, so a change there is not "
-            f"seen until the next sync. {line}"
+            f"It reads {model._meta.label}, which it does not watch. {cost} {line}"
         )
     if repeated := sorted(model._meta.label for model in models_in(log.tables_by_row)):
         remedy = "with select_related() or prefetch_related()"

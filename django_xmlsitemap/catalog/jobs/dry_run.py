@@ -15,10 +15,9 @@ from contextlib import closing
 from typing import NamedTuple
 
 from django_xmlsitemap.catalog.context import SectionContext
-from django_xmlsitemap.catalog.entries.batch import Edit
 from django_xmlsitemap.catalog.entries.duplicates import OWNING
+from django_xmlsitemap.catalog.entries.edits import edit_rows, entries_by_key
 from django_xmlsitemap.catalog.entries.rulebook import Rulebook
-from django_xmlsitemap.catalog.entries.writer import edit_row
 from django_xmlsitemap.catalog.jobs import dependencies, sync_warnings
 from django_xmlsitemap.catalog.readers.pages import Row
 from django_xmlsitemap.catalog.readers.plain import PlainReader
@@ -28,8 +27,7 @@ from django_xmlsitemap.exceptions import ProviderError
 from django_xmlsitemap.models import Entry, Section, State
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.protocol import locations
-from django_xmlsitemap.providers import keys, registry
-from django_xmlsitemap.providers.fingerprints import fingerprint_version
+from django_xmlsitemap.providers import registry
 from django_xmlsitemap.sites import Site, get_sites
 
 ADD, MOVE, REMOVE = "add", "move", "remove"
@@ -122,13 +120,15 @@ class _Trial:
         self.lists.commit()
         try:
             for rows in self._batches():
-                for edit in self._edits(rows):
+                stored = entries_by_key(self.entries, rows)
+                rulebook = Rulebook(self.name, self.site, rows)
+                for edit in edit_rows(self.context, rows, stored, rulebook, now()):
                     entry = edit.entry
                     if entry.state in OWNING:
                         was = edit.path if edit.state == State.LISTED else ""
                         self._claim(entry.path, entry.state, was)
-                for row in filter(_problem, rows):
-                    yield Finding(PAGE_FAILED, self.name, f"{row.key}: {_problem(row)}")
+                for row in (row for row in rows if row.problem):
+                    yield Finding(PAGE_FAILED, self.name, f"{row.key}: {row.problem}")
                 on_progress(len(rows))
         except ProviderError as error:
             self.lists.rollback()
@@ -161,26 +161,8 @@ class _Trial:
         self.warnings = reader.warnings
         reader.check_sample()
         while True:
-            rows, cursor = reader.read_after(cursor, None, Budget())
-            yield rows
+            wanted, cursor = reader.keys_after(cursor, None, bulk.BATCH)
+            yield reader.read(wanted, Budget())
             if cursor is None:
                 self.warnings = dependencies.findings(reader)
                 return
-
-    def _edits(self, rows: list[Row]) -> Iterator[Edit]:
-        stored: dict[str, list[Entry]] = {}
-        numbers = keys.to_numbers([row.key for row in rows])
-        for entry in self.entries.filter(bulk.among("source_number", numbers)).order_by("pk"):
-            stored.setdefault(entry.source_key, []).append(entry)
-        rulebook, at = Rulebook(self.name, self.site, rows), now()
-        rulebook.cover([e for row in rows if _problem(row) for e in stored.get(row.key, ())])
-        version = fingerprint_version(registry.require(self.name))
-        for row in rows:
-            yield from edit_row(
-                self.context, row, stored.get(row.key, []), rulebook, version, at, at
-            )
-
-
-def _problem(row: Row) -> str:
-    faulty = (page.problem for page in row.pages if page.state in (State.INVALID, State.FAILED))
-    return row.error or next(faulty, "")

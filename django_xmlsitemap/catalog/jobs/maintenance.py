@@ -20,7 +20,7 @@ from django_xmlsitemap.models.base import now
 from django_xmlsitemap.sites import Site
 
 # Merging makes crawlers download pages that did not change, so some slack is left.
-_SLACK = 1.2
+_SLACK, _SPARE_FILES = 1.2, 4
 
 
 def _in_batches(
@@ -64,7 +64,8 @@ def retire(context: SectionContext) -> bool:
 def oversized(site: Site) -> QuerySet[SitemapFile]:
     """Return the files that would be over a limit on this site, as they are once it is lowered."""
     size = F("byte_count") + F("url_count") * len(site.origin) + hubs.file_overhead(site)
-    over = Q(url_count__gt=settings.MAX_URLS) | Q(size__gt=settings.MAX_BYTES)
+    over = Q(url_count__gt=settings.MAX_URLS) | Q(url_count__gt=F("section__max_urls"))
+    over |= Q(size__gt=settings.MAX_BYTES)
     return files_without_bodies().alias(size=size).filter(over, url_count__gt=0)
 
 
@@ -89,7 +90,7 @@ def split(context: SectionContext) -> bool:
 
 def too_many(files: int, needed: float) -> bool:
     """Say whether a section has enough spare files to be worth merging."""
-    return files > needed * _SLACK + 2
+    return files > needed * _SLACK + _SPARE_FILES
 
 
 def merge(context: SectionContext) -> None:

@@ -1,8 +1,7 @@
 """Syncs and scans of a ModelProvider, in steps whose progress is kept.
 
-A sync reads every visible row. A scan compares keys alone, to find rows that entered without a
-signal. Either ends with a sweep of the entries, for rows that left, unless a sync's counts show
-that none did.
+Both reconcile every visible row, in the order of the keys: a sync reads them all, and a scan trusts
+their digests. Then both sweep the entries, for rows that have left the queryset.
 
 What is left to do is stored as `KeyRange` rows, such as "read the keys after 41,000". A step moves
 that cursor in the transaction that stores its rows, and only if nobody has moved it meanwhile. So
@@ -14,16 +13,18 @@ worker does the same, so one message at most is waiting, and any idle worker can
 
 import logging
 import time
-from functools import partial
 from typing import Any
 
 from django_xmlsitemap.catalog.context import EVERY_ROW, SectionContext
 from django_xmlsitemap.catalog.entries import purges
 from django_xmlsitemap.catalog.entries.duplicates import queue_reread
-from django_xmlsitemap.catalog.entries.files import expire_indexes
+from django_xmlsitemap.catalog.entries.files import GATHERED, count_urls, expire_indexes
 from django_xmlsitemap.catalog.entries.writer import rank_latest
-from django_xmlsitemap.catalog.jobs import pending_changes, repairs, sync_steps, sync_warnings
+from django_xmlsitemap.catalog.jobs import dependencies, pending_changes, sync_warnings
+from django_xmlsitemap.catalog.jobs.reconcile import Outcome, Trust, reconcile
+from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.bulk import BATCH
+from django_xmlsitemap.db.connections import has_single_writer
 from django_xmlsitemap.models import KeyRange, Section, State
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.providers import registry
@@ -36,6 +37,10 @@ Kind = KeyRange.Kind
 
 # The rows that a worker keeps when it hands a sync on: a few seconds' work.
 _RANGE = 20_000
+# The keys of one step. Each costs a dozen queries, but a request's or SQLite's must be brief.
+_STEP = 5 * BATCH
+# With fewer rows than this, the time that a read takes says more about the query than the rows.
+_ENOUGH_TO_TIME = 100
 
 
 def start(context: SectionContext, job: Job) -> None:
@@ -43,9 +48,7 @@ def start(context: SectionContext, job: Job) -> None:
     KeyRange.objects.filter(section=context.section).delete()
     resync = context.section.resync_requested
     context.save(job=job, job_resync=resync, job_started_at=now(), job_seconds=0, job_warnings=None)
-    KeyRange.objects.create(
-        section=context.section, kind=Kind.READ if job == Job.SYNC else Kind.FIND
-    )
+    KeyRange.objects.create(section=context.section, kind=Kind.READ)
 
 
 def advance(context: SectionContext, *, insist: bool = False) -> bool:
@@ -84,11 +87,11 @@ def _enqueue_rest(context: SectionContext, key_range: KeyRange) -> bool:
     """Shorten an open range, if another worker can be asked to take the rest."""
     if (
         not context.budget.enqueue_range
-        or key_range.kind != Kind.READ
+        or (context.section.job, key_range.kind) != (Job.SYNC, Kind.READ)
         or key_range.until is not None
     ):
         return False
-    _, bound = context.model_reader.keys_after(key_range.after, None, skip=_RANGE - BATCH)
+    _, bound = context.model_reader.keys_after(key_range.after, None, 1, skip=_RANGE - 1)
     if bound is None:
         return False
     with context.locked():
@@ -121,45 +124,85 @@ def _step(key_range: KeyRange, **values: Any) -> bool:
 def _follow(context: SectionContext, key_range: KeyRange) -> bool:
     """Work to the end of a range. Return False if time ran out or another process overtook."""
     while True:
-        before, began = context.counts.read, time.monotonic()
-        with context.read_then_lock(partial(sync_steps.read, context, key_range)) as step:
-            # Queued rows would join the map late, and be announced as news.
-            if context.overtaken is EVERY_ROW and not context.section.is_built:
-                if context.budget.spent:
-                    return False
-                continue
-            after, cursor = key_range.after, step.cursor
-            if not _step(key_range, after=after if cursor is None else cursor):
-                return False
-            pages = sync_steps.store(context, step)
-            context.save(job_seconds=context.section.job_seconds + time.monotonic() - began)
-            if key_range.kind == Kind.READ:
-                _queue_sweep_if_needed(
-                    context, pages, after, key_range.until if cursor is None else cursor
-                )
-            if cursor is None:
-                _end(context, key_range)
-        if key_range.kind == Kind.READ:
+        before = context.counts.read
+        step = _Step(context, key_range)
+        if key_range.kind == Kind.READ and context.section.job != Job.SCAN:
             context.on_progress(context.counts.read - before)
-        if cursor is None:
-            return True
-        if context.budget.spent:
-            return False
+        if step.is_last or not step.is_ours or context.budget.spent:
+            return step.is_last
         if not context.budget.is_request and not key_range.steps % 5:
             # A long job must not hold up editors' changes.
             pending_changes.apply(context, unless_backlog=True)
 
 
-def _queue_sweep_if_needed(context: SectionContext, pages: int, after: Any, until: Any) -> None:
-    """Call for a sweep if a range of integer keys has other entries than those of its pages."""
-    if not (context.model_reader.has_integer_keys and _has_history(context.section)):
-        return
-    entries = context.entries.exclude(state=State.GONE)
-    for lookup, bound in (("source_number__gt", after), ("source_number__lte", until)):
-        if bound is not None:
-            entries = entries.filter(**{lookup: int(bound)})
-    if entries[: pages + 1].count() != pages:
-        KeyRange.objects.get_or_create(section=context.section, kind=Kind.SWEEP, steps=0)
+class _Step:
+    """Reconciles the next keys of a range, and moves its cursor in the same transaction."""
+
+    def __init__(self, context: SectionContext, key_range: KeyRange) -> None:
+        self.context, self.key_range, self.began = context, key_range, time.monotonic()
+        self.is_ours, self.is_last = True, False
+        reader, is_scan = context.model_reader, context.reload().job == Job.SCAN
+        is_brief = context.budget.is_request or has_single_writer()
+        count = BATCH if is_brief and not is_scan else _STEP
+        self.cursor: Any
+        if key_range.kind == Kind.SWEEP:
+            self.keys, self.cursor = self._vanished()
+        else:
+            if key_range.after is None and not is_scan:
+                reader.check_sample()
+            self.keys, self.cursor = reader.keys_after(key_range.after, key_range.until, count)
+        is_trusted = is_scan and key_range.kind == Kind.READ
+        reconcile(
+            context, self.keys, Trust.COVERED if is_trusted else Trust.NOTHING, then=self._end
+        )
+
+    def _vanished(self) -> tuple[list[str], int | None]:
+        """Return the keys of the next entries whose rows are not visible, and the cursor."""
+        entries = self.context.entries.exclude(state=State.GONE).order_by("source_number")
+        rows = entries.values_list("source_number", "source_key")
+        after = self.key_range.after
+        batch = list((rows if after is None else rows.filter(source_number__gt=after))[:_STEP])
+        cursor = batch[-1][0] if len(batch) == _STEP else None
+        if cursor is not None:  # Two keys may share the last number.
+            batch += rows.filter(source_number=cursor)
+        stored = {key: None for _, key in batch}
+        visible = {key for key, _ in self.context.model_reader.visible(stored)}
+        return [key for key in stored if key not in visible], cursor
+
+    def _end(self, outcome: Outcome) -> None:
+        context, key_range = self.context, self.key_range
+        # Queued rows would join the map late, and be announced as news.
+        if context.overtaken is EVERY_ROW and not context.section.is_built:
+            return
+        values = {"job_seconds": context.section.job_seconds + time.monotonic() - self.began}
+        is_telling = outcome.read >= _ENOUGH_TO_TIME or outcome.left or key_range.after is None
+        if (
+            key_range.kind == Kind.READ
+            and is_telling
+            and outcome.read * 2 >= self._done(outcome) > 0
+        ):
+            values["batch_seconds"] = outcome.seconds * BATCH / outcome.read
+        is_last = self.cursor is None and not outcome.left
+        self.is_ours = _step(key_range, after=key_range.after if is_last else self._after(outcome))
+        if self.is_ours:
+            context.save(**values)
+            pending_changes.defer(context, outcome.overtaken)
+            if context.section.job == Job.SYNC:
+                sync_warnings.note(context, dependencies.findings(context.model_reader))
+            if is_last:
+                self.is_last = True
+                _end(context, key_range)
+
+    def _done(self, outcome: Outcome) -> int:
+        """Return how many keys come before the first that is left."""
+        return self.keys.index(outcome.left[0]) if outcome.left else len(self.keys)
+
+    def _after(self, outcome: Outcome) -> Any:
+        if not outcome.left:
+            return self.cursor
+        # A sweep does not meet again the entries that it has marked as gone.
+        done = self._done(outcome) if self.key_range.kind == Kind.READ else 0
+        return self.keys[done - 1] if done else self.key_range.after
 
 
 def _has_history(section: Section) -> bool:
@@ -172,28 +215,40 @@ def _end(context: SectionContext, key_range: KeyRange) -> None:
     KeyRange.objects.filter(pk=key_range.pk).delete()
     if KeyRange.objects.filter(section=section).exists():
         return
-    swept = key_range.kind == Kind.SWEEP or (
-        key_range.kind == Kind.READ and context.model_reader.has_integer_keys
-    )
-    if not swept and _has_history(section):
+    if key_range.kind == Kind.READ and _has_history(section):
         KeyRange.objects.create(section=section, kind=Kind.SWEEP)
     elif section.job == Job.SYNC:
+        _limit_files(context)
         finish_sync(context)
     else:
         context.save(job=Job.NONE, scanned_at=now())
+
+
+def _limit_files(context: SectionContext) -> None:
+    """Keep the files of a slow provider small enough for one request to read their pages again."""
+    most, seconds = settings.MAX_URLS, max(settings.REQUEST_BUDGET.total_seconds() / 2, 1)
+    # One slow batch is no reason: the sync as a whole must have been that slow.
+    listed = count_urls(context.section.files.all())
+    each = min(context.section.batch_seconds / BATCH, context.section.job_seconds / (listed or 1))
+    while most * each > seconds and most // 2 >= GATHERED:
+        most //= 2
+    if (limit := most if most < settings.MAX_URLS else None) != context.section.max_urls:
+        context.save(max_urls=limit)
+        expire_indexes([context.section.site_id])
 
 
 def finish_sync(context: SectionContext) -> None:
     """Record, under the lock, that every page has been read. A first sync joins the index."""
     section = context.section
     first = not section.is_built
-    version = {sync_warnings.CODE_VERSION: repairs.code_version(context.provider)}
+    due, began = section.sync_due_at, section.job_started_at
     context.save(
         job=Job.NONE,
         read_seconds=section.job_seconds,
         resync_completed=max(section.resync_completed, section.job_resync),
-        warnings=(section.job_warnings or {}) | version,
+        warnings=section.job_warnings or {},
         job_warnings=None,
+        sync_due_at=None if due and began and due <= began else due,
         synced_at=now(),
         scanned_at=now(),
     )

@@ -7,20 +7,17 @@ reaches. If those are too many, or cannot be known, it becomes a request for a r
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from functools import partial
 from typing import Any
 
-from django.db.models import BigIntegerField, Max, Q, QuerySet
+from django.db.models import Max, Q, QuerySet
 
 from django_xmlsitemap.catalog.context import SectionContext
-from django_xmlsitemap.catalog.entries.writer import write
+from django_xmlsitemap.catalog.jobs.reconcile import Outcome, Trust, reconcile
 from django_xmlsitemap.changes.outbox import Change, record
 from django_xmlsitemap.db import bulk, locks
 from django_xmlsitemap.db.bulk import BATCH
-from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import ProviderError
 from django_xmlsitemap.models import PendingChange, Section, State
-from django_xmlsitemap.providers import keys
 
 # A change that reaches more rows than this has the whole provider read again.
 _MOST_ROWS = 20_000
@@ -38,12 +35,6 @@ def waiting_for(provider: Any, site: Any) -> QuerySet[PendingChange]:
     return PendingChange.objects.filter(Q(site="") | Q(site=site), provider=provider)
 
 
-_next_batch = Prepared(
-    PendingChange,
-    lambda last, **kw: waiting_for(**kw).filter(pk__lte=last).order_by("pk")[: BATCH + 1],
-)
-
-
 def apply(context: SectionContext, *, unless_backlog: bool = False) -> bool:
     """Apply every change that had committed before the call. Return False if time ran out.
 
@@ -53,9 +44,9 @@ def apply(context: SectionContext, *, unless_backlog: bool = False) -> bool:
     deals with the changes that were there when it began. A change can leave others in its place,
     twice at most: a copy for this site, and then the rows that it reaches. So three passes do.
     """
-    batch = partial(_next_batch, provider=context.section.provider, site=context.site.name)
+    queue = waiting(context).order_by("pk")
     for _ in range(3):
-        if not (changes := batch(last=BigIntegerField.MAX_BIGINT)):
+        if not (changes := list(queue[: BATCH + 1])):
             break
         last = changes[-1].pk
         if len(changes) > BATCH:
@@ -64,8 +55,8 @@ def apply(context: SectionContext, *, unless_backlog: bool = False) -> bool:
             last = waiting(context).aggregate(last=Max("pk"))["last"] or last
         if _apply_batch(context, changes[:BATCH]) and len(changes) <= BATCH:
             break
-        while not context.budget.spent and (changes := batch(last=last)):
-            _apply_batch(context, changes[:BATCH])
+        while not context.budget.spent and (changes := list(queue.filter(pk__lte=last)[:BATCH])):
+            _apply_batch(context, changes)
         if context.budget.spent:
             return False
     return True
@@ -82,11 +73,13 @@ def _apply_batch(context: SectionContext, changes: list[PendingChange]) -> bool:
     if wide := [change for change in changes if change.via or not context.has_model]:
         return not _expand(context, wide) and len(wide) == len(changes)
     times = {change.key: change.created_at for change in changes}
-    read = partial(context.model_reader.read, times, context.budget)
-    with context.read_then_lock(read) as rows:
-        stored = {row.key for row in rows} - write(context, rows, times)
-        _consume(context, [change for change in changes if change.key in stored])
-    return stored >= times.keys()
+
+    def consume(outcome: Outcome) -> None:
+        undone = {*outcome.left, *outcome.overtaken}
+        _consume(context, [change for change in changes if change.key not in undone])
+
+    outcome = reconcile(context, list(times), Trust.NOTHING, times=times, then=consume)
+    return not (outcome.left or outcome.overtaken)
 
 
 def _expand(context: SectionContext, changes: list[PendingChange]) -> bool:
@@ -175,31 +168,7 @@ def _consume(context: SectionContext, changes: Sequence[PendingChange]) -> None:
     PendingChange.objects.filter(pk__in=[change.pk for change in changes]).delete()
 
 
-def refresh(context: SectionContext, wanted: list[str]) -> list[str]:
-    """Read these rows again now. Return the keys that there was no time for."""
-    while wanted:
-        read = partial(context.model_reader.read, wanted[:BATCH], context.budget)
-        with context.read_then_lock(read) as rows:
-            stored = {row.key for row in rows} - write(context, rows)
-        wanted = [key for key in wanted if key not in stored]
-        if context.budget.spent:
-            break
-    return wanted
-
-
 def defer(context: SectionContext, unread: Iterable[str]) -> None:
     """Queue rows of this section, so that the progress made without them can be kept."""
     provider, site = context.section.provider, context.site.name
     record(Change(provider, PendingChange.ROW, key, site) for key in unread)
-
-
-def hidden(context: SectionContext, pairs: Sequence[tuple[str, str]]) -> list[str]:
-    """Return the keys of the (key, language) pairs that are not in the queryset now."""
-    missing: set[tuple[str, str]] = set()
-    for start in range(0, len(pairs), BATCH):
-        batch = set(pairs[start : start + BATCH])
-        visible = context.model_reader.visible({key for key, _ in batch})
-        # An entry for a row that raised has no language.
-        if unseen := batch - visible:
-            missing |= unseen - {(key, "") for key, _ in visible}
-    return sorted({key for key, _ in missing}, key=keys.to_number)

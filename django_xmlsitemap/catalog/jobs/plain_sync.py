@@ -6,12 +6,14 @@ newer one.
 """
 
 import time
+from collections.abc import Iterator
 from datetime import timedelta
-from functools import partial
+from itertools import chain
 
 from django_xmlsitemap.catalog.context import SectionContext
+from django_xmlsitemap.catalog.entries import comparison
 from django_xmlsitemap.catalog.entries.writer import write
-from django_xmlsitemap.catalog.jobs import dependencies, repairs, sync_warnings
+from django_xmlsitemap.catalog.jobs import dependencies, sync_warnings, turns
 from django_xmlsitemap.catalog.jobs.model_sync import finish_sync
 from django_xmlsitemap.catalog.readers.pages import Row
 from django_xmlsitemap.catalog.readers.plain import PlainReader
@@ -61,40 +63,92 @@ def run(context: SectionContext) -> bool:
             job_warnings=None,
         )
     with lease:
+        reader = _reader(context)
         try:
-            _read_all(context, lease, began)
+            _read_all(context, reader, lease, began)
         except NotReadyError:
             seconds = max(time.monotonic() - began, section.read_seconds)
             if budget.spent and had >= budget.seconds * _FAIR_SHARE:
                 seconds = max(seconds, budget.seconds)
-            update_if_free(Section.objects.filter(pk=section.pk), read_seconds=seconds)
+            update_if_free(
+                Section.objects.filter(pk=section.pk),
+                read_seconds=seconds,
+                batch_seconds=max(reader.seconds, section.batch_seconds),
+            )
             return False
     return True
 
 
-def _read_all(context: SectionContext, lease: LeaseLock, began: float) -> None:
-    def store(rows: list[Row], *, is_last: bool = False) -> None:
+def verify(context: SectionContext, *, is_behind: bool = False) -> bool:
+    """Make sure that the entries are what the provider gives now. Return False if time ran out.
+
+    A slow provider is read only if a change was reported, as one is if it `is_behind`.
+    """
+    budget, section = context.budget, context.section
+    is_quick = section.batch_seconds <= turns.quick_seconds()
+    if is_behind or (is_quick and not section.needs_resync and _differs(context)):
+        with context.locked():
+            context.request_resync()
+    requested = context.section.resync_requested
+    patience = turns.without_turn(budget)
+    while context.section.resync_completed < requested:
+        if budget.is_request and not is_quick:
+            with turns.turn(budget) as has_turn:
+                if not (has_turn and run(context)):
+                    return False
+        elif not run(context):
+            if patience.spent or not budget.waits:
+                return False
+            time.sleep(POLL)
+        context.reload()
+    return True
+
+
+def _differs(context: SectionContext) -> bool:
+    """Read the whole provider, with no lease and no lock. One that has become slow gets a sync."""
+    reader, began = _reader(context), time.monotonic()
+    section = Section.objects.filter(pk=context.section.pk)
+    try:
+        for rows in _batches(context, reader):
+            if comparison.differing(context, rows, pages_only=True):
+                return True
+    except NotReadyError:
+        if time.monotonic() - began >= context.budget.seconds * _FAIR_SHARE:
+            update_if_free(section, batch_seconds=reader.seconds)
+        raise
+    if reader.seconds > turns.quick_seconds():
+        update_if_free(section.filter(sync_due_at=None), sync_due_at=now())
+    context.note_success()
+    return False
+
+
+def _reader(context: SectionContext) -> PlainReader:
+    provider = registry.require(context.section.provider)
+    return PlainReader(provider, context.site, in_request=context.budget.is_request)
+
+
+def _batches(context: SectionContext, reader: PlainReader) -> Iterator[list[Row]]:
+    """Yield the provider's rows, and then an empty one for each entry that it no longer gives."""
+    seen: set[int] = set()
+    yield from reader.batches(seen, context.budget)
+    live = context.entries.exclude(state=State.GONE)
+    stored = stream(live, "source_number", "source_key", by="source_number")
+    gone = [*{key: None for number, key in stored if number not in seen}]
+    for start in range(0, len(gone), BATCH):
+        yield [Row(key, []) for key in gone[start : start + BATCH]]
+
+
+def _read_all(context: SectionContext, reader: PlainReader, lease: LeaseLock, began: float) -> None:
+    for rows in chain(_batches(context, reader), [None]):
         context.tie_sites(reader)
         with context.locked():
             if not lease.renew():
                 raise NotReadyError("Another process has taken over this sync.")
-            write(
-                context, rows, by_sync=True, on_edits=partial(repairs.note, context, reader.queries)
-            )
-            if is_last:
+            if rows is None:
                 sync_warnings.note(context, dependencies.findings(reader))
-                context.save(job_seconds=time.monotonic() - began)
+                context.save(job_seconds=time.monotonic() - began, batch_seconds=reader.seconds)
                 finish_sync(context)
-
-    seen: set[int] = set()
-    provider = registry.require(context.section.provider)
-    reader = PlainReader(provider, context.site, in_request=context.budget.is_request)
-    for rows in reader.batches(seen, context.budget):
-        store(rows)
-        context.on_progress(len(rows))
-    live = context.entries.exclude(state=State.GONE)
-    stored = stream(live, "source_number", "source_key", by="source_number")
-    gone = [key for number, key in stored if number not in seen]
-    for start in range(0, len(gone), BATCH):
-        store([Row(key, []) for key in dict.fromkeys(gone[start : start + BATCH])])
-    store([], is_last=True)
+            else:
+                write(context, rows, by_job=True)
+        context.counts.read += (count := sum(bool(row.pages) for row in rows or ()))
+        context.on_progress(count)

@@ -9,22 +9,17 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
 
 from django.db import OperationalError
 from django.db.models import Exists, OuterRef, Q, QuerySet
-from django.db.models.lookups import LessThanOrEqual
 
 from django_xmlsitemap.catalog.context import SectionContext
-from django_xmlsitemap.catalog.entries.files import files_without_bodies
 from django_xmlsitemap.catalog.jobs import (
-    key_checks,
     maintenance,
     model_sync,
     pending_changes,
     plain_sync,
     turns,
-    verification,
 )
 from django_xmlsitemap.catalog.jobs.configuration import (
     SCAN_EVERY,
@@ -36,21 +31,15 @@ from django_xmlsitemap.catalog.jobs.configuration import (
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.connections import timed_out, update_if_free
-from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import NotReadyError, ProviderError
-from django_xmlsitemap.models import Entry, PendingChange, Section, SiteMap, SitemapFile
+from django_xmlsitemap.models import Entry, PendingChange, Section, SiteMap
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.providers.base import ModelProvider
-from django_xmlsitemap.sites import Site, Sites
+from django_xmlsitemap.sites import Site
 
 logger = logging.getLogger("django_xmlsitemap")
 
-# Files are checked before they are served. Checking some ahead keeps a small site's index exact.
-_CHECKS_BY_REQUEST, _CHECKS_BY_WORKER = 3, 100
-# A request checks ahead only in a section that has had no more files than this. In a larger one
-# some check is always due, and three would slow each request without making the index exact.
-_FEW_FILES = 30
 # A sync may release a URL that another provider must then claim, and so on.
 _ROUNDS = 4
 Job = Section.Job
@@ -61,23 +50,20 @@ class JobKind(enum.Flag):
 
     CHANGES = enum.auto()
     SYNC = enum.auto()
-    KEYS = enum.auto()
+    SCAN = enum.auto()
     HINTS = enum.auto()
-    ALL = CHANGES | SYNC | KEYS | HINTS
+    ALL = CHANGES | SYNC | SCAN | HINTS
 
 
-def sections(at: Any = None) -> QuerySet[Section]:
+def sections() -> QuerySet[Section]:
     """Return the sections that have URLs or may get some, with what is waiting for each."""
     changes = PendingChange.objects.filter(
         Q(site="") | Q(site=OuterRef("site__name")), provider=OuterRef("provider")
     )
-    reviews = Entry.objects.filter(section=OuterRef("pk"), review_at__lte=at or now())
+    reviews = Entry.objects.filter(section=OuterRef("pk"), review_at__lte=now())
     return Section.objects.annotate(
         has_changes=Exists(changes), has_reviews=Exists(reviews)
     ).order_by("provider")
-
-
-_sections_of = Prepared(Section, lambda site, at: sections(at).filter(site_id=site))
 
 
 def due(section: Section) -> JobKind:
@@ -90,7 +76,7 @@ def due(section: Section) -> JobKind:
     if section.has_changes or section.needs_resync:  # type: ignore[attr-defined]
         kinds |= JobKind.CHANGES
     job = section.job or job_due(section)
-    return kinds | {Job.SYNC: JobKind.SYNC, Job.SCAN: JobKind.KEYS}.get(Job(job), JobKind(0))
+    return kinds | {Job.SYNC: JobKind.SYNC, Job.SCAN: JobKind.SCAN}.get(Job(job), JobKind(0))
 
 
 def job_due(section: Section) -> Job:
@@ -102,7 +88,7 @@ def job_due(section: Section) -> Job:
     synced_at, scanned_at = section.synced_at, section.scanned_at
     if not (section.is_built and synced_at and scanned_at) or section.needs_resync:
         return Job.SYNC
-    if synced_at + every <= now() or synced_at < (section.sync_due_at or synced_at) <= now():
+    if synced_at + every <= now() or (section.sync_due_at and section.sync_due_at <= now()):
         return Job.SYNC
     if issubclass(provider, ModelProvider) and scanned_at + SCAN_EVERY <= now():
         return Job.SCAN
@@ -127,7 +113,7 @@ def busy_sites(sites: Iterable[Site], kinds: JobKind) -> list[Site]:
 def catch_up(site: Site, budget: Budget, kinds: JobKind = JobKind.ALL) -> SiteMap:
     """Do a site's due work until the budget is spent, and return its map."""
     sitemap = configure(site, budget)
-    state = _sections_of(site=sitemap.pk, at=now())
+    state = list(sections().filter(site_id=sitemap.pk))
     if any(due(section) & kinds for section in state):
         with turns.turn(budget) as has_turn:
             state = _run_due(site, state, budget, kinds, has_turn=has_turn)
@@ -157,7 +143,7 @@ def _run_due(
         for context, _ in todo:
             if context.section.error and context.section.pk not in failed and context.counts.read:
                 context.set_error("")
-        state = _sections_of(site=state[0].site_id, at=now())
+        state = list(sections().filter(site_id=state[0].site_id))
         kinds &= JobKind.CHANGES
         if budget.spent or not any(s.has_changes for s in state if s.active):  # type: ignore[attr-defined]
             break
@@ -223,7 +209,7 @@ def _advance_job(context: SectionContext, kinds: JobKind) -> None:
     if section.active and section.is_built and not section.needs_resync:
         job = section.job or job_due(section)
         if (job == Job.SYNC and JobKind.SYNC in kinds) or (
-            job == Job.SCAN and JobKind.KEYS in kinds
+            job == Job.SCAN and JobKind.SCAN in kinds
         ):
             _run_job(context)
 
@@ -253,48 +239,3 @@ def _run_model_job(context: SectionContext) -> bool:
 def _review(context: SectionContext, kinds: JobKind) -> None:
     if JobKind.HINTS in kinds:
         maintenance.review(context)
-
-
-def has_overdue(since: Any) -> Exists:
-    """Say of each section whether it has a file that a request should check ahead."""
-    is_small = LessThanOrEqual(OuterRef("last_file_number"), _FEW_FILES)
-    # The bound on `number` adds nothing but to make the database use its index.
-    files = SitemapFile.objects.filter(section=OuterRef("pk"), number__lte=_FEW_FILES)
-    return Exists(files.filter(is_small, key_checks.overdue(since)))
-
-
-_overdue_providers = Prepared(
-    Section,
-    lambda site, since: Section.objects.filter(has_overdue(since), site_id=site).values_list(
-        "provider"
-    ),
-)
-
-
-def check_files(sites: Sites, budget: Budget, sitemap: SiteMap | None = None) -> None:
-    """Check the keys of the files that have waited longest, on one site or on all."""
-    has_model = [p.name for p in registry.providers() if issubclass(p, ModelProvider)]
-    if sitemap and budget.is_request:
-        waiting = _overdue_providers.tuples(site=sitemap.pk, since=key_checks.verified_since())
-        if not (has_model := [name for (name,) in waiting if name in has_model]):
-            return
-    files: QuerySet[SitemapFile] = files_without_bodies().filter(
-        key_checks.overdue(),
-        section__provider__in=has_model,
-        section__active=True,
-        section__is_built=True,
-    )
-    if sitemap:
-        files = files.filter(section__site=sitemap)
-    count = _CHECKS_BY_REQUEST if budget.is_request else _CHECKS_BY_WORKER
-    files = files.select_related("section__site").defer("section__site__body")
-    failed: set[int] = set()
-    for file in files.order_by("verified_at")[:count]:
-        site = sites.get(file.section.site.name)
-        if not site or budget.spent or file.section_id in failed:
-            continue
-        context = SectionContext(site, file.section, budget)
-        # Checking ahead is a courtesy, which must not turn into reading the file's rows again.
-        if not (budget.is_request and file.section.needs_resync):
-            with recording_failures(context, failed):
-                verification.verify_file(context, file)

@@ -12,10 +12,6 @@ from django_xmlsitemap.models import Section
 from django_xmlsitemap.protocol import xml
 from django_xmlsitemap.providers import registry
 
-# Two items are not sentences; see `repairs.py`. They are a count with an example, and a checksum.
-REPAIRED = "unreported-changes"
-CODE_VERSION = "code-version"
-
 
 def note(context: SectionContext, found: Mapping[str, str]) -> None:
     """Under the lock, add to the running sync's warnings. The first sentence for a code is kept."""
@@ -28,15 +24,7 @@ def shown(section: Section) -> list[str]:
     """Return the last sync's warnings, each with its code, except those that are silenced."""
     provider = registry.get(section.provider)
     silenced = provider.silenced_warnings if provider else ()
-    found = dict(section.warnings or {})
-    found.pop(CODE_VERSION, None)
-    if REPAIRED in found:
-        count, example = found[REPAIRED]
-        found[REPAIRED] = (
-            f"The last sync repaired {count:,} URL{'s' * (count != 1)} that no signal had "
-            f"reported: for example, {example}. Name what its pages depend on in related or "
-            "watch, and call invalidate() after update(), bulk_create() or raw SQL."
-        )
+    found = section.warnings or {}
     return [
         f"{text} [{code}]"
         for code, text in sorted(found.items())

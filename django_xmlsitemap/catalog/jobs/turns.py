@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from django_xmlsitemap.catalog.entries.files import count_urls
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.db.bulk import BATCH
 from django_xmlsitemap.db.leases import LeaseLock, is_taken, mark
 from django_xmlsitemap.models import Section
 
@@ -26,18 +26,19 @@ def quick_seconds() -> float:
     return float(settings.REQUEST_BUDGET.total_seconds() / 10)
 
 
+def without_turn(budget: Budget) -> Budget:
+    """Return the budget for reading that should be quick. It leaves room for a wrong guess."""
+    return budget.at_most(2 * quick_seconds()) if budget.is_request else budget
+
+
 def is_long(section: Section) -> bool:
     """Say whether a section's last sync, or the job that is under way, was not quick."""
     return max(section.read_seconds, section.job_seconds if section.job else 0) > quick_seconds()
 
 
 def is_long_to_read(section: Section, rows: int) -> bool:
-    """Say whether this many of a section's rows would be slow to read, going by its last sync."""
-    allowed = quick_seconds() / 2
-    if section.read_seconds <= allowed or not rows:
-        return False
-    urls = count_urls(section.files.all()) or rows
-    return bool(section.read_seconds * rows / urls > allowed)
+    """Say whether this many of a ModelProvider's rows would be slow to read."""
+    return section.batch_seconds * rows / BATCH > quick_seconds()
 
 
 def note_worker() -> None:

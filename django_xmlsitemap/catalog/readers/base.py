@@ -16,7 +16,6 @@ from django_xmlsitemap.catalog.readers.isolation import CleanThread
 from django_xmlsitemap.catalog.readers.pages import PageMaker, describe
 from django_xmlsitemap.catalog.readers.queries import QueryLog
 from django_xmlsitemap.db.connections import connection, savepoint
-from django_xmlsitemap.db.prepared import Prepared
 from django_xmlsitemap.exceptions import ProviderError
 from django_xmlsitemap.models import Rule
 from django_xmlsitemap.protocol.languages import X_DEFAULT
@@ -24,15 +23,11 @@ from django_xmlsitemap.protocol.values import Url
 from django_xmlsitemap.providers import locales
 from django_xmlsitemap.providers.base import ModelProvider, Provider
 from django_xmlsitemap.providers.errors import raise_if_interrupted
-from django_xmlsitemap.providers.fingerprints import fingerprint_version
 from django_xmlsitemap.sites import Site
 
 P = ParamSpec("P")
 R = TypeVar("R", bound="Reader")
 T = TypeVar("T")
-_scopes = Prepared(
-    Rule, lambda kind: Rule.objects.filter(kind=kind).values_list("scope").distinct()
-)
 
 
 def isolated(method: Callable[Concatenate[R, P], T]) -> Callable[Concatenate[R, P], T]:
@@ -54,11 +49,12 @@ class Reader:
 
     def __init__(self, provider: type[Provider], site: Site, *, in_request: bool = False) -> None:
         self.languages = list(provider.languages) or [""]
-        self.fingerprint_version = fingerprint_version(provider)
         self.alias = connection().alias
         self.thread = CleanThread() if in_request else None
         self.warnings: dict[str, str] = {}
         self.queries = QueryLog()
+        # The time that it has spent on making pages.
+        self.seconds = 0.0
         self._is_running = False
         # An __init__ may want the site, but need not take it.
         self.provider = provider.__new__(provider)
@@ -117,8 +113,8 @@ class Reader:
 
     def ruled_models(self, kind: Rule.Kind) -> set[str]:
         """Return the labels of the models that rules of this kind are about."""
-        stored = {label for (label,) in _scopes.tuples(kind=kind.value)}
-        return stored | {rule.scope for rule in self.proposed if rule.kind == kind}
+        stored = Rule.objects.filter(kind=kind).values_list("scope", flat=True).distinct()
+        return {*stored} | {rule.scope for rule in self.proposed if rule.kind == kind}
 
     def with_alternates(self, versions: dict[str, Url]) -> Iterator[tuple[str, Url]]:
         """Yield one page's URL in each language, with the others as its alternates."""

@@ -169,6 +169,11 @@ def targets(stored: str, own_hash: int) -> set[int]:
     return {target for _, _, target in links if target not in (None, own_hash)}
 
 
+def addresses_of(stored: str, hashes: Container[int]) -> list[str]:
+    """Return the URLs of those of an entry's alternates that have these hashes."""
+    return [url for _, url, target in json.loads(stored)["links"] if target in hashes]
+
+
 def alternates(stored: str) -> str:
     """Return text that is the same for all entries with the same alternates, or none."""
     # A URL's brackets are encoded, or lie around an IPv6 address.

@@ -1,6 +1,7 @@
 """Reads a ModelProvider by key. Nothing here counts a table or pages by offset."""
 
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any
@@ -10,23 +11,15 @@ from django.db import router
 from django.db.models import Prefetch, QuerySet, prefetch_related_objects
 from django.utils import translation
 
+from django_xmlsitemap.catalog.readers import digests
 from django_xmlsitemap.catalog.readers.base import evaluated, isolated
 from django_xmlsitemap.catalog.readers.content import content_digest
 from django_xmlsitemap.catalog.readers.model_keys import KeyReader
-from django_xmlsitemap.catalog.readers.pages import (
-    RAISED,
-    Page,
-    Row,
-    date_digest,
-    describe,
-)
-from django_xmlsitemap.catalog.readers.summaries import RowSummaries
+from django_xmlsitemap.catalog.readers.pages import RAISED, Page, Row, describe
 from django_xmlsitemap.db.budget import Budget
-from django_xmlsitemap.db.bulk import BATCH
 from django_xmlsitemap.db.connections import savepoint
 from django_xmlsitemap.exceptions import ProviderError
 from django_xmlsitemap.models import State
-from django_xmlsitemap.protocol.fields import parse_title
 from django_xmlsitemap.protocol.values import Url
 from django_xmlsitemap.providers import columns, images, keys, locales, relations
 from django_xmlsitemap.providers.base import ModelProvider, overrides
@@ -45,75 +38,79 @@ class ModelReader(KeyReader):
     ) -> None:
         super().__init__(provider, site, in_request=in_request)
         self.fingerprinted = bool(provider.content_fields) or overrides(provider, "fingerprint")
-        self.tests_by_date = bool(provider.lastmod_field) and not self.fingerprinted
         self.prefetched = relations.prefetched(provider)
         self.is_bare = len(self.languages) == 1 and not (
             overrides(provider, "urls_for") or provider.image_fields
         )
         # What `image_fields` holds for the batch in hand, by language and key.
         self.images: dict[str, dict[str, list[images.Stored]]] = {}
-        # Whether a location, a title and a change test are all that can differ between its pages.
-        self.can_summarise = self.is_bare and bool(self.maker.longest)
+        # Either method may drop a page by the clock, or by anything else that we cannot see.
+        self._may_cover = not (overrides(provider, "urls_for") or overrides(provider, "prepare"))
+
+    @property
+    def is_covered(self) -> bool:
+        """Whether all pages so far were made from the columns of their digests, and nothing else.
+
+        A page of a post whose `get_absolute_url()` follows `self.category` is not: that makes a
+        query, which the log sees. Nor are later ones, as the provider may have kept the answer.
+        """
+        return self._may_cover and not self.queries.looks_elsewhere
+
+    @isolated
+    def digests(self, wanted: Collection[str]) -> dict[str, int]:
+        """Return the present digests of those of these rows that are visible."""
+        having, by_language = self._having(wanted), []
+        for language in self.languages:
+            with self.running(language):
+                rows = self._with_digests(self._visible().filter(having)).prefetch_related(None)
+                found = self.queries.fetch(rows.order_by().values_list("pk", digests.NAME))
+            by_language.append({self._key_text(pk): digest for pk, digest in found})
+        return digests.combined(by_language)
 
     @isolated
     def read(self, wanted: Iterable[str], budget: Budget) -> list[Row]:
-        """Return a row for each key, visible or not. When time runs out, some are missing."""
+        """Return a row for each key, visible or not. When time runs out, the last are missing."""
+        began = time.monotonic()
+        rows, found = self._read([*dict.fromkeys(wanted)], budget)
+        self.classified(rows)
+        is_covered, may_fail = self.is_covered, len(self.languages) > 1
+        for row in rows:
+            if row.pages and not (may_fail and any(p.state == State.FAILED for p in row.pages)):
+                row.digest, row.is_covered = found.get(row.key), is_covered
+        self.seconds += time.monotonic() - began
+        return rows
+
+    def _read(self, wanted: list[str], budget: Budget) -> tuple[list[Row], dict[str, int]]:
+        """Return the rows, and their digests as of the queries that loaded them."""
         found: dict[str, Versions] = {key: {} for key in wanted}
-        having = self._having(found)
+        having, by_language = self._having(found), []
         for language in self.languages:
             with self.running(language):
-                for obj in self._load(self._visible().filter(having).order_by("pk")):
-                    found.setdefault(keys.to_text(obj.pk), {})[language] = obj
+                rows = self._with_digests(self._visible().filter(having)).order_by("pk")
+                taken: dict[str, int] = {}
+                for obj in self._load(rows, taken):
+                    found.setdefault(self._key_text(obj.pk), {})[language] = obj
+                by_language.append(taken)
+        self._load_images([key for key, versions in found.items() if versions])
         # Withdrawals cost no provider code, so they go first.
-        return self._rows(sorted(found.items(), key=lambda item: bool(item[1])), budget)
+        ordered = sorted(found.items(), key=lambda item: bool(item[1]))
+        return self._unclassified(ordered, budget), digests.combined(by_language)
 
-    @isolated
-    def read_after(
-        self, after: str | None, until: str | None, budget: Budget
-    ) -> tuple[list[Row], str | None]:
-        """Return the next rows in key order, and the key to go on from, or None at the end."""
-        if len(self.languages) > 1:
-            batch, cursor = self.keys_after(after, until)
-            found: dict[str, Versions] = {key: {} for key in batch}
-            for language in self.languages:
-                with self.running(language):
-                    for obj in self._load(self._visible().filter(self._having(batch))):
-                        found[keys.to_text(obj.pk)][language] = obj
-        else:
-            with self.running(language := self.languages[0]):
-                objects = self._load(self._between(self._visible(), after, until)[:BATCH])
-            found = {keys.to_text(obj.pk): {language: obj} for obj in objects}
-            cursor = keys.to_text(objects[-1].pk) if len(objects) == BATCH else None
-        rows = self._rows(list(found.items()), budget)
-        return rows, rows[-1].key if len(rows) < len(found) else cursor
-
-    @isolated
-    def summaries_after(self, after: str | None, until: str | None) -> RowSummaries:
-        """Like `read_after`, without making pages. An error in any row is raised."""
-        with self.running(self.languages[0]):
-            objects = self._load(self._between(self._visible(), after, until)[:BATCH])
-            found = [keys.to_text(obj.pk) for obj in objects]
-            self.queries.begin_batch()
-            tests = [self._change_test(obj, None) for obj in objects]
-            locations = [*map(self.provider.location, objects)]
-            titles = [parse_title(self._title(obj)) for obj in objects]
-            self.queries.end_batch(len(objects))
-            return RowSummaries(
-                found,
-                locations,
-                [lastmod for lastmod, _ in tests],
-                [content_hash or date_digest(lastmod) for lastmod, content_hash in tests],
-                [*map(type, objects)],
-                titles,
-                found[-1] if len(found) == BATCH else None,
-            )
+    def _with_digests(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        names, are_all = digests.selected(rows)
+        self._may_cover &= are_all
+        digested: QuerySet[Any] = rows.annotate(**{digests.NAME: digests.Digest(*names)})
+        return digested
 
     def check_sample(self) -> None:
         """Add to `warnings` what a look at a few rows shows. Each sync calls this once."""
 
-    def _load(self, rows: QuerySet[Any]) -> list[Any]:
+    def _load(self, rows: QuerySet[Any], taken: dict[str, int] | None = None) -> list[Any]:
+        """Return the instances that `prepare()` keeps. Put the digests of all into `taken`."""
         self.queries.begin_batch()
-        objects = list(rows)
+        objects = self.queries.fetch(rows)
+        if taken is not None:
+            taken.update({self._key_text(obj.pk): getattr(obj, digests.NAME, 0) for obj in objects})
         for lookup, manager in self.prefetched.items():
             related = None
             if manager is not None:
@@ -122,13 +119,9 @@ class ModelReader(KeyReader):
             prefetch_related_objects(objects, Prefetch(lookup, queryset=related))
         for load in relations.loaders if objects else ():
             load(objects)
-        prepared = self.provider.prepare(objects) if objects else objects
+        prepared = list(self.provider.prepare(objects)) if objects else objects
         self.queries.end_batch(len(objects))
         return prepared
-
-    def _rows(self, found: list[tuple[str, Versions]], budget: Budget) -> list[Row]:
-        self._load_images([key for key, versions in found if versions])
-        return self.classified(self._unclassified(found, budget))
 
     def _load_images(self, wanted: list[str]) -> None:
         for language in self.languages if self.provider.image_fields and wanted else ():

@@ -29,6 +29,7 @@ STORED_HASH = Left("content_hash", HASH_LENGTH)
 _MAX_PROBLEM = 1_000
 _SHORTEST_PATH = limits.MIN_LOCATION - len("http://a")
 _LISTED = State.LISTED.value
+_FAULTY = frozenset({State.INVALID, State.FAILED})
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 
 
@@ -64,6 +65,15 @@ class Row:
     # For rules: the (label, key) of its terms, and the labels of its subclasses that have a rule.
     terms: tuple[tuple[str, str], ...] = ()
     subtypes: tuple[str, ...] = ()
+    # See `digests.py`. A row that raised has none, so it is always read again.
+    digest: int | None = None
+    is_covered: bool | None = None
+
+    @property
+    def problem(self) -> str:
+        """Why it, or one of its pages, could not be read."""
+        faulty = (page.problem for page in self.pages if page.state in _FAULTY)
+        return self.error or next(faulty, "")
 
 
 class RevisedHash(str):
@@ -131,20 +141,16 @@ class PageMaker:
             most = limits.MAX_LOCATION - len(self.site.origin)
             self.longest = min(most, self.room - xml.URL_OVERHEAD)
 
-    def is_plain(self, location: Any, lastmod: Any) -> bool:
-        """Say whether a location and a date can be stored as they are."""
-        return bool(
-            type(location) is str
-            and _SHORTEST_PATH <= len(location) <= self.longest
-            and locations.is_plain_path(location)
-            and (lastmod is None or fields.is_plain_date(lastmod))
-        )
-
     def make_bare(
         self, location: Any, language: str, lastmod: Any, content_hash: str | None, title: Any
     ) -> Page:
         """Do what `make` does for a location and a title, but quickly when nothing is unusual."""
-        if self.is_plain(location, lastmod):
+        if (
+            type(location) is str
+            and _SHORTEST_PATH <= len(location) <= self.longest
+            and locations.is_plain_path(location)
+            and (lastmod is None or fields.is_plain_date(lastmod))
+        ):
             return Page(
                 location,
                 language,

@@ -1,5 +1,6 @@
 """Reads a plain Provider, which can only be read from the start."""
 
+import time
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice, product
@@ -36,7 +37,9 @@ class PlainReader(Reader):
         self._suspended = None
         try:
             while True:
+                began = time.monotonic()
                 batch = self._next_batch(pages)
+                self.seconds += time.monotonic() - began
                 if budget.spent:
                     name = self.provider.name
                     raise NotReadyError(f"The provider {name} did not finish in time.")

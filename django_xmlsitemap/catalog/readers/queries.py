@@ -1,4 +1,4 @@
-"""Notes what a provider's code asks of the database.
+"""Notes what a provider's code asks of the databases and the caches.
 
 Tables are taken from the SQL itself, so joins, subqueries and raw SQL count. The work is done for
 each query and not for each row, so a provider that reads in batches pays next to nothing.
@@ -6,17 +6,21 @@ each query and not for each row, so a provider that reads in batches pays next t
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from datetime import date
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
+from django.core.cache import caches
 from django.db import connections
+from django.utils.functional import SimpleLazyObject
 
+T = TypeVar("T")
 _READS = re.compile(r"(?:\s|\(|/\*.*?\*/)*(?:SELECT|WITH)\b", re.IGNORECASE)
+_TRANSACTION = re.compile(r"\s*(?:SAVEPOINT|RELEASE|ROLLBACK|BEGIN)\b", re.IGNORECASE)
 _TABLE = re.compile(r"""\b(?:FROM|JOIN)\s+((?:"[^"]+"|`[^`]+`|[\w.])+)""", re.IGNORECASE)
-_NOW = re.compile(r"CURRENT_(?:TIMESTAMP|DATE)|_TIMESTAMP\(\)|\bNOW\(\)|'NOW'", re.IGNORECASE)
-_DATE = re.compile(r"\d{4}-\d\d-\d\d(?: |$)")
+# Django reads a content type once in each process, whichever code happens to ask first.
+_CONSTANT = {"django_content_type"}
 # With fewer rows than this, a query for each cannot be told from a few for the batch.
 _FEWEST_ROWS = 10
 
@@ -38,19 +42,22 @@ class QueryLog:
         self.tables: set[str] = set()
         # The tables of the statements that were run for each row.
         self.tables_by_row: set[str] = set()
-        # Whether a query compared something with a date, so that time alone may alter its result.
-        self.uses_clock = False
+        # Whether it has used a cache, or made a query beside those that `fetch` ran for it.
+        self.looks_elsewhere = False
         self._statements: Counter[str] = Counter()
-        self._is_paused = False
+        self._is_paused = self._is_fetching = False
 
     @contextmanager
     def recording(self) -> Iterator[None]:
-        """Note the queries of a block, on every database."""
+        """Note the queries of a block, on every database, and whether it uses any cache."""
         with ExitStack() as stack:
             for database in connections.all():
                 # execute_wrapper() removes the last one, which a monitoring tool may add meanwhile.
                 database.execute_wrappers.append(self._execute)
                 stack.callback(database.execute_wrappers.remove, self._execute)
+            for alias in caches:
+                stack.callback(caches.__setitem__, alias, cache := caches[alias])
+                caches[alias] = SimpleLazyObject(partial(self._use, cache))  # type: ignore[assignment]
             yield
 
     @contextmanager
@@ -61,6 +68,14 @@ class QueryLog:
             yield
         finally:
             self._is_paused = before
+
+    def fetch(self, rows: Iterable[T]) -> list[T]:
+        """Evaluate the provider's queryset. Only its first query is ours: a prefetch is not."""
+        self._is_fetching = True
+        try:
+            return list(rows)
+        finally:
+            self._is_fetching = False
 
     def begin_batch(self) -> None:
         """Start to count how often each statement is run."""
@@ -73,20 +88,17 @@ class QueryLog:
                 if count >= max(_FEWEST_ROWS, rows // 2, pages // 2):
                     self.tables_by_row |= tables_in(sql)
 
+    def _use(self, cache: T) -> T:
+        self.looks_elsewhere |= not self._is_paused
+        return cache
+
     def _execute(self, execute: Callable[..., Any], sql: Any, params: Any, *rest: Any) -> Any:
-        if not self._is_paused and isinstance(sql, str) and _READS.match(sql):
-            if sql not in self._statements:
-                self.tables |= tables_in(sql)
-                self.uses_clock = self.uses_clock or _mentions_time(sql, params)
-            self._statements[sql] += 1
+        if not (self._is_paused or _TRANSACTION.match(text := str(sql))):
+            if not (self._is_fetching or self.looks_elsewhere):
+                self.looks_elsewhere = tables_in(text) != _CONSTANT
+            self._is_fetching = False
+            if _READS.match(text):
+                if text not in self._statements:
+                    self.tables |= tables_in(text)
+                self._statements[text] += 1
         return execute(sql, params, *rest)
-
-
-def _mentions_time(sql: str, params: Any) -> bool:
-    """SQLite and MySQL are given dates as text."""
-    values = params.values() if isinstance(params, Mapping) else params
-    if not isinstance(params, Mapping | list | tuple):
-        values = ()
-    return bool(_NOW.search(sql)) or any(
-        isinstance(value, date) or (type(value) is str and _DATE.match(value)) for value in values
-    )

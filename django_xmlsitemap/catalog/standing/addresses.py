@@ -13,8 +13,8 @@ from django.utils.translation import gettext as _
 from django_xmlsitemap import hooks
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries.files import files_without_bodies
-from django_xmlsitemap.catalog.jobs import verification
 from django_xmlsitemap.catalog.jobs.scheduler import catch_up, recording_failures
+from django_xmlsitemap.catalog.jobs.verification import Check
 from django_xmlsitemap.catalog.preview import MOST_SITES, DraftReader, Preview
 from django_xmlsitemap.catalog.standing import rows
 from django_xmlsitemap.catalog.standing.answer import Cause, Standing, cause_of
@@ -93,7 +93,7 @@ def _stored(site: Site, url: str, sites: Sites, budget: Budget) -> tuple[Standin
     entry = rows.entry_at(site, path)
     if entry and entry.section.active and (file := files.filter(entries=entry).first()):
         with recording_failures(context := SectionContext(site, entry.section, budget), set()):
-            verification.verify_file(context, file)
+            Check(context).file(file)
         entry = rows.entry_at(site, path)
     if entry is None:
         cause = Cause.OUTSIDE if problem else Cause.UNKNOWN

@@ -66,7 +66,7 @@ def of_rows(scope: str, wanted: Collection[str]) -> dict[str, list[Standing]]:
 
 
 def _still_public(stored: list[Entry]) -> list[Entry]:
-    """Leave out what the next key check will, such as a post that has just expired."""
+    """Leave out what the next check of their files will, such as a post that has just expired."""
     by_section: dict[Section, list[Entry]] = {}
     for entry in stored:
         by_section.setdefault(entry.section, []).append(entry)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from django.db.models import Max
 
-from django_xmlsitemap.catalog.jobs import forced_sync
-from django_xmlsitemap.catalog.jobs.scheduler import JobKind, catch_up, check_files
+from django_xmlsitemap.catalog.jobs import forced_sync, small_sites
+from django_xmlsitemap.catalog.jobs.scheduler import JobKind, catch_up
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.features.audit.client import Client
@@ -85,11 +85,10 @@ def audit_in_part(
 
 
 def _begin(site: Site) -> Tally:
-    catch_up(site, Budget())
+    small_sites.refresh(site, Budget())
     began = now()
     # Changes are dated when they were made, so none from before `began` may be left waiting.
-    sitemap = catch_up(site, Budget(), JobKind.CHANGES)
-    check_files(get_sites(), Budget(), sitemap)
+    catch_up(site, Budget(), JobKind.CHANGES)
     last_entry = Entry.objects.aggregate(last=Max("pk"))["last"] or 0
     return Tally(Summary(site.url), began.timestamp(), last_entry)
 

@@ -12,6 +12,7 @@ from django.core.files.storage import FileSystemStorage, Storage, storages
 from django.db import Error as DatabaseError
 from django.db.models import QuerySet
 
+from django_xmlsitemap.catalog.jobs import small_sites
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind, busy_sites, catch_up
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
@@ -92,6 +93,10 @@ def _export(
 ) -> None:
     rows = _rows(place, wanted)
     mark = destination.mark()
+    if not recheck:
+        # No crawler's request checks an exported file, so look for silent changes as one would.
+        for each in wanted.values():
+            small_sites.refresh(each, destination.budget, JobKind.CHANGES)
     busy = {site.name for site in busy_sites(get_sites(), JobKind.CHANGES)}
     stamps, long_ago = site_export.stamps(), now() - _RELIST_EVERY
     # A site that has moved is in its new directory before it leaves the old one.

@@ -28,6 +28,7 @@ feature = Feature(
     jobs={"notify": Job("jobs.notify", minutes=1, includes="export")},
     listeners={
         hooks.urls_changed: "recording.record",
+        hooks.urls_moved: "recording.cancel_moves",
         hooks.urls_vanished: "recording.withhold",
         hooks.hubs: "hubs.addresses",
         hooks.checks: "checks.check_notifiers",

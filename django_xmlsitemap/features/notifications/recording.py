@@ -1,6 +1,6 @@
 """Queues real changes for the notifiers: one row for each URL, however often it changes."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 
 from django.db.models import Max, Min, Q, QuerySet
@@ -62,6 +62,25 @@ def record(
     bulk.insert(list(changes.values()))
 
 
+def cancel_moves(site: Site, site_id: int, moves: Mapping[str, str]) -> set[str]:
+    """Under the lock, drop the unsent news of moves that these ones undo. Return their paths.
+
+    While old and new code take turns with different URL patterns, each undoes the other's moves.
+    Search engines then hear of one move if the deploy stays, and of none if it is rolled back.
+    """
+    hashes = bulk.among("url_hash", site.hashes([*moves, *moves.values()]))
+    unsent = UrlChange.objects.filter(hashes, site_id=site_id, pk__gt=_cursors(site_id)[1] or 0)
+    actions = dict(unsent.values_list("path", "action"))
+    undone = {
+        path
+        for old, new in moves.items()
+        if (actions.get(old), actions.get(new)) == (Action.ADDED, Action.REMOVED)
+        for path in (old, new)
+    }
+    unsent.filter(bulk.among("url_hash", site.hashes([*undone]))).delete()
+    return undone
+
+
 def _wake(site_id: int, first: datetime, last: datetime) -> None:
     """Start each notifier's clocks. A new one begins here, without the back catalogue."""
     states = NotifierState.objects.filter(site_id=site_id)
@@ -89,7 +108,7 @@ def withhold(section: Section, hashes: Collection[int], held: QuerySet[Removal] 
     Given removals that are about to be held, take them out of the queue, and these URLs too.
     """
     queue = UrlChange.objects.filter(site_id=section.site_id)
-    slowest, fastest = _cursors(section)
+    slowest, fastest = _cursors(section.site_id)
     unsent = set()
     if slowest is not None:
         earlier = queue.filter(bulk.among("url_hash", hashes), pk__gt=slowest)
@@ -102,10 +121,8 @@ def withhold(section: Section, hashes: Collection[int], held: QuerySet[Removal] 
     return unsent
 
 
-def _cursors(section: Section) -> tuple[int | None, int | None]:
+def _cursors(site_id: int) -> tuple[int | None, int | None]:
     """Return how far the slowest and the fastest notifier have got in the site's queue."""
-    states = NotifierState.objects.filter(
-        site_id=section.site_id, notifier__in=list(settings.NOTIFIERS)
-    )
+    states = NotifierState.objects.filter(site_id=site_id, notifier__in=list(settings.NOTIFIERS))
     found = states.aggregate(low=Min("cursor"), high=Max("cursor"))
     return found["low"], found["high"]

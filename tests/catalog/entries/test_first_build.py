@@ -1,4 +1,4 @@
-"""A command stores a first build by column, and a request row by row. The maps must be the same."""
+"""A first build is stored by column. The map must be the one that storing row by row gives."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -9,8 +9,9 @@ from django.db.models.functions import TruncDate
 from django.test.utils import CaptureQueriesContext
 
 from django_xmlsitemap import explain, invalidate, set_rule
+from django_xmlsitemap.catalog.entries import first_build
 from django_xmlsitemap.models import Entry
-from tests.helpers import blog, bulk_posts, crawl, edit, fetch, post, sync
+from tests.helpers import blog, bulk_posts, crawl, edit, fetch, post, sync, writes
 from tests.testapp.models import Post, Review, Tag
 from tests.testapp.providers import Pages, Posts
 
@@ -18,10 +19,13 @@ pytestmark = pytest.mark.django_db
 NOW = datetime(2026, 6, 1, 12, tzinfo=UTC)
 
 
-def history(client, build):
+def history(client, *, by_column):
     """The files after a first build, a silent edit with a sync, and 40 days."""
     with transaction.atomic(), time_machine.travel(NOW, tick=False) as clock:
-        build()
+        with pytest.MonkeyPatch.context() as patch:
+            if not by_column:
+                patch.setattr(first_build, "store", lambda context, rows, render: rows)
+            sync()
         crawls = [crawl(client)]
         clock.shift(timedelta(days=1))
         Post.objects.filter(slug="p3").update(title="New", updated_at=NOW + timedelta(hours=1))
@@ -43,9 +47,7 @@ def history(client, build):
         ({"lastmod_field": "publish_at", "changefreq": "never", "priority": 0}, {}),
     ],
 )
-def test_a_command_builds_what_a_request_does(
-    client, provide, configure, pattern, attributes, limits
-):
+def test_columns_give_what_rows_do(client, provide, configure, pattern, attributes, limits):
     configure(**limits)
     provide(Posts, location_pattern=pattern, **attributes)
     for number, row in enumerate(bulk_posts(30)):
@@ -53,11 +55,11 @@ def test_a_command_builds_what_a_request_does(
         time = NOW - timedelta(days=number**2 - 2, microseconds=number)
         published = time if number % 3 and time < NOW else None
         Post.objects.filter(pk=row.pk).update(updated_at=time, publish_at=published)
-    assert history(client, sync) == history(client, lambda: None)
+    assert history(client, by_column=True) == history(client, by_column=False)
 
 
 @pytest.mark.parametrize("other_rules", [0, 301])
-def test_a_command_applies_rules_as_a_request_does(client, provide, configure, other_rules):
+def test_columns_take_the_rules_that_rows_do(client, provide, configure, other_rules):
     """It takes over 300 rows for all rules to be loaded, unless there are over 300 of those."""
     configure(REQUEST_BUDGET=timedelta(minutes=5), MAX_URLS=100)
     provide(Posts, terms=["tags"])
@@ -81,7 +83,7 @@ def test_a_command_applies_rules_as_a_request_does(client, provide, configure, o
     for number in range(other_rules):
         set_rule(path=f"/other/{number}/*", include=False)
 
-    assert history(client, sync) == history(client, lambda: None)
+    assert history(client, by_column=True) == history(client, by_column=False)
     sync()
     served = crawl(client)
     assert blog("p41", "p16", "q&a") <= served.paths
@@ -100,8 +102,8 @@ def test_a_command_stores_dates_without_a_time_as_a_request_does(client, provide
     provide(Posts, get_queryset=get_queryset, lastmod_field="day")
     for number, row in enumerate(bulk_posts(8)):
         Post.objects.filter(pk=row.pk).update(updated_at=NOW - timedelta(days=number**2 - 2))
-    by_command = history(client, sync)
-    assert by_command == history(client, lambda: None)
+    by_command = history(client, by_column=True)
+    assert by_command == history(client, by_column=False)
     assert b"<lastmod>2026-05-30</lastmod>" in by_command[0][0][1]
 
 
@@ -147,10 +149,9 @@ def test_a_command_leaves_its_full_files_rendered(client, provide, configure):
     sync()
     with CaptureQueriesContext(connection) as queries:
         response = client.get("/sitemap-posts-1.xml")
-    assert not any("xmlsitemap_entry" in query["sql"] for query in queries)
+    assert not any("xmlsitemap_sitemapfile" in sql for sql in writes(queries))
     assert response["Last-Modified"]
     Post.objects.filter(slug="p2").update(published=False)
-    configure(VERIFY_AFTER=timedelta(0))
     assert fetch(client, crawl(client).files[0]) == blog("p0", "p3")
 
 

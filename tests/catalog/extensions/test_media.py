@@ -127,7 +127,7 @@ def test_images_are_encoded_once_and_bad_ones_dropped(client, provide):
 
 
 def test_a_page_has_at_most_a_thousand_images(client, provide):
-    provide(Pages, pages=[Url("/a/", images=(f"/{n}.jpg" for n in range(1001)))])
+    provide(Pages, urls=lambda self: [Url("/a/", images=(f"/{n}.jpg" for n in range(1001)))])
     assert len(images(crawl(client)["/a/"])) == 1000
     assert "first 1,000 images" in explain("/a/").reason
 

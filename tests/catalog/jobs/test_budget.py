@@ -58,8 +58,8 @@ def test_the_first_map_is_503_until_whole_and_progress_is_kept(client, provide, 
     for _ in range(60):
         if client.get("/sitemap.xml").status_code != 503:
             break
+    assert len(set(read[:30])) == 30
     assert crawl(client).paths == blog(*rows)
-    assert len(read) == 30
 
 
 def test_a_503_is_not_cached(client, provide, configure):

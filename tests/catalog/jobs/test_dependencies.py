@@ -7,9 +7,9 @@ import pytest
 from django.contrib.contenttypes.models import ContentType
 from django.db import connection
 
-from django_xmlsitemap import ModelProvider, invalidate
+from django_xmlsitemap import ModelProvider
 from django_xmlsitemap.models import Rule
-from tests.helpers import blog, bulk_posts, command, crawl, edit, post
+from tests.helpers import bulk_posts, command, crawl, post
 from tests.testapp.models import Category, Comment, IntegerPage, Owner, Post
 from tests.testapp.providers import Pages, Posts
 
@@ -99,67 +99,6 @@ def test_a_query_for_each_row(provide, languages):
     assert "prepare()" in command("status")
     provide.remove(provider)
     provide(Bare, related=["category"], **options)
-    assert codes() == []
-
-
-def test_repairs_are_counted_until_a_sync_finds_none(provide):
-    provide(Bare)
-    post("a"), post("b"), post("c")
-    assert codes() == []
-    Post.objects.filter(slug="a").update(slug="z")
-    Post.objects.filter(slug="b").update(published=False)
-    Post.objects.filter(slug="c").update(views=3)
-    Post.objects.bulk_create([Post(slug="d")])
-    for output in (command("sync"), command("status")):
-        assert "repaired 3 URLs" in output
-        assert "/blog/a/ had become /blog/z/" in output
-    assert codes() == []
-
-
-def test_repairs_of_a_plain_provider(provide):
-    provide(Pages, watch=[Post], urls=lambda self: [f"/{p.slug}/" for p in Post.objects.all()])
-    command("sync")
-    bulk_posts(1)
-    assert "1 URL that no signal had reported: for example, /p0/ was missing" in command("sync")
-
-
-def test_the_clock_a_save_and_a_resync_are_no_repairs(client, provide, clock):
-    provider = provide(Posts)
-    post("ends", expires_at=clock.ago(hours=-1)), post("starts", publish_at=clock.ago(hours=-1))
-    row = post("a")
-    command("sync")
-    clock.advance(hours=2)
-    edit(row, slug="b")
-    assert codes() == []
-    Post.objects.filter(slug="b").update(slug="c")
-    invalidate(provider)
-    assert codes() == []
-    assert crawl(client).paths == blog("starts", "c")
-
-
-def test_a_change_that_still_waits_is_no_repair(provide):
-    def get_queryset(self):
-        if saving:
-            edit(saving.pop(), slug="b")
-        return Post.objects.all()
-
-    saving, row = [], post("a")
-    provide(Bare, get_queryset=get_queryset)
-    command("sync")
-    saving.append(row)
-    assert codes() == []
-    assert not saving
-
-
-def test_a_deploy_is_no_repair(provide, settings):
-    provider = provide(Bare)
-    fixed = provide(Pages, pages=["/a/"])
-    post("a")
-    command("sync")
-    fixed.pages = ["/b/"]
-    assert codes() == []
-    settings.ROOT_URLCONF = "tests.catalog.extensions.urls"
-    provider.location = lambda self, obj: f"/new/{obj.slug}/"
     assert codes() == []
 
 

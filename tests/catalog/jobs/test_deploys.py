@@ -6,7 +6,7 @@ import pytest
 
 from django_xmlsitemap import Url, set_rule
 from django_xmlsitemap.features.notifications.models import UrlChange
-from django_xmlsitemap.models import Entry, State
+from django_xmlsitemap.models import Entry, Section, State
 from tests.features.conftest import standin  # noqa: F401
 from tests.features.notifications import engines
 from tests.helpers import SITE, blog, bulk_posts, command, crawl, edit, fetch, post
@@ -34,16 +34,8 @@ def version(provide, configure, settings, clock):
     return turn
 
 
-@pytest.fixture
-def counted():
-    class Counted(Posts):
-        reads = []
-
-        def location(self, obj):
-            self.reads.append(obj.slug)
-            return obj.get_absolute_url()
-
-    return Counted
+def syncs():
+    return sorted(Section.objects.filter(provider="posts").values_list("pk", "synced_at"))
 
 
 class About(Pages):
@@ -54,17 +46,17 @@ def as_served(crawled):
     return [(file.loc, file.modified, file.content) for file in crawled.files]
 
 
-def test_an_old_process_does_not_undo_a_new_provider(client, version, configure, counted, standin):  # noqa: F811
+def test_an_old_process_does_not_undo_a_new_provider(client, version, configure, standin):  # noqa: F811
     engine = standin(engines.indexnow)
     configure(MAX_URLS=2, NOTIFIERS={"engine": engines.options(engine)})
     bulk_posts(5)
     with version(About):
         command("run")
         old = crawl(client)
-    with version(About, counted):
+    with version(About, Posts):
         command("run")
         new = crawl(client)
-    counted.reads.clear()
+    synced = syncs()
     sent = len(engine.requests)
     for _ in range(3):
         with version(About):
@@ -72,11 +64,11 @@ def test_an_old_process_does_not_undo_a_new_provider(client, version, configure,
             assert as_served(crawl(client)) == as_served(old)
             # A crawler that had the index from the other version is asked to come back.
             assert client.get(new.file_of("/blog/p0/").path).status_code == 503
-        with version(About, counted):
+        with version(About, Posts):
             command("run")
             assert as_served(crawl(client)) == as_served(new)
     assert len(new.paths) == 6
-    assert not counted.reads
+    assert syncs() == synced
     assert len(engine.requests) == sent
     assert not UrlChange.objects.exists()
 
@@ -91,11 +83,11 @@ def test_an_old_process_does_not_undo_a_new_provider(client, version, configure,
     ],
     ids=str,
 )
-def test_differing_settings_cause_no_reading_at_each_turn(client, version, counted, changed):
+def test_differing_settings_cause_no_sync_at_each_turn(client, version, changed):
     bulk_posts(3)
 
     def turn(**settings):
-        with version(counted, **settings):
+        with version(Posts, **settings):
             command("run")
             hosts = ["site.example", *(["other.example"] * (OTHER in settings.get("SITES", ())))]
             return [as_served(crawl(client, HTTP_HOST=host)) for host in hosts]
@@ -104,14 +96,14 @@ def test_differing_settings_cause_no_reading_at_each_turn(client, version, count
     new, old = turn(**changed), turn()
     assert new != old
     assert all(new)
-    counted.reads.clear()
+    synced = syncs()
     for _ in range(3):
         assert turn(**changed) == new
         assert turn() == old
-    assert not counted.reads
+    assert syncs() == synced
 
 
-def test_what_the_other_version_did_not_record_is_caught(client, version, clock):
+def test_what_the_other_version_did_not_record_is_caught(client, version):
     gone, renamed = post("gone"), post("renamed")
     with version(About, Posts):
         crawl(client)
@@ -121,8 +113,6 @@ def test_what_the_other_version_did_not_record_is_caught(client, version, clock)
         edit(renamed, slug="moved")
         post("new")
     with version(About, Posts):
-        assert crawl(client).paths == {"/about/", *blog("renamed", "new")}
-        clock.advance(minutes=16)
         assert crawl(client).paths == {"/about/", *blog("moved", "new")}
 
 

@@ -1,4 +1,4 @@
-"""Changes that send no signal: promise 2."""
+"""Changes that send no signal: promises 1 and 2."""
 
 import time
 from datetime import timedelta
@@ -34,25 +34,13 @@ def delete_by_sql(row):
     ids=["update", "related-update", "reverse-manager", "sql"],
 )
 @pytest.mark.parametrize("through_index", [True, False])
-def test_a_silent_withdrawal_is_gone_after_a_minute(
-    client, provide, clock, withdraw, through_index
-):
+def test_a_silent_withdrawal_is_gone_at_once(client, provide, clock, withdraw, through_index):
     provide(Posts)
     Category.objects.create(slug="private", public=False)
     a, _ = post("a", category=Category.objects.create(slug="c")), post("b")
     (file,) = crawl(client).files
     withdraw(a)
-    clock.advance(seconds=61)
     assert (crawl(client).paths if through_index else fetch(client, file)) == blog("b")
-
-
-def test_verify_after_zero_checks_every_response(client, provide, configure):
-    configure(VERIFY_AFTER=timedelta(0))
-    provide(Posts)
-    bulk_posts(2)
-    (file,) = crawl(client).files
-    Post.objects.filter(slug="p0").update(published=False)
-    assert fetch(client, file) == blog("p1")
 
 
 def test_a_conditional_request_does_not_skip_the_check(client, provide, clock):
@@ -60,22 +48,9 @@ def test_a_conditional_request_does_not_skip_the_check(client, provide, clock):
     bulk_posts(2)
     (file,) = crawl(client).files
     Post.objects.filter(slug="p0").update(published=False)
-    clock.advance(seconds=61)
     response = client.get(file.path, headers={"If-None-Match": file.etag})
     assert response.status_code == 200
     assert b"/p0/" not in response.getvalue()
-
-
-def test_an_edit_to_a_neighbour_does_not_put_off_the_check(client, provide, clock):
-    provide(Posts)
-    _, neighbour, _ = bulk_posts(3)
-    crawl(client)
-    Post.objects.filter(slug="p0").update(published=False)
-    clock.advance(seconds=40)
-    neighbour.delete()
-    crawl(client)
-    clock.advance(seconds=21)
-    assert crawl(client).paths == blog("p2")
 
 
 def test_the_index_names_no_file_that_was_silently_emptied(client, provide, configure, clock):
@@ -84,33 +59,31 @@ def test_the_index_names_no_file_that_was_silently_emptied(client, provide, conf
     bulk_posts(3)
     crawl(client)
     Post.objects.filter(slug="p2").update(published=False)
-    clock.advance(seconds=61)
     assert crawl(client).paths == blog("p0", "p1")
 
 
-def test_rows_that_enter_silently_are_found_within_ten_minutes(client, provide, clock):
+def test_rows_that_enter_silently_are_found_at_once(client, provide, clock):
     provide(Posts)
     post("back")
     crawl(client)
     Post.objects.update(published=False)
-    clock.advance(seconds=61)
     assert crawl(client).paths == set()
     Post.objects.update(published=True)
     bulk_posts(2)
-    clock.advance(minutes=10, seconds=1)
     assert crawl(client).paths == blog("back", "p0", "p1")
 
 
-def test_the_search_for_new_rows_reads_keys_alone(client, provide, clock):
+def test_a_scan_reads_the_new_rows_and_a_sample(client, provide, clock, by_digests):
     read = []
     provide(Posts, location=lambda self, obj: read.append(obj.slug) or f"/{obj.slug}/")
-    post("old")
+    bulk_posts(9)
     crawl(client)
     read.clear()
-    bulk_posts(1)
+    Post.objects.bulk_create([Post(slug="new")])
     clock.advance(minutes=11)
-    assert crawl(client).paths == {"/old/", "/p0/"}
-    assert set(read) == {"p0"}
+    command("run")
+    assert sorted(read) == ["new", "p0", "p4", "p8"]
+    assert "/new/" in crawl(client).paths
 
 
 def test_the_clock_alone_publishes_and_expires(client, provide, clock):
@@ -160,10 +133,15 @@ def test_an_overdue_sync_repairs_everything_else(client, provide, clock, by_cron
     assert crawl(client).paths == {"/new/", *blog("b")}
 
 
-def test_a_providers_sync_every_overrides_the_setting(client, provide, configure, clock):
+def test_a_providers_sync_every_overrides_the_setting(client, provide, configure, clock, stopwatch):
+    class Slow(Pages):
+        def urls(self):
+            stopwatch.advance(1)
+            return self.pages
+
     configure(SYNC_EVERY=timedelta(days=7))
-    often = provide(Pages, name="often", pages=["/a/1/"], sync_every=timedelta(hours=1))
-    seldom = provide(Pages, name="seldom", pages=["/b/1/"])
+    often = provide(Slow, name="often", pages=["/a/1/"], sync_every=timedelta(hours=1))
+    seldom = provide(Slow, name="seldom", pages=["/b/1/"])
     crawl(client)
     often.pages, seldom.pages = ["/a/2/"], ["/b/2/"]
     clock.advance(days=2)
@@ -184,9 +162,7 @@ def test_the_search_for_new_rows_skips_none_when_time_runs_out(client, provide, 
     assert crawl(client).paths == blog(*rows)
 
 
-def test_a_key_check_does_not_vouch_for_pages_merged_in_meanwhile(
-    client, provide, configure, clock
-):
+def test_a_check_does_not_vouch_for_pages_merged_in_meanwhile(client, provide, configure, clock):
     interruptions = []
 
     def get_queryset(self):

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.django_db
 
 
 class Slow(Posts):
-    """Four rows take longer than a tenth of the budget."""
+    """Two rows take longer than a tenth of the budget."""
 
     watch = (Category,)
     related = ()
@@ -24,7 +24,7 @@ class Slow(Posts):
 
     def location(self, obj):
         self.reads.append(obj.slug)
-        time.sleep(0.06)
+        time.sleep(0.11)
         while self.meanwhile:
             self.meanwhile.pop()()
         return obj.get_absolute_url()
@@ -173,4 +173,4 @@ def test_a_request_ends_however_fast_changes_come(client, provide, clock, path):
     response = client.get(path)
     assert response.status_code == 200
     assert b"gone" not in response.getvalue()
-    assert 0 < next(numbers) < 40
+    assert 0 < next(numbers) < 20

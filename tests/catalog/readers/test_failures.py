@@ -145,18 +145,22 @@ def test_a_priority_may_be_any_kind_of_number(client, provide, priority):
     assert float(crawl(client)["/a/"].priority) == 0.3
 
 
-def test_a_plain_provider_that_fails_midway_deletes_nothing(client, provide):
+def test_a_plain_provider_that_fails_midway_deletes_nothing(client, provide, clock):
     def urls(self):
         yield Url("/a/")
         broken(self)
 
     provider = provide(Pages, pages=["/a/", "/b/"])
-    crawl(client)
+    before = crawl(client)
     provider.urls = urls
     with pytest.raises(CommandError):
         sync()
     assert "the source is away" in unhealthy_status()
-    assert crawl(client).paths == {"/a/", "/b/"}
+    assert client.get("/sitemap-pages-1.xml").status_code == 503
+    del provider.urls
+    clock.advance(minutes=1)
+    assert crawl(client) == before
+    assert "the source is away" not in command("status")
 
 
 def test_a_failing_queryset_is_503_for_its_files_and_loses_nothing(client, provide, clock):

@@ -209,10 +209,9 @@ def test_a_request_leaves_no_thread_and_opens_no_connection(client, provide):
     gc.disable()
     try:
         assert crawl(client).paths == blog("a")
-        ((thread, raw),) = used
-        thread.join(5)
+        for thread, _ in used:
+            thread.join(5)
     finally:
         gc.enable()
-    assert not thread.is_alive()
-    assert raw is connection.connection
+    assert {(thread.is_alive(), raw) for thread, raw in used} == {(False, connection.connection)}
     assert not connection.allow_thread_sharing

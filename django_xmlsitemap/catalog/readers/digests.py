@@ -1,0 +1,80 @@
+"""A row's digest: a hash of all that `get_queryset()` selects for it, made by the database.
+
+Making a page costs an instance and a `reverse()`. Its digest costs a tenth of that, and no text
+leaves the database. The query that loads a row takes its digest too, and its entries keep it. If
+a later query gives the same digest, the row is still public and none of its columns has changed.
+
+That proves the pages to be the same only if they are made from those columns alone. The digest is
+then said to *cover* them. See `ModelReader.is_covered`.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.db.models import Field, Func, Model, QuerySet
+
+# The annotation's name.
+NAME = "xmlsitemap_digest"
+
+
+class Digest(Func):
+    """A number of at most 64 bits, from any columns. The databases have no hash in common."""
+
+    def __init__(self, *columns: str) -> None:
+        super().__init__(*columns, output_field=Field())
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        # As text, since some types have no hash. With "C", since a collation may ignore case.
+        template = 'hash_array_extended(ARRAY[(%(expressions)s)::text] COLLATE "C", 0)'
+        return self.as_sql(compiler, connection, template=template, arg_joiner=")::text, (")
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        template = "SHA1(QUOTE(%(expressions)s))"
+        return self.as_sql(compiler, connection, template=template, arg_joiner=") || ',' || QUOTE(")
+
+    def as_mysql(self, compiler: Any, connection: Any) -> Any:
+        template = "SHA2(CONCAT(QUOTE(CAST(%(expressions)s AS BINARY))), 256)"
+        joiner = " AS BINARY)), QUOTE(CAST("
+        return self.as_sql(compiler, connection, template=template, arg_joiner=joiner)
+
+    def get_db_converters(self, connection: Any) -> list[Any]:
+        return [] if connection.vendor == "postgresql" else [lambda text, *_: int(text[:15], 16)]
+
+
+def selected(rows: QuerySet[Any]) -> tuple[list[str], bool]:
+    """Return the names of the columns that a queryset loads, and whether those are all of them."""
+    query: Any = rows.query
+    named, are_deferred = query.deferred_loading
+    own = [
+        field.attname
+        for field in rows.model._meta.concrete_fields
+        if field.primary_key or field.is_relation or (field.name in named) != are_deferred
+    ]
+    annotations = [
+        n for n, value in query.annotation_select.items() if not value.contains_over_clause
+    ]
+    joined = query.select_related or {}
+    # Nothing names what extra() or a bare select_related() loads.
+    if query.extra or joined is True or len(annotations) < len(query.annotation_select):
+        return own + annotations, False
+    through = [*_joined(rows.model, joined, "")]
+    return own + annotations + [name for name in through if name], all(through)
+
+
+def _joined(model: type[Model], relations: dict[str, Any], prefix: str) -> Iterator[str]:
+    """Yield the columns that `select_related()` loads, and "" for a relation that is no field."""
+    fields: dict[str, Any] = {field.name: field for field in model._meta.get_fields()}
+    for name, further in relations.items():
+        if far := getattr(fields.get(name), "related_model", None):
+            yield from (f"{prefix}{name}__{field.attname}" for field in far._meta.concrete_fields)
+            yield from _joined(far, further, f"{prefix}{name}__")
+        else:
+            yield ""
+
+
+def combined(by_language: Sequence[dict[str, int]]) -> dict[str, int]:
+    """Return one digest for each row, from those that it has under each language."""
+    if len(by_language) == 1:
+        return by_language[0]
+    found = {key for digests in by_language for key in digests}
+    return {key: hash(tuple(digests.get(key, 0) for digests in by_language)) for key in found}

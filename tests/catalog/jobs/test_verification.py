@@ -1,0 +1,213 @@
+"""What the check of a file finds for each kind of source, and what a quiet site's requests cost."""
+
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.db.models import Count
+from django.test.utils import CaptureQueriesContext
+from django.utils.translation import get_language
+
+from django_xmlsitemap import ModelProvider, invalidate, set_rule
+from django_xmlsitemap.catalog.jobs import small_sites
+from tests.helpers import SITE, blog, bulk_posts, crawl, edit, fetch, items, post, sync
+from tests.testapp.models import Category, Comment, IntegerPage, Post, Review
+from tests.testapp.providers import Posts
+
+pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock", "by_digests")]
+
+
+def statements(client, path, status=200, **headers):
+    with CaptureQueriesContext(connection) as queries:
+        assert client.get(path, headers=headers).status_code == status
+    return [query["sql"] for query in queries if "SAVEPOINT" not in query["sql"]]
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda rows: rows.filter(comments__approved=True),
+        lambda rows: rows.filter(comments__approved=True).distinct().order_by("comments__pk"),
+        lambda rows: rows.filter(comments__approved=True).distinct(
+            *(["pk"] if connection.features.can_distinct_on_fields else [])
+        ),
+        lambda rows: rows.annotate(n=Count("comments")).filter(n__gt=0),
+        lambda rows: rows.filter(pk__in=Comment.objects.values("post")).prefetch_related("tags"),
+    ],
+    ids=["joined", "distinct", "distinct on the key", "annotated", "subquery"],
+)
+@pytest.mark.parametrize("model", [Post, Review])
+def test_no_other_row_makes_up_for_one_that_left(client, provide, shape, model):
+    provide(Posts, model=model, get_queryset=lambda self: shape(model.objects.all()))
+    a, b, c, d = (model.objects.create(slug=slug) for slug in "abcd")
+    Comment.objects.bulk_create(Comment(post=row) for row in (a, a, c, d))
+    (file,) = crawl(client).files
+    Comment.objects.filter(post=c).update(post=b)
+    assert fetch(client, file) == blog("a", "d")
+
+
+@pytest.mark.parametrize(
+    "keys", [(0, 1, 3), (1, 500, 10**17), (-2, -1, 1), (1, 2**63 - 2, 2**63 - 1)], ids=str
+)
+def test_each_integer_key_is_checked(client, provide, keys):
+    provide(
+        ModelProvider,
+        name="pages",
+        model=IntegerPage,
+        get_queryset=lambda self: IntegerPage.objects.filter(published=True),
+    )
+    IntegerPage.objects.bulk_create(IntegerPage(id=key, slug=f"k{key}") for key in keys)
+    (file,) = crawl(client).files
+    for gone in range(3):
+        IntegerPage.objects.filter(pk__in=keys[:gone]).update(published=False)
+        assert fetch(client, file) == {f"/k{key}/" for key in keys[gone:]}
+
+
+def test_a_row_may_leave_in_one_language(client, provide):
+    provide(
+        Posts,
+        languages=["en", "de"],
+        get_queryset=lambda self: Post.objects.exclude(title=get_language()),
+        location=lambda self, obj: f"/{get_language()}/{obj.slug}/",
+    )
+    post("a"), post("b")
+    (file,) = crawl(client).files
+    Post.objects.filter(slug="a").update(title="de")
+    assert fetch(client, file) == {"/en/a/", "/en/b/", "/de/b/"}
+
+
+def test_a_row_that_was_added_to_a_rendered_file_is_checked(client, provide):
+    provide(Posts)
+    post("a")
+    (file,) = crawl(client).files
+    post("b")
+    client.get("/sitemap.xml")
+    Post.objects.filter(slug="b").update(published=False)
+    assert fetch(client, file) == blog("a")
+
+
+def test_a_url_that_passed_to_another_language_is_checked_in_that_one(client, provide):
+    provide(
+        Posts,
+        languages=["en", "de"],
+        content_fields=["body"],
+        get_queryset=lambda self: Post.objects.exclude(title=get_language()).filter(published=True),
+        location=lambda self, obj: f"/{obj.slug}/",
+    )
+    row, _ = post("a", title="de"), post("b")
+    crawl(client)
+    edit(row, title="en")
+    (file,) = crawl(client).files
+    assert file.paths == {"/a/", "/b/"}
+    Post.objects.filter(pk=row.pk).update(published=False)
+    assert fetch(client, file) == {"/b/"}
+
+
+def test_the_last_row_of_a_large_file_is_checked(client, provide, configure):
+    configure(MAX_URLS=2000)
+    provide(Posts, location_pattern="/blog/{slug}/")
+    bulk_posts(1002)
+    sync()
+    Post.objects.filter(slug="p1001").update(published=False)
+    body = client.get("/sitemap-posts-1.xml").getvalue()
+    assert (body.count(b"<loc>"), b"/p1001/" in body) == (1001, False)
+
+
+def test_a_check_that_finds_nothing_makes_three_addresses(client, provide):
+    read = []
+    provide(Posts, location=lambda self, obj: read.append(obj.slug) or obj.get_absolute_url())
+    set_rule(page=bulk_posts(9)[1], include=False)
+    (file,) = crawl(client).files
+    read.clear()
+    made = statements(client, file.path)
+    assert sum("testapp_post" in sql for sql in made) == 2  # The digests, and the sample.
+    assert len(read) == 3
+
+
+def test_an_index_of_many_urls_leaves_its_rows_to_the_files_and_the_scan(
+    client, provide, configure, clock, monkeypatch
+):
+    monkeypatch.setattr(small_sites, "MOST_URLS", 5)
+    configure(MAX_URLS=1)
+    provide(Posts)
+    bulk_posts(6)
+    crawl(client)
+    unchanged = {"If-None-Match": client.get("/sitemap.xml")["ETag"]}
+    Post.objects.filter(slug="p0").update(slug="renamed")
+    Post.objects.filter(slug="p1").update(published=False)
+    Post.objects.bulk_create([Post(slug="new"), Post(slug="newer")])
+    assert not any("testapp" in sql for sql in statements(client, "/sitemap.xml", 304, **unchanged))
+    clock.advance(minutes=10)
+    after = {item.loc: item.modified for item in items(client.get("/sitemap.xml"))}
+    assert len(after) == 7
+    assert after[f"{SITE}/sitemap-posts-1.xml"] > clock.ago(minutes=1)
+    assert after[f"{SITE}/sitemap-posts-3.xml"] < clock.ago(minutes=1)
+
+
+def test_an_import_too_large_for_a_glance_is_left_to_the_scan(client, provide, monkeypatch):
+    monkeypatch.setattr(small_sites, "MOST_URLS", 5)
+    provide(Posts)
+    post("a")
+    crawl(client)
+    rows = bulk_posts(8)
+    assert crawl(client).paths == blog(*rows)
+
+
+class TestSlowPages:
+    """Each takes a fifth of a second, and no digest covers it."""
+
+    @pytest.fixture
+    def read(self, provide, stopwatch):
+        read = []
+
+        def location(self, obj):
+            read.append(obj.slug)
+            stopwatch.advance(0.2)
+            return f"/{obj.category}/{obj.slug}/"
+
+        provide(Posts, related=(), location=location)
+        return read
+
+    @pytest.fixture
+    def file(self, client, read):
+        bulk_posts(4, category=Category.objects.create(slug="c"))
+        sync()
+        (file,) = crawl(client).files
+        read.clear()
+        return file
+
+    def test_are_trusted_for_a_minute(self, client, read, file, clock):
+        Category.objects.update(slug="d")
+        assert (fetch(client, file), read) == (file.paths, [])
+        clock.advance(seconds=61)
+        assert fetch(client, file) == {f"/d/p{n}/" for n in range(4)}
+
+    def test_follow_their_own_rows_at_once(self, client, read, file):
+        Post.objects.filter(slug="p0").update(published=False)
+        Post.objects.filter(slug="p1").update(slug="new")
+        assert (fetch(client, file), read) == ({"/c/new/", "/c/p2/", "/c/p3/"}, ["new"])
+
+    def test_are_not_trusted_after_a_change_that_may_touch_any(self, client, file):
+        Category.objects.update(slug="d")
+        invalidate("posts")
+        assert fetch(client, file) == {f"/d/p{n}/" for n in range(4)}
+
+    def test_are_never_trusted_with_verify_after_zero(self, client, file, configure):
+        configure(VERIFY_AFTER=timedelta(0))
+        Category.objects.update(slug="d")
+        assert fetch(client, file) == {f"/d/p{n}/" for n in range(4)}
+
+
+def test_files_are_no_larger_than_a_request_can_read(client, provide, stopwatch, clock):
+    def urls_for(self, obj):
+        stopwatch.advance(0.015)
+        return [obj.get_absolute_url()]
+
+    provide(Posts, urls_for=urls_for)
+    rows = bulk_posts(400)
+    sync()
+    for _ in range(2):
+        crawled = crawl(client)
+        assert crawled.paths == blog(*rows)
+        assert max(len(file.urls) for file in crawled.files) == 125
+        clock.advance(minutes=5)

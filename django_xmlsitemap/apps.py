@@ -29,12 +29,14 @@ class XmlSitemapConfig(AppConfig):
         from django_xmlsitemap import checks, contrib, schedule
         from django_xmlsitemap.catalog import rules
         from django_xmlsitemap.changes import recorder, signal_handlers
+        from django_xmlsitemap.db import sqlite
         from django_xmlsitemap.providers import registry
         from django_xmlsitemap.sets.provider import StoredUrls
 
         # Tests that change INSTALLED_APPS run this again.
         if registry.get(StoredUrls.name) is None:
             registry.register(StoredUrls)
+        sqlite.connect()
         contrib.autodiscover()
         autodiscover_modules("sitemaps")
         signal_handlers.connect()

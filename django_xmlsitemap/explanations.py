@@ -7,6 +7,7 @@ from django.utils import translation
 from django_xmlsitemap import hooks
 from django_xmlsitemap.catalog.standing import of_url
 from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.db.transactions import serving
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +27,7 @@ class Explanation:
 
 def explain(url: str) -> Explanation:
     """Say whether a path or URL is listed, and why. Waiting changes are applied first."""
-    with translation.override(None):
+    with translation.override(None), serving():
         standing = of_url(url, Budget.for_request())
         return Explanation(
             listed=standing.listed,

@@ -18,6 +18,7 @@ from django.views.decorators.http import require_safe
 from django_xmlsitemap import hooks
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.db.transactions import serving
 from django_xmlsitemap.exceptions import NotReadyError, SitemapError
 from django_xmlsitemap.models.maps import NEWS, file_label
 from django_xmlsitemap.providers import registry
@@ -47,7 +48,8 @@ def _public(view: Callable[..., HttpResponseBase | None]) -> View:
         try:
             if (site := _site_of(request)) is None:
                 return responses.in_words(404, "No sitemap is kept at this address.")
-            response = view(request, site, **kwargs)
+            with serving():
+                response = view(request, site, **kwargs)
         except NotReadyError:
             response = responses.unavailable()
         except (SitemapError, DatabaseError):

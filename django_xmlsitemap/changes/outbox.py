@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from django.db import transaction
 
-from django_xmlsitemap.db.connections import connection, short_busy_timeout
+from django_xmlsitemap.db.connections import connection, short_busy_timeout, short_write
 from django_xmlsitemap.models import PendingChange
 from django_xmlsitemap.models.base import now
 
@@ -76,7 +76,7 @@ def trim(newest: int) -> None:
     skip_locked = database.features.has_select_for_update_skip_locked
     old = PendingChange.objects.filter(pk__lte=newest - MOST_WAITING).order_by("pk")
     old = old.select_for_update(skip_locked=skip_locked)
-    with short_busy_timeout(), transaction.atomic(using=database.alias):
+    with short_busy_timeout(), short_write(), transaction.atomic(using=database.alias):
         rows = list(old.values_list("pk", "provider", "site")[:_MOST_TRIMMED])
         if not rows:
             return

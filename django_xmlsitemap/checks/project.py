@@ -94,15 +94,15 @@ def check_any_provider(**kwargs: Any) -> list[CheckMessage]:
 
 
 def check_sqlite(**kwargs: Any) -> list[CheckMessage]:
-    """Ask for IMMEDIATE transactions, without which a save fails at once instead of waiting."""
+    """Report a project that has chosen the one mode in which a save does not wait for a batch."""
     database = connection()
-    mode = str(database.settings_dict.get("OPTIONS", {}).get("transaction_mode")).upper()
-    if database.vendor != "sqlite" or mode in ("IMMEDIATE", "EXCLUSIVE"):
+    mode = database.settings_dict.get("OPTIONS", {}).get("transaction_mode", "IMMEDIATE")
+    if database.vendor != "sqlite" or str(mode).upper() in ("IMMEDIATE", "EXCLUSIVE"):
         return []
     return [
         message(
             "W004",
             "On SQLite, a save can fail with 'database is locked' while the sitemap is updated.",
-            f'Add "OPTIONS": {{"transaction_mode": "IMMEDIATE"}} to DATABASES["{database.alias}"].',
+            f'Remove "transaction_mode" from DATABASES["{database.alias}"], or make it IMMEDIATE.',
         )
     ]

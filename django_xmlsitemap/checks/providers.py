@@ -1,16 +1,15 @@
 """Checks of the registered providers."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
 from difflib import get_close_matches
-from typing import Any, NoReturn
+from typing import Any
 
 from django.apps import apps
 from django.core.checks import CheckMessage
 from django.core.exceptions import FieldDoesNotExist, FieldError
-from django.db import connections
 from django.db.models import DateField, Manager, Model, QuerySet
 
+from django_xmlsitemap import internals
 from django_xmlsitemap.changes.signal_handlers import unwatched
 from django_xmlsitemap.checks.images import image_faults
 from django_xmlsitemap.checks.messages import message, static_sites, suggestion
@@ -225,10 +224,6 @@ def _field(provider: type[ModelProvider], path: str, *, is_certain: bool) -> Fau
         yield "E104", f"lastmod_field {path!r} is not a date.", "Use a DateTimeField or DateField."
 
 
-def _block_query(*args: Any) -> NoReturn:
-    raise LookupError("Checks do not query.")
-
-
 def _queryset(provider: type[ModelProvider]) -> Any:
     """Yield the faults of get_queryset(), and return it if it can be had without a query."""
     site = next((site for site in static_sites() or () if serves(provider, site)), None)
@@ -238,11 +233,7 @@ def _queryset(provider: type[ModelProvider]) -> Any:
         f"Return {provider.model.__name__}.objects.filter(...), with no slice, union or values()."
     )
     try:
-        with ExitStack() as stack:
-            for connection in connections.all():
-                # An execute_wrapper() would run only after connecting, which can take long.
-                vars(connection)["ensure_connection"] = _block_query
-                stack.callback(delattr, connection, "ensure_connection")
+        with internals.queries_blocked():
             instance = provider.__new__(provider)
             instance.site = site
             with instance.site_context():

@@ -7,11 +7,14 @@ from typing import Any
 from django.db import OperationalError, connections, router, transaction
 from django.db.models import QuerySet
 
+from django_xmlsitemap.db import sqlite, transactions
 from django_xmlsitemap.models import Lease
 
 # As PostgreSQL, SQLite, MariaDB and MySQL say that they gave up waiting for a lock.
 _LOCK_TIMEOUTS = ("55P03", "SQLITE_BUSY", 1205, 3572)
 _MEGABYTE = 1 << 20
+# The seconds for which a write that "does not wait" does wait, where a database has no NOWAIT.
+BRIEFLY = 0.1
 
 
 def connection() -> Any:
@@ -26,12 +29,13 @@ def has_single_writer() -> bool:
 
 def in_transaction() -> bool:
     """Say whether a transaction is open. The one around a `TestCase` does not count."""
-    return not all(block._from_testcase for block in connection().atomic_blocks)
+    return transactions.will_end(connection())
 
 
 def savepoint(alias: str) -> AbstractContextManager[Any]:
     """Keep a failed query from spoiling the transaction, if there is one."""
-    return transaction.atomic(using=alias) if connections[alias].in_atomic_block else nullcontext()
+    is_open = transactions.is_open(connections[alias])
+    return transaction.atomic(using=alias) if is_open else nullcontext()
 
 
 def timed_out(error: OperationalError) -> bool:
@@ -40,28 +44,43 @@ def timed_out(error: OperationalError) -> bool:
     return any(code in _LOCK_TIMEOUTS for code in [*codes, *error.args[:1]])
 
 
-@contextmanager
-def short_busy_timeout() -> Iterator[None]:
+def short_busy_timeout(seconds: float = BRIEFLY) -> AbstractContextManager[Any]:
     """On SQLite, which has no NOWAIT, have statements fail soon when another process writes."""
-    if not has_single_writer():
+    return sqlite.busy_timeout(connection(), seconds) if has_single_writer() else nullcontext()
+
+
+def short_write() -> AbstractContextManager[Any]:
+    """Surround a statement or two that write outside the catalog lock. See `db.sqlite`."""
+    is_alone = has_single_writer() and not transactions.is_open(connection())
+    return sqlite.between_readers(connection()) if is_alone else nullcontext()
+
+
+@contextmanager
+def unless_busy() -> Iterator[None]:
+    """Leave a block if the database gives up waiting for a lock."""
+    try:
         yield
-        return
-    with connection().cursor() as cursor:
-        (before,) = cursor.execute("PRAGMA busy_timeout").fetchone()
-        cursor.execute("PRAGMA busy_timeout = 50")
-        try:
-            yield
-        finally:
-            cursor.execute(f"PRAGMA busy_timeout = {before:d}")
+    except OperationalError as error:
+        if not timed_out(error):
+            raise
 
 
 def update_if_free(row: QuerySet[Any], **values: Any) -> bool:
     """Store what can be worked out again, unless a batch is writing to that row just now.
 
-    Nor is a body stored that is too large for the database to take.
+    Nor is it stored in the project's transaction, or if it is too large for the database to take.
     """
+    if transactions.is_the_projects(connection()) and not transactions.is_serving():
+        return False
     if not _fits_packet(row.db, sum(len(v) for v in values.values() if isinstance(v, bytes))):
         return False
+    with unless_busy(), short_busy_timeout(), short_write():
+        return update_unlocked(row, **values)
+    return False
+
+
+def update_unlocked(row: QuerySet[Any], **values: Any) -> bool:
+    """Update a row, unless another transaction has locked it. SQLite locks no rows."""
     features = connections[row.db].features
     if not features.has_select_for_update_skip_locked:
         return bool(row.update(**values))

@@ -5,7 +5,7 @@ The catalog lock is made of rows of `Lease`, always taken in this order:
 1. The row "catalog". Whoever has it alone has the lock of every site, and that is all there is on
    SQLite, which has one writer, and on MariaDB and MySQL, whose gap locks would make writers to
    different sites deadlock. On PostgreSQL writers share this row. So they keep out only earlier
-   releases, and work inside the project's transaction, which may go on to any other site.
+   releases, and a command inside the project's transaction, which may go on to any other site.
 2. The site's own row or, if the site is *tied*, the one row that all tied sites use instead.
 
 Alternates tie sites. Say example.com/a/ names example.de/a/, and the German page is withdrawn. That
@@ -15,16 +15,24 @@ sites cannot write at once, and `tie()` is called before the first such link is 
 
 import time
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from hashlib import sha1
+from contextlib import ExitStack, contextmanager
+from functools import partial
 
 from django.db import transaction
 from django.db.models import QuerySet
 
+from django_xmlsitemap.db import transactions, waiting
 from django_xmlsitemap.db.budget import Budget
-from django_xmlsitemap.db.connections import connection, has_single_writer, in_transaction
+from django_xmlsitemap.db.connections import (
+    BRIEFLY,
+    connection,
+    has_single_writer,
+    short_busy_timeout,
+    short_write,
+)
+from django_xmlsitemap.db.leases import row_name
 from django_xmlsitemap.exceptions import NotReadyError
-from django_xmlsitemap.models import Lease, Link, SiteMap
+from django_xmlsitemap.models import Lease, SiteMap
 
 CATALOG = "catalog"
 # The name of the tied sites' row, and the `holder` of a tied site's own.
@@ -49,12 +57,11 @@ def locked(budget: Budget, site: str) -> Iterator[None]:
     It is a row lock, so it ends with its transaction even if the process is killed. It is held
     for one batch of about 10,000 rows at most, and no provider's code may run under it.
 
-    A budget that does not wait gets an OperationalError at once if the lock is taken. It is also
-    refused the lock inside the project's own transaction, which would keep it until its end.
+    A request gets NotReadyError if the lock is taken and it may not wait; see `waiting`. It gets
+    the same in the project's transaction, which would keep the lock until its end. Only work
+    that is asked for there has no other way: a command, or a sitemap's own view.
     """
-    with _catalog(budget):
-        if is_per_site():
-            _take_site(site, budget)
+    with _catalog(budget, site):
         yield
 
 
@@ -91,55 +98,70 @@ def maps_locked_with(site: str) -> QuerySet[SiteMap]:
 
 
 @contextmanager
-def _catalog(budget: Budget) -> Iterator[None]:
-    database = connection()
-    nested, is_the_projects = database.in_atomic_block, in_transaction()
-    if is_the_projects and not budget.waits:
-        raise NotReadyError("Waiting changes are applied after this request.")
-    with transaction.atomic(using=database.alias):
-        if database.vendor == "postgresql" and budget.is_request and not nested:
-            with database.cursor() as cursor:
-                wait = max(budget.left, 1) if budget.waits else 0.05
-                cursor.execute(f"SET LOCAL lock_timeout = {int(wait * 1000)}")
-        if is_per_site() and not is_the_projects:
-            _share_catalog(budget)
-        else:
-            _take_named(CATALOG, budget)
+def _catalog(budget: Budget, site: str | None = None) -> Iterator[None]:
+    is_asked_for = budget.waits and (not budget.is_request or transactions.is_serving())
+    if transactions.is_the_projects(connection()) and not is_asked_for:
+        raise NotReadyError("Waiting changes are applied after this transaction.")
+    is_nested = transactions.is_open(connection())
+    with waiting.for_lock(budget, partial(_begin, site)):
         began = time.monotonic()
         yield
     held = time.monotonic() - began
-    if has_single_writer() and not nested and held > _SQLITE_POLL / 2:
+    if has_single_writer() and not is_nested and held > _SQLITE_POLL / 2:
         time.sleep(min(held / 2, _SQLITE_POLL))  # Let a waiting save in before the next batch.
 
 
-def _share_catalog(budget: Budget) -> None:
+def _begin(site: str | None, seconds: float | None) -> ExitStack:
+    """Take the lock within some seconds, or None for no limit of ours. Return its transaction."""
+    database = connection()
+    is_the_projects = transactions.is_the_projects(database)
+    # The setting lasts until the outermost transaction ends, so that must be the lock's own.
+    has_timeout = database.vendor == "postgresql" and not transactions.is_open(database)
+    nowait = seconds is not None and not has_single_writer() and not (has_timeout and seconds)
+    with ExitStack() as held, ExitStack() as taking:
+        if seconds is not None:
+            taking.enter_context(short_busy_timeout(max(seconds, BRIEFLY)))
+        with short_write():
+            pass  # On SQLite, a batch could not commit until those who are reading have finished.
+        held.enter_context(transaction.atomic(using=database.alias))
+        if not is_the_projects:
+            held.enter_context(transactions.ours())
+        if has_timeout and seconds is not None:
+            with database.cursor() as cursor:
+                limit = max(seconds, waiting.MOMENT)  # It also bounds the batch's own waits.
+                cursor.execute(f"SET LOCAL lock_timeout = {int(limit * 1000)}")
+        if is_per_site() and not is_the_projects:
+            _share_catalog(nowait=nowait)
+        else:
+            _take_named(CATALOG, nowait=nowait)
+        if is_per_site() and site is not None:
+            _take_site(site, nowait=nowait)
+        return held.pop_all()
+
+
+def _share_catalog(*, nowait: bool) -> None:
     with connection().cursor() as cursor:
-        cursor.execute(_SHARE if budget.waits else f"{_SHARE} NOWAIT", [CATALOG])
+        cursor.execute(f"{_SHARE} NOWAIT" if nowait else _SHARE, [CATALOG])
         if not cursor.rowcount:
             _lock_row(CATALOG)
 
 
-def _take_site(site: str, budget: Budget) -> None:
+def _take_site(site: str, *, nowait: bool) -> None:
     own = Lease.objects.filter(name=_site_row(site))
-    while not _take(own.filter(holder=""), budget):
+    while not _take(own.filter(holder=""), nowait=nowait):
         if own.filter(holder=_TIED).exists():
-            _take_named(_TIED, budget)
+            _take_named(_TIED, nowait=nowait)
             return
-        # A map that is older than its row was made by an earlier release, whose links may lead
-        # to any site.
-        names = set(SiteMap.objects.values_list("name", flat=True))
-        is_tied = site in names and len(names) > 1 and Link.objects.exists()
-        row = Lease(name=_site_row(site), holder=_TIED if is_tied else "")
-        Lease.objects.bulk_create([row], ignore_conflicts=True)
+        Lease.objects.bulk_create([Lease(name=_site_row(site))], ignore_conflicts=True)
 
 
-def _take_named(name: str, budget: Budget) -> None:
-    if not _take(Lease.objects.filter(name=name), budget):
+def _take_named(name: str, *, nowait: bool) -> None:
+    if not _take(Lease.objects.filter(name=name), nowait=nowait):
         _lock_row(name)
 
 
-def _take(row: QuerySet[Lease], budget: Budget) -> bool:
-    if not budget.waits:
+def _take(row: QuerySet[Lease], *, nowait: bool) -> bool:
+    if nowait:
         list(row.select_for_update(nowait=True))
     return bool(row.update(holder=""))
 
@@ -157,11 +179,6 @@ def _marked(sites: Collection[str], holder: str) -> set[str]:
 def hold(name: str) -> None:
     """Wait for a lock of this name, and keep it until the current transaction ends."""
     _lock_row(row_name(name))
-
-
-def row_name(name: str) -> str:
-    """Return `Lease.name` for a name of any length."""
-    return sha1(name.encode(), usedforsecurity=False).hexdigest()
 
 
 def _lock_row(name: str) -> None:

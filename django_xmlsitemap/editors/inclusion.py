@@ -40,7 +40,8 @@ def refresh() -> None:
     the commit, which still comes before a TemplateResponse is rendered.
     """
     if in_transaction():
-        transaction.on_commit(refresh, using=connection().alias)
+        with suppress(transaction.TransactionManagementError):  # It is managed by hand.
+            transaction.on_commit(refresh, using=connection().alias)
         return
     budget = Budget.for_request(_REFRESH_SECONDS, waits=False)
     # Before `migrate` has run, a table or a column may be missing.

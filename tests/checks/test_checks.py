@@ -162,6 +162,8 @@ def test_a_sitemap_that_cannot_cover_its_site_is_reported(settings, patterns, co
 
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="Only SQLite has the option.")
-def test_sqlite_is_asked_for_immediate_transactions(monkeypatch):
+def test_sqlite_is_reported_only_if_it_has_chosen_deferred_transactions(monkeypatch):
     monkeypatch.setitem(connection.settings_dict, "OPTIONS", {})
+    assert "xmlsitemap.W004" not in [message.id for message in run_checks(tags=["xmlsitemap"])]
+    monkeypatch.setitem(connection.settings_dict, "OPTIONS", {"transaction_mode": "deferred"})
     assert_reported("W004", "IMMEDIATE")

@@ -169,15 +169,6 @@ def test_a_page_withdrawn_during_the_first_link_to_it(provide, background, pause
     assert b"b.example" not in file_of("a").content
 
 
-def test_links_of_an_earlier_release_tie_every_site(provide, holding, configure):
-    provide(Translated)
-    twins("one")
-    post("c", body="c")
-    command("run")
-    Lease.objects.exclude(name=CATALOG).delete()
-    assert waiting_for("c", holding, configure) == {"a", "b"}
-
-
 def test_an_earlier_release_keeps_every_site_out(provide, background, configure):
     provide(OwnPosts)
     page = post("one", body="b")

@@ -16,15 +16,15 @@ second, whenever a model of its queryset is saved.
 from collections.abc import Iterator
 from contextlib import contextmanager
 from traceback import walk_tb
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 from django.apps import apps
-from django.db import connections
 from django.db.models import Model, QuerySet
 from django.db.models.query import ModelIterable, RawQuerySet
 from django.db.models.sql import Query
 from django.urls import NoReverseMatch, get_resolver, get_urlconf, set_urlconf
 
+from django_xmlsitemap import internals
 from django_xmlsitemap.providers.trees import tree_of
 
 # How many of a node's ancestors are loaded with each batch. All of them are watched.
@@ -48,23 +48,16 @@ class _NoUrls:
     urlpatterns = ()
 
 
-def _block_query() -> NoReturn:
-    raise LookupError("The database is not used at start-up.")
-
-
 @contextmanager
 def _isolated(urls: Any) -> Iterator[None]:
     """Keep code from the database, and from loading the URLconf before the admin is complete."""
     urlconf = get_urlconf()
     set_urlconf(urls)
-    for connection in connections.all():
-        vars(connection)["ensure_connection"] = _block_query
     try:
-        yield
+        with internals.queries_blocked():
+            yield
     finally:
         set_urlconf(urlconf)
-        for connection in connections.all():
-            del vars(connection)["ensure_connection"]
 
 
 def probe(sitemap: Any, urls: Any = _NoUrls) -> ProbeResult:

@@ -6,8 +6,6 @@ warning is logged, and the sitemap is served all the same.
 """
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 from datetime import datetime
 from functools import cache
@@ -18,7 +16,7 @@ from django.http import HttpRequest
 
 from django_xmlsitemap.catalog.entries.batch import Totals
 from django_xmlsitemap.conf import settings
-from django_xmlsitemap.db.connections import savepoint
+from django_xmlsitemap.db.connections import savepoint, short_busy_timeout, short_write
 from django_xmlsitemap.features.statistics.crawlers import ENGINES, crawler_name
 from django_xmlsitemap.features.statistics.models import Fetch, Update, fetch_id
 from django_xmlsitemap.features.statistics.retention import prune_if_overdue
@@ -91,8 +89,9 @@ def _write(database: Any, rows: list[tuple[Any, ...]]) -> None:
     sql = _upsert(dialect, len(rows), autocommit=database.get_autocommit())
     with (
         savepoint(database.alias),
+        short_busy_timeout(),
+        short_write(),
         database.cursor() as cursor,
-        _short_busy_timeout(database.connection) if dialect == "sqlite" else nullcontext(),
     ):
         cursor.execute(sql, [value for row in rows for value in row])
 
@@ -118,14 +117,3 @@ def _upsert(dialect: str, rows: int, *, autocommit: bool) -> str:
         )
     replace = ", ".join(f"{column} = excluded.{column}" for column in _REPLACED)
     return f"{insert} {values} ON CONFLICT (id) DO UPDATE SET {count} excluded.verified, {replace}"
-
-
-@contextmanager
-def _short_busy_timeout(sqlite: Any) -> Iterator[None]:
-    """Shorten SQLite's wait for its one write lock. These pragmas do not touch the file."""
-    (usual,) = sqlite.execute("PRAGMA busy_timeout").fetchone()
-    sqlite.execute(f"PRAGMA busy_timeout = {_WAIT_MS}")
-    try:
-        yield
-    finally:
-        sqlite.execute(f"PRAGMA busy_timeout = {usual}")

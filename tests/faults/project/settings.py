@@ -12,10 +12,7 @@ DIRECTORY = Path(GIVEN["directory"])
 
 
 def database(url):
-    config = {**dj_database_url.parse(url), **GIVEN["connection"]}
-    if url.startswith("sqlite"):
-        config["OPTIONS"] = {"transaction_mode": "IMMEDIATE"}
-    return config
+    return {**dj_database_url.parse(url), **GIVEN["connection"]}
 
 
 DATABASES = {alias: database(url) for alias, url in GIVEN["databases"].items()}

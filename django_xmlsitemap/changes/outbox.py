@@ -1,7 +1,8 @@
 """The table of pending changes: how rows get into it, and what bounds it.
 
-It is a transactional outbox: a row is inserted beside the change that it reports, so the two
-commit or roll back together, and no broker has to be up. Code that runs in the project's saves
+A row is inserted beside the change that it reports, so no broker has to be up, and a rollback takes
+both back. In autocommit the change commits first, and its row may come late or never. That only
+costs promptness, since a file is checked before it is served. Code that runs in the project's saves
 does not call this directly, but through `reporting` and `recorder`.
 """
 

@@ -11,14 +11,15 @@ import logging
 from collections.abc import Collection
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from django.db import connections
 
 from django_xmlsitemap.changes import outbox, transactions
 from django_xmlsitemap.changes.outbox import Change
-from django_xmlsitemap.changes.transactions import after_transaction
 from django_xmlsitemap.db.connections import connection
+from django_xmlsitemap.db.transactions import after_commit, is_open, will_end
 
 logger = logging.getLogger("django_xmlsitemap")
 
@@ -43,37 +44,32 @@ def write(changes: Collection[Change], using: str) -> None:
         _owe(changes)
         return
     if using != database.alias:
-        # Those rows are committed whatever becomes of a transaction on our database.
-        then = (database, _insert, database, tuple(changes))
-        after_transaction(connections[using], after_transaction, *then)
+        after_commit(connections[using], partial(_insert, database, tuple(changes)))
     elif not transactions.is_broken(database):
         _insert(database, changes, is_beside_them=True)
-    elif transactions.will_end(database):
-        after_transaction(database, _insert, database, tuple(changes))
 
 
 def _insert(database: Any, changes: Collection[Change], *, is_beside_them: bool = False) -> None:
-    was_open = transactions.is_open(database)
+    was_open = is_open(database)
     try:
         ids = _record(database, changes)
     except Exception as error:
         if is_beside_them and was_open and not transactions.survived(database, error):
             raise  # The project's own write is lost too, and it must know.
         _owe(changes)
-        if transactions.will_end(database):
+        if will_end(database):
             # The table may be there by the commit, and a map built that lacks these rows.
-            for provider in {change.provider for change in changes}:
-                after_transaction(database, _settle, provider)
+            after_commit(database, partial(_settle, *{change.provider for change in changes}))
         return
     if _process.owed:
-        after_transaction(database, _settle)
+        after_commit(database, _settle)
     if outbox.is_turn_to_trim(ids):
-        after_transaction(database, _trim, ids[-1])
+        after_commit(database, partial(_trim, ids[-1]))
 
 
 def _record(database: Any, changes: Collection[Change]) -> range:
     is_unsure = database.vendor == "postgresql" and database.alias not in _process.proven
-    needs_savepoint = is_unsure and transactions.is_open(database)
+    needs_savepoint = is_unsure and is_open(database)
     try:
         with transactions.unlogged_savepoint(database) if needs_savepoint else nullcontext():
             ids = outbox.record(changes)
@@ -101,6 +97,8 @@ def _owe(changes: Collection[Change]) -> None:
 def _settle(*providers: str) -> None:
     """Record the resyncs that are owed. Another thread may come to owe one meanwhile."""
     owed = {*providers, *_process.owed.copy()}
+    if not owed:
+        return
     _process.owed -= owed
     try:
         _record(connection(), [Change(provider) for provider in sorted(owed)])
@@ -111,7 +109,7 @@ def _settle(*providers: str) -> None:
 def _trim(newest: int) -> None:
     try:
         # A transaction that is managed by hand would keep the locks.
-        if not transactions.is_open(connection()):
+        if not is_open(connection()):
             outbox.trim(newest)
     except Exception:
         logger.warning("The sitemap's waiting changes could not be trimmed.", exc_info=True)

@@ -1,8 +1,9 @@
 """Takes the project's changes, and gathers those of a bulk operation into a few statements."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ContextDecorator
 from contextvars import ContextVar
+from functools import cache
 from threading import get_ident
 from typing import Any, Self
 
@@ -12,14 +13,15 @@ from django.utils.asyncio import async_unsafe
 
 from django_xmlsitemap.changes import recorder
 from django_xmlsitemap.changes.outbox import Change
+from django_xmlsitemap.db import transactions
 
 # More changes than this at once become a resync, which bounds the statements and the memory.
 _MOST_CHANGES = 20_000
-_DELETION = "xmlsitemap_deletion"
 
 # A set that keeps its order.
 Changes = dict[Change, None]
 _batch: ContextVar["Batch | None"] = ContextVar("xmlsitemap_batch", default=None)
+_deletion: ContextVar["_Deletion | None"] = ContextVar("xmlsitemap_deletion", default=None)
 
 
 def report(changes: Iterable[Change], using: str) -> None:
@@ -28,7 +30,7 @@ def report(changes: Iterable[Change], using: str) -> None:
     # Another thread has its own transactions, which may end after the batch does.
     if batch and batch.thread == get_ident():
         _gather(batch.changes.setdefault(using, {}), changes)
-    elif deletion := _deletion(using):
+    elif (deletion := _deletion.get()) and deletion.is_reporting and deletion.using == using:
         _gather(deletion.changes, changes)
     elif found := _gather({}, changes):
         recorder.write(found, using)
@@ -90,35 +92,55 @@ def batched() -> Batch:
 class _Deletion:
     """One call of `delete()`, with its cascades.
 
-    Django opens an atomic block, sends `pre_delete` for every row, and then `post_delete` for
-    every row. So we count up and down, and record everything at zero, still inside the block.
-    The count is kept on the block, and so is dropped with a deletion that fails.
+    Django sends `pre_delete` for every row, and then `post_delete` for every row, all with the same
+    `origin` and in one transaction. So what is reported for them is recorded with the last row. A
+    deletion that fails is never finished, and the next one takes its place.
     """
 
-    def __init__(self) -> None:
-        self.rows = 0
+    def __init__(self, origin: object, using: str) -> None:
+        self.origin, self.using = origin, using
+        # The rows that are yet to go, as a model and a key.
+        self.rows: set[tuple[type, Any]] = set()
         self.changes: Changes = {}
+        self.has_deleted = self.is_reporting = False
 
 
-def _deletion(using: str) -> _Deletion | None:
-    blocks = connections[using].atomic_blocks
-    return getattr(blocks[-1], _DELETION, None) if blocks else None
-
-
-def deleting_row(using: str, **kwargs: Any) -> None:
+def deleting_row(
+    sender: type, instance: Any, using: str, origin: Any = None, **kwargs: Any
+) -> None:
     """Receive `pre_delete`."""
-    blocks = connections[using].atomic_blocks
-    # Other code may send the signal by hand, and no `post_delete` after it.
-    if "origin" in kwargs and blocks and not blocks[-1].savepoint:
-        deletion = _deletion(using) or _Deletion()
-        deletion.rows += 1
-        setattr(blocks[-1], _DELETION, deletion)
+    deletion = _deletion.get()
+    if not deletion or deletion.origin is not origin or deletion.has_deleted:
+        _finish()  # It has failed, or one of its receivers is deleting other rows.
+        # Other code may send the signal by hand, and no `post_delete` after it.
+        if origin is None or not transactions.is_open(connections[using]):
+            return
+        _deletion.set(deletion := _Deletion(origin, using))
+    deletion.rows.add((sender, instance.pk))
 
 
-def deleted_row(using: str, **kwargs: Any) -> None:
-    """Note that a row's `post_delete` has been reported."""
-    if deletion := _deletion(using):
-        deletion.rows -= 1
+@cache
+def gathering(receiver: Callable[..., Any]) -> Callable[..., None]:
+    """Return a receiver of `post_delete` whose reports wait for the deletion's last row."""
+
+    def receive(sender: type, instance: Any, **kwargs: Any) -> None:
+        deletion = _deletion.get()
+        if not deletion or deletion.origin is not kwargs.get("origin"):
+            receiver(sender=sender, instance=instance, **kwargs)
+            return
+        deletion.has_deleted = deletion.is_reporting = True
+        try:
+            receiver(sender=sender, instance=instance, **kwargs)
+        finally:
+            deletion.is_reporting = False
+        deletion.rows.discard((sender, instance.pk))
         if not deletion.rows:
-            delattr(connections[using].atomic_blocks[-1], _DELETION)
-            report(deletion.changes, using)
+            _finish()
+
+    return receive
+
+
+def _finish() -> None:
+    if deletion := _deletion.get():
+        _deletion.set(None)
+        report(deletion.changes, deletion.using)

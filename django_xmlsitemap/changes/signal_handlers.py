@@ -11,7 +11,7 @@ from django.db.models.signals import m2m_changed, post_delete, post_save, pre_de
 
 from django_xmlsitemap.changes import tracking
 from django_xmlsitemap.changes.outbox import Change
-from django_xmlsitemap.changes.reporting import deleted_row, deleting_row
+from django_xmlsitemap.changes.reporting import deleting_row, gathering
 from django_xmlsitemap.changes.tracking import report
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import PendingChange
@@ -137,7 +137,7 @@ def connect(**kwargs: Any) -> None:
     for model in _watchers:
         post_save.connect(_saved, sender=model, dispatch_uid=_UID)
         pre_delete.connect(deleting_row, sender=model, dispatch_uid=_UID)
-        post_delete.connect(_deleted, sender=model, dispatch_uid=_UID)
+        post_delete.connect(gathering(_deleted), sender=model, dispatch_uid=_UID)
     for model in _memberships:
         m2m_changed.connect(_linked, sender=model, dispatch_uid=_UID)
 
@@ -317,7 +317,6 @@ def _saved(sender: type[Model], instance: Model, created: bool, using: str, **kw
 def _deleted(sender: type[Model], instance: Model, using: str, **kwargs: Any) -> None:
     event = Event(instance, deleted=True)
     report([watcher(event) for watcher in _watchers.get(sender, ())], using)
-    deleted_row(using)
 
 
 def _linked(sender: type[Model], instance: Model, action: str, **kwargs: Any) -> None:

@@ -32,7 +32,7 @@ def listen(signal: Signal, receiver: Callable[..., Any], sender: Any = None) -> 
     """Keep a receiver connected whenever changes are tracked."""
     wanted = [(signal, receiver)]
     if signal is post_delete:  # So that all the reports of one delete() are recorded together.
-        wanted += [(pre_delete, reporting.deleting_row), (post_delete, reporting.deleted_row)]
+        wanted = [(pre_delete, reporting.deleting_row), (signal, reporting.gathering(receiver))]
     for each, function in wanted:
         _receivers[each, function, sender] = None
         if is_on():

@@ -214,3 +214,25 @@ def test_trimming_waits_for_nobody(provide, small_bound):
         post("uncommitted")
         in_thread(lambda: [row.save() for _ in range(60)])
     assert PendingChange.objects.count() <= 31
+
+
+def test_a_deletion_that_is_tried_again_or_that_deletes_other_rows(provide):
+    provide(Posts)
+    first, second, third = bulk_posts(3)
+    expected = {str(row.pk) for row in (first, second, third)}
+    rows, failures = Post.objects.exclude(pk=third.pk), [ValueError]
+
+    def meddle(instance, **kwargs):
+        if failures:
+            raise failures.pop()
+        if instance.slug == first.slug:
+            third.delete()
+
+    post_delete.connect(meddle, sender=Post)
+    try:
+        with suppress(ValueError), transaction.atomic():
+            rows.delete()
+        rows.delete()
+    finally:
+        post_delete.disconnect(meddle, sender=Post)
+    assert set(PendingChange.objects.values_list("key", flat=True)) == expected

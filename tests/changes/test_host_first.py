@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from contextlib import contextmanager, nullcontext
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -162,8 +163,9 @@ def test_a_transaction_that_the_database_has_ended_is_not_hidden(provide):
 
 
 @pytest.fixture
-def elsewhere(client, provide):
+def elsewhere(client, provide, configure):
     """A listed post on the second database, beside "stays"."""
+    configure(VERIFY_AFTER=timedelta(0))
     rows = Post.objects.using("other")
     provide(Posts, get_queryset=lambda self: rows.filter(published=True))
     row, _ = rows.create(slug="a"), rows.create(slug="stays")

@@ -9,6 +9,7 @@ from django.db import router
 from django.db.models import Manager, Model, Q, QuerySet
 from django.db.models.signals import m2m_changed, post_delete, post_save, pre_delete
 
+from django_xmlsitemap import internals
 from django_xmlsitemap.changes import tracking
 from django_xmlsitemap.changes.outbox import Change
 from django_xmlsitemap.changes.reporting import deleting_row, gathering
@@ -66,7 +67,7 @@ def invalidate(target: Any, pks: Iterable[Any] | None = None, *, scope: str | No
         model, events = target._meta.model, [target]
         using = router.db_for_write(model, instance=target)
     elif isinstance(target, QuerySet | Manager):
-        model, using, events = target.model, target._db, None  # type: ignore[union-attr]
+        model, using, events = target.model, internals.chosen_database(target), None
     elif isinstance(target, type) and issubclass(target, Model):
         model, events = target, None
     else:
@@ -297,8 +298,7 @@ def _holder(provider: str, hop: Hop, event: Event) -> Change:
     field = hop.field
     link: Any
     if field.many_to_many:
-        forward = field.concrete or not hasattr(field, "field")
-        column = field.m2m_column_name() if forward else field.field.m2m_reverse_name()
+        column = internals.near_column(field)
         link = next((f for f in event.instance._meta.concrete_fields if f.column == column), None)
     else:
         link = getattr(field, "field", None)

@@ -39,7 +39,7 @@ def check_routes(**kwargs: Any) -> list[CheckMessage]:
         except Resolver404:
             match = None
         if not match or "xmlsitemap" not in match.app_names:
-            cause = f"goes to {match._func_path}" if match else "is not routed"
+            cause = f"goes to {match.view_name}" if match else "is not routed"
             found.append(
                 message(
                     "W003",

@@ -166,7 +166,7 @@ def _model(provider: type[ModelProvider]) -> Faults:
     else:
         is_certain = rows is not None or not overrides(provider, "get_queryset")
         for path in dict.fromkeys(relations.content_paths(provider)):
-            if rows is None or path not in rows.query.annotations:
+            if rows is None or path not in internals.annotations(rows):
                 yield from _field(provider, path, is_certain=is_certain)
 
 
@@ -250,7 +250,7 @@ def _queryset(provider: type[ModelProvider]) -> Any:
     ):
         yield "E106", "get_queryset() does not return a queryset of its model.", hint
         return None
-    if rows.query.is_sliced or rows.query.combinator or rows._fields is not None:  # type: ignore[attr-defined]
+    if not internals.can_filter(rows) or internals.gives_values(rows):
         yield "E106", "get_queryset() cannot be filtered by key.", hint
     elif querysets.compares_rows(rows):
         yield "E106", f"get_queryset() {querysets.COMPARES_ROWS}", querysets.USE_A_SUBQUERY

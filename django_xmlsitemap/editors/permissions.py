@@ -8,6 +8,7 @@ from django.contrib.admin import AdminSite, ModelAdmin
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 
+from django_xmlsitemap import internals
 from django_xmlsitemap.catalog.rules import Target
 from django_xmlsitemap.models import Rule
 from django_xmlsitemap.providers import keys, registry
@@ -96,7 +97,8 @@ def _administered(site: AdminSite, scope: str) -> list[type[Model]]:
 def _nameable(rows: QuerySet[Any]) -> QuerySet[Any]:
     """Join the rows that `__str__` is likely to read, unless an admin has chosen what to load."""
     parents = [field.name for field in rows.model._meta.concrete_fields if field.is_relation]
-    return rows.select_related(*parents) if parents and not rows.query.deferred_loading[0] else rows
+    named, _are_deferred = internals.deferred_loading(rows)
+    return rows.select_related(*parents) if parents and not named else rows
 
 
 def _by_scope(targets: Collection[Target]) -> dict[str, list[Target]]:

@@ -6,6 +6,7 @@ from typing import Any
 from django.core.exceptions import FieldDoesNotExist
 from django.db.models import FileField, Model, QuerySet, URLField
 
+from django_xmlsitemap import internals
 from django_xmlsitemap.providers import keys, relations
 
 # A field, and the file name or the URL that one row holds in it.
@@ -42,7 +43,7 @@ def read(rows: QuerySet[Any], paths: Iterable[str]) -> dict[str, list[Stored]]:
         shown = {
             f"{hop.far}__pk__in": hop.manager.values("pk")
             for hop in many
-            if hop.manager and hop.manager.all().query.has_filters()
+            if hop.manager and internals.has_filters(hop.manager.all())
         }
         ordered = rows.filter(**shown).order_by(*(f"{hop.far}__pk" for hop in many))
         for key, value in ordered.values_list("pk", path):

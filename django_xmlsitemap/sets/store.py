@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 from django.db import transaction
 from django.db.models import QuerySet
 
+from django_xmlsitemap import internals
 from django_xmlsitemap.changes.outbox import Change, record
 from django_xmlsitemap.db import bulk, locks
 from django_xmlsitemap.db.connections import connection
@@ -132,9 +133,9 @@ class _Edit:
     def _delete(self, rows: Sequence[tuple[int, str]]) -> None:
         if not rows:
             return
-        queryset = StoredUrl.objects.filter(bulk.among("id", [pk for pk, _ in rows]))
-        # delete() would load each row and send it a signal.
-        queryset._raw_delete(queryset.db)
+        internals.delete_silently(
+            StoredUrl.objects.filter(bulk.among("id", [pk for pk, _ in rows]))
+        )
         self.counts.removed += len(rows)
         if self.counts.removed <= _MAX_ROW_CHANGES:
             _record_changes(rows)

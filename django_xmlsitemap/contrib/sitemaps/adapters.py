@@ -18,9 +18,9 @@ from django.core import checks
 from django.db import Error as DatabaseError
 from django.db import router
 from django.db.models import Model, QuerySet
-from django.utils.functional import Promise, lazy
+from django.utils.functional import lazy
 
-from django_xmlsitemap import ModelProvider, Provider, Url
+from django_xmlsitemap import ModelProvider, Provider, Url, internals
 from django_xmlsitemap.contrib.sitemaps.introspection import needs_database
 from django_xmlsitemap.providers.errors import raise_if_passing
 
@@ -93,7 +93,7 @@ class Adapter(Provider):
         """Yield each item with its URL, whose key is its language."""
         scheme = urlsplit(self.site.url).scheme
         if getattr(sitemap, "i18n", False) and isinstance(sitemap, Sitemap):
-            sitemap = _eager(sitemap)
+            sitemap = internals.eager_sitemap(sitemap)
         for info in sitemap.get_urls(page=page, site=self._django_site, protocol=scheme):
             item, language = info.get("item"), None
             if getattr(sitemap, "i18n", False) and isinstance(item, tuple):
@@ -131,8 +131,7 @@ class QuerysetAdapter(Adapter, ModelProvider):
         items: Any = [obj]
         if builds_urls(self._sitemap):
             # It may treat its items as a queryset. This one is already loaded.
-            items = self._all.filter(pk=obj.pk)
-            items._result_cache, items._prefetch_done = [obj], True
+            items = internals.already_loaded(self._all.filter(pk=obj.pk), [obj])
         urls = {url.loc: url for _, url in reversed(self._read_items(self._sitemap, items))}
         return [url for loc, url in reversed(urls.items()) if loc not in self._extras]
 
@@ -170,7 +169,9 @@ class ListAdapter(Adapter):
             return
         items = sitemap.items()
         if isinstance(items, QuerySet):
-            items = items.using(items._db or router.db_for_write(items.model))  # type: ignore[attr-defined]
+            items = items.using(
+                internals.chosen_database(items) or router.db_for_write(items.model)
+            )
         for item in items:
             try:
                 yield from (_keyed(*found) for found in self._read_items(sitemap, [item]))
@@ -179,18 +180,6 @@ class ListAdapter(Adapter):
             except Exception as error:  # noqa: BLE001 - a location that raises costs one page
                 raise_if_passing(error)
                 yield Url(lazy(_raise, str)(error))
-
-
-def _eager(sitemap: Any) -> Any:
-    """Django reads a lazy location only after it has left the item's language."""
-    eager = copy(sitemap)
-
-    def get(*args: Any, **kwargs: Any) -> Any:
-        value = sitemap._get(*args, **kwargs)
-        return str(value) if isinstance(value, Promise) else value
-
-    eager._get = get
-    return eager
 
 
 def _raise(error: Exception) -> NoReturn:

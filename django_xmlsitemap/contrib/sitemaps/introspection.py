@@ -20,8 +20,7 @@ from typing import Any, NamedTuple
 
 from django.apps import apps
 from django.db.models import Model, QuerySet
-from django.db.models.query import ModelIterable, RawQuerySet
-from django.db.models.sql import Query
+from django.db.models.query import RawQuerySet
 from django.urls import NoReverseMatch, get_resolver, get_urlconf, set_urlconf
 
 from django_xmlsitemap import internals
@@ -87,16 +86,13 @@ def needs_database(sitemap: Any) -> bool:
 
 def is_filterable(rows: QuerySet[Any]) -> bool:
     """Say whether a queryset gives instances, and means the same when it is filtered by key."""
-    query = rows.query
-    picks_rows = query.is_sliced or query.distinct_fields or query.where.contains_over_clause
-    return issubclass(rows._iterable_class, ModelIterable) and not (picks_rows or query.combinator)
+    picks_rows = internals.distinct_fields(rows) or internals.filters_on_window(rows)
+    return internals.gives_instances(rows) and internals.can_filter(rows) and not picks_rows
 
 
 def related_paths(rows: QuerySet[Any]) -> list[str]:
     """Return the relations that a queryset joins or loads, and that a location may follow."""
-    query = rows.query
-    joined = _joined(query, rows.model, list(query.alias_map)[:1], "")
-    named, are_deferred = query.deferred_loading
+    named, are_deferred = internals.deferred_loading(rows)
     keys = [
         field
         for field in rows.model._meta.concrete_fields
@@ -104,13 +100,13 @@ def related_paths(rows: QuerySet[Any]) -> list[str]:
         and not field.remote_field.parent_link
         and bool({field.name, field.attname} & set(named)) != are_deferred
     ]
-    lookups = rows._prefetch_related_lookups  # type: ignore[attr-defined]
+    lookups = internals.prefetched(rows)
     return sorted(
         {
-            *joined,
+            *internals.joined_paths(rows),
             *(path for field in keys for path in _with_ancestors(field)),
             *(path for lookup in lookups for path in _prefetched(rows.model, lookup)),
-            *_selected(query.select_related, ""),
+            *_selected(internals.select_related(rows), ""),
         }
     )
 
@@ -123,10 +119,10 @@ def _with_ancestors(key: Any) -> list[str]:
     return [key.name + f"__{tree.parent.name}" * depth for depth in range(_ANCESTORS)]
 
 
-def _prefetched(model: Any, lookup: Any) -> Iterator[str]:
+def _prefetched(model: Any, lookup: str) -> Iterator[str]:
     """A prefetch names attributes, such as `comment_set`, where a path names fields."""
     path = []
-    for attribute in getattr(lookup, "prefetch_through", lookup).split("__"):
+    for attribute in lookup.split("__"):
         fields = {
             field.get_accessor_name() if hasattr(field, "get_accessor_name") else field.name: field
             for field in model._meta.get_fields()
@@ -139,25 +135,6 @@ def _prefetched(model: Any, lookup: Any) -> Iterator[str]:
         yield "__".join(path)
 
 
-def _joined(query: Query, model: type[Model], start: list[str], prefix: str) -> Iterator[str]:
-    field: Any
-    for field in model._meta.get_fields(include_parents=False):
-        aliases, used = start, False
-        for step in getattr(field, "path_infos", ()):
-            aliases = [
-                alias
-                for alias, join in query.alias_map.items()
-                if join.parent_alias in aliases
-                and getattr(join, "join_field", None) == step.join_field
-            ]
-            used = used or bool(aliases)
-        if used and field in model._meta.parents.values():
-            yield from _joined(query, field.related_model, aliases, prefix)
-        elif used:
-            yield prefix + field.name
-            yield from _joined(query, field.related_model, aliases, f"{prefix}{field.name}__")
-
-
 def _selected(tree: object, prefix: str) -> Iterator[str]:
     for name, below in tree.items() if isinstance(tree, dict) else ():
         yield prefix + name
@@ -166,18 +143,5 @@ def _selected(tree: object, prefix: str) -> Iterator[str]:
 
 def models_read(rows: QuerySet[Any], *, subqueries_only: bool = False) -> list[type[Model]]:
     """Return the models whose tables a queryset reads."""
-    tables = set()
-    for query in list(_queries(rows.query))[subqueries_only:]:
-        tables |= {join.table_name for join in query.alias_map.values()}
-        tables |= {query.model._meta.db_table} if query.model else set()
+    tables = internals.tables_read(rows, subqueries_only=subqueries_only)
     return [m for m in apps.get_models(True) if m._meta.db_table in tables and not m._meta.proxy]
-
-
-def _queries(node: Any) -> Iterator[Query]:
-    if isinstance(node, Query):
-        yield node
-        parts = [node.where, *node.annotations.values(), *node.combined_queries]
-    else:
-        parts = node.get_source_expressions() if hasattr(node, "get_source_expressions") else []
-    for part in parts:
-        yield from _queries(part)

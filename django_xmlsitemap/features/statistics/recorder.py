@@ -14,6 +14,7 @@ from typing import Any
 from django.db import connections, router
 from django.http import HttpRequest
 
+from django_xmlsitemap import internals
 from django_xmlsitemap.catalog.entries.batch import Totals
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.connections import savepoint, short_busy_timeout, short_write
@@ -85,7 +86,7 @@ def _file(name: str, status: int, route: dict[str, Any]) -> str:
 
 
 def _write(database: Any, rows: list[tuple[Any, ...]]) -> None:
-    dialect = "mariadb" if getattr(database, "mysql_is_mariadb", False) else database.vendor
+    dialect = "mariadb" if internals.is_mariadb(database) else database.vendor
     sql = _upsert(dialect, len(rows), autocommit=database.get_autocommit())
     with (
         savepoint(database.alias),

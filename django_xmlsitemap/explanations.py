@@ -7,7 +7,6 @@ from django.utils import translation
 from django_xmlsitemap import hooks
 from django_xmlsitemap.catalog.standing import of_url
 from django_xmlsitemap.db.budget import Budget
-from django_xmlsitemap.db.transactions import serving
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,8 +25,8 @@ class Explanation:
 
 
 def explain(url: str) -> Explanation:
-    """Say whether a path or URL is listed, and why. Waiting changes are applied first."""
-    with translation.override(None), serving():
+    """Say whether a path or URL is listed, and why. Changes that are waiting count."""
+    with translation.override(None):
         standing = of_url(url, Budget.for_request())
         return Explanation(
             listed=standing.listed,

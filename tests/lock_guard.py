@@ -9,7 +9,7 @@ from django.db.backends.utils import CursorWrapper
 
 _SCREENS = ("admin", "editors", "contrib.wagtail", "contrib.djangocms")
 # Work that the project asks for by name is done even inside its transaction.
-_ASKED_FOR = ("views", "management", "tasks", "testing", "explanations")
+_ASKED_FOR = ("views", "management", "tasks", "testing")
 
 
 def _blocks():

@@ -9,7 +9,7 @@ from django.db import connection, transaction
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from django_xmlsitemap import explain, set_rule
+from django_xmlsitemap import explain, invalidate, set_rule
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.leases import LeaseLock, is_taken, mark
 from django_xmlsitemap.db.locks import locked
@@ -18,7 +18,8 @@ from django_xmlsitemap.models import Lease
 from django_xmlsitemap.testing import listed_urls
 from tests.catalog.test_concurrency import PATIENCE, Gate, spawn  # noqa: F401
 from tests.helpers import SITE, blog, command, crawl, edit, post, writes
-from tests.testapp.providers import Posts
+from tests.testapp.models import Post
+from tests.testapp.providers import Pages, Posts
 
 pytestmark = pytest.mark.django_db(transaction=True)
 servers = pytest.mark.skipif(connection.vendor == "sqlite", reason="It has one writer.")
@@ -93,6 +94,46 @@ def test_explain_writes_nothing_in_the_projects_transaction(changed):
         assert explain("/blog/stays/").listed
     assert writes(queries) == []
     assert not [query for query in queries if " FOR " in query["sql"]]
+
+
+@pytest.mark.parametrize("is_built", [True, False])
+def test_explain_says_in_a_transaction_what_it_says_after_the_commit(client, provide, is_built):
+    provide(Posts)
+    pages = provide(Pages, pages=["/about/", "/old/"])
+    slugs = ["stays", "unpublished", "deleted", "renamed", "excluded", "updated", "replaced"]
+    rows = {slug: post(slug) for slug in slugs}
+    rows["draft"] = post("draft", published=False)
+    if is_built:
+        crawl(client)
+    paths = [*sorted(blog(*rows, "new", "new-name", "never")), "/about/", "/old/", "/added/"]
+    with transaction.atomic():
+        edit(rows["unpublished"], published=False)
+        edit(rows["draft"], published=True)
+        edit(rows["renamed"], slug="new-name")
+        set_rule(page=rows["excluded"], include=False)
+        Post.objects.filter(slug="updated").update(published=False)
+        rows["deleted"].delete()
+        rows["replaced"].delete()
+        post("replaced"), post("new")
+        pages.pages = ["/about/", "/added/"]
+        invalidate(pages)
+        inside = {path: explain(path) for path in paths}
+    command("sync")
+    listed = {"/about/", "/added/", *blog("stays", "draft", "new-name", "replaced", "new")}
+    assert {path for path in paths if inside[path].listed} == crawl(client).paths == listed
+    for path in {*listed, *blog("excluded", "unpublished", "updated")}:
+        assert inside[path].reason == explain(path).reason
+
+
+@pytest.mark.parametrize("slug", ["stays", "new"])
+def test_the_admin_adds_a_page_rule_under_atomic_requests(changed, admin_client, monkeypatch, slug):
+    """`lock_guard` fails it if a lease or the lock is taken."""
+    monkeypatch.setitem(connection.settings_dict, "ATOMIC_REQUESTS", True)
+    post("new"), post("other")
+    form = {"kind": "page", "page": f"/blog/{slug}/", "include": "false"}
+    response = admin_client.post("/admin/xmlsitemap/rule/add/", form)
+    assert response.status_code == 302, response.context["errors"]
+    assert crawl(Client()).paths == blog("stays", "new", "other") - blog(slug)
 
 
 @servers

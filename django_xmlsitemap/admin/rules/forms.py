@@ -15,6 +15,7 @@ from django.utils.translation import gettext_lazy as _
 
 from django_xmlsitemap.admin import typed_urls
 from django_xmlsitemap.admin.rules.choices import page_types, providers, term
+from django_xmlsitemap.catalog.entries.rulebook import page_scope
 from django_xmlsitemap.catalog.rules import Target, target_for, target_of
 from django_xmlsitemap.catalog.standing.hiding import can_hide
 from django_xmlsitemap.editors.answers import ask
@@ -187,6 +188,8 @@ class RuleForm(_Form):
             raise InvalidValueError(str(self.fields[kind].error_messages["required"]))
         if kind == Kind.PAGE:
             answer = ask(typed_urls.completed(value))
+            if answer.entry is None and answer.listed:  # A transaction keeps it from being stored.
+                return Target(kind, page_scope(answer.provider), answer.key, site)
             if answer.entry is None:
                 raise InvalidValueError(
                     gettext("%(reason)s A rule on a path needs no known page.")

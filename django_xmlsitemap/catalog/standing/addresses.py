@@ -16,11 +16,13 @@ from django_xmlsitemap.catalog.entries.files import files_without_bodies
 from django_xmlsitemap.catalog.jobs.scheduler import catch_up, recording_failures
 from django_xmlsitemap.catalog.jobs.verification import Check
 from django_xmlsitemap.catalog.preview import MOST_SITES, DraftReader, Preview
-from django_xmlsitemap.catalog.standing import rows
+from django_xmlsitemap.catalog.standing import rows, unapplied
 from django_xmlsitemap.catalog.standing.answer import Cause, Standing, cause_of
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.budget import Budget
-from django_xmlsitemap.exceptions import InvalidValueError, ProviderError
+from django_xmlsitemap.db.connections import connection
+from django_xmlsitemap.db.transactions import is_the_projects
+from django_xmlsitemap.exceptions import InvalidValueError, NotReadyError, ProviderError
 from django_xmlsitemap.models import Entry, Section, SiteMap, State
 from django_xmlsitemap.protocol import limits, locations, xml
 from django_xmlsitemap.providers import keys, registry
@@ -39,8 +41,13 @@ def of_url(url: str, budget: Budget) -> Standing:
         return Standing(cause=Cause.OUTSIDE, problem="No site is configured.")
     places = []
     for site, typed in _candidates(str(url).strip(), sites):
-        _catch_up(site, budget)
-        standing, path = _stored(site, typed, sites, budget)
+        if is_the_projects(connection()):
+            standing, path = _stored(site, typed, sites, None)
+            if standing.cause != Cause.OUTSIDE:
+                standing = unapplied.foreseen(site, path, standing, budget)
+        else:
+            _catch_up(site, budget)
+            standing, path = _stored(site, typed, sites, budget)
         if standing.listed:
             return standing
         places.append((standing, site, path))
@@ -61,8 +68,8 @@ def of_url(url: str, budget: Budget) -> Standing:
 def _catch_up(site: Site, budget: Budget) -> None:
     try:
         catch_up(site, budget)
-    except OperationalError:
-        # SQLite has another writer. A screen makes do with the stored map, if there is one.
+    except (NotReadyError, OperationalError):
+        # Another process is writing. A screen makes do with the stored map, if there is one.
         if budget.waits or not SiteMap.objects.filter(name=site.name, ready=True).exists():
             raise
 
@@ -81,8 +88,11 @@ def _candidates(text: str, sites: Sites) -> list[tuple[Site, str]]:
     return [(site, text) for site in list(sites)[:MOST_SITES]]
 
 
-def _stored(site: Site, url: str, sites: Sites, budget: Budget) -> tuple[Standing, str]:
-    """Return what the entries say about a URL, and its path as they would spell it."""
+def _stored(site: Site, url: str, sites: Sites, budget: Budget | None) -> tuple[Standing, str]:
+    """Return what the entries say about a URL, and its path as they would spell it.
+
+    Its file is checked first, if there is a `budget` for that.
+    """
     try:
         url = locations.resolve(url, site.url)
         problem = "" if sites.containing(url) == site else f"{url} is outside the site."
@@ -91,7 +101,7 @@ def _stored(site: Site, url: str, sites: Sites, budget: Budget) -> tuple[Standin
     path = xml.legal(url)[: limits.MAX_LOCATION] if problem else url[len(site.origin) :]
     files = files_without_bodies()
     entry = rows.entry_at(site, path)
-    if entry and entry.section.active and (file := files.filter(entries=entry).first()):
+    if budget and entry and entry.section.active and (file := files.filter(entries=entry).first()):
         with recording_failures(context := SectionContext(site, entry.section, budget), set()):
             Check(context).file(file)
         entry = rows.entry_at(site, path)

@@ -22,7 +22,7 @@ def tie(apps: Any, schema_editor: Any) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("xmlsitemap", "0018_audits_in_parts"),
+        ("xmlsitemap", "0019_digests"),
     ]
 
     operations = [

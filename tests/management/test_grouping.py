@@ -41,6 +41,16 @@ def test_one_mistake_takes_one_line(provide, location, cause):
         assert line.endswith("(and 24 more pages like it)")
 
 
+def test_models_that_one_line_would_watch_share_a_warning(provide):
+    rows = Post.objects.filter(category__owner__active=True, tags__public=True)
+    provide(Posts, related=(), get_queryset=lambda self: rows.all())
+    (warning,) = printed("sync")[1:]
+    assert (
+        "It reads testapp.Category, testapp.Owner, testapp.Tag, which it does not watch." in warning
+    )
+    assert "[unwatched:testapp.Category, unwatched:testapp.Owner, " in warning
+
+
 def test_a_common_mistake_does_not_hide_a_rare_one(provide):
     old = [Url(f"/{n}/", lastmod=date(1950 + n, 1, 1)) for n in range(30)]
     provide(Pages, pages=[*old, Url("/last/", priority=7)])

@@ -12,6 +12,9 @@ from django_xmlsitemap.models import Section
 from django_xmlsitemap.protocol import xml
 from django_xmlsitemap.providers import registry
 
+# Stands for the subjects in a sentence. No stored text has this character.
+_SUBJECTS = "\0"
+
 
 def note(context: SectionContext, found: Mapping[str, str]) -> None:
     """Under the lock, add to the running sync's warnings. The first sentence for a code is kept."""
@@ -21,12 +24,19 @@ def note(context: SectionContext, found: Mapping[str, str]) -> None:
 
 
 def shown(section: Section) -> list[str]:
-    """Return the last sync's warnings, each with its code, except those that are silenced."""
+    """Return the last sync's warnings, each with its codes, except those that are silenced.
+
+    Those that differ only in their subject, such as the model in "unwatched:shop.Brand", are one.
+    """
     provider = registry.get(section.provider)
     silenced = provider.silenced_warnings if provider else ()
-    found = section.warnings or {}
+    groups: dict[str, dict[str, str]] = {}
+    for code, text in sorted((section.warnings or {}).items()):
+        kind, _, subject = code.partition(":")
+        if code not in silenced and kind not in silenced:
+            sentence = text.replace(subject, _SUBJECTS, 1) if subject else text
+            groups.setdefault(sentence, {})[code] = subject
     return [
-        f"{text} [{code}]"
-        for code, text in sorted(found.items())
-        if code not in silenced and code.partition(":")[0] not in silenced
+        f"{sentence.replace(_SUBJECTS, ', '.join(subjects.values()))} [{', '.join(subjects)}]"
+        for sentence, subjects in groups.items()
     ]

@@ -29,7 +29,8 @@ def where(**conditions):
 
 
 def codes(*args):
-    return re.findall(r" \[([\w:.-]+)\]$", command("sync", *args), re.MULTILINE)
+    found = re.findall(r" \[([\w:., -]+)\]$", command("sync", *args), re.MULTILINE)
+    return [code for codes in found for code in codes.split(", ")]
 
 
 @pytest.mark.parametrize(
@@ -49,7 +50,7 @@ def codes(*args):
 def test_the_line_that_is_given_ends_the_warning(provide, conditions, label, line):
     provider = provide(Bare, **where(**conditions))
     for output in (command("sync", "--dry-run"), command("sync"), command("status")):
-        assert f"{line} [unwatched:testapp.{label}]" in output
+        assert re.search(rf"{re.escape(line)} \[[^]]*unwatched:testapp\.{label}\b", output)
     provide.remove(provider)
     option, values = line.split(" = ")
     provide(Bare, **where(**conditions), **{option: json.loads(values)})

@@ -132,6 +132,7 @@ def test_crawlers_arriving_together_build_the_map_once(client, provide, spawn, b
     assert crawl(client).paths == blog(*rows)
 
 
+@pytest.mark.slow
 def test_busy_editors_never_see_their_withdrawn_pages(client, provide, configure, spawn):
     configure(MAX_URLS=10)
     provide(Posts)

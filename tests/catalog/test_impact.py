@@ -19,6 +19,7 @@ def path(pattern):
     return target_for("path", pattern)
 
 
+@pytest.mark.slow
 def test_the_forecast_comes_true(client, provide):
     frost, mint = Tag.objects.create(slug="frost"), Tag.objects.create(slug="mint")
     provide(Posts, terms=["tags"])

@@ -24,6 +24,7 @@ def calls(function):
     return sum(stat.callcount for stat in profile.getstats())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("keyed", [False, True])
 def test_renaming_a_row_takes_work_in_step_with_its_urls(provide, keyed):
     def urls_for(self, obj):

@@ -152,6 +152,7 @@ def exclude_behind_a_backlog(request, client, provide, configure):
     return exclude
 
 
+@pytest.mark.slow_cases
 def test_a_backlog_and_a_tiny_budget_let_no_excluded_page_out(client, exclude_behind_a_backlog):
     file, remaining = exclude_behind_a_backlog(12)
     # Each request works off a little, and is refused until the file is known to be right.
@@ -165,6 +166,7 @@ def test_a_backlog_and_a_tiny_budget_let_no_excluded_page_out(client, exclude_be
         assert answer.status_code == 404
 
 
+@pytest.mark.slow_cases
 def test_a_rule_behind_more_than_one_batch_of_changes_holds_in_the_first_answer(
     client, configure, exclude_behind_a_backlog
 ):
@@ -176,6 +178,7 @@ def test_a_rule_behind_more_than_one_batch_of_changes_holds_in_the_first_answer(
     assert fetch(client, file) == remaining
 
 
+@pytest.mark.slow
 def test_a_thousand_patterns_at_once(client, provide):
     provide(Posts)
     post("a"), post("999-b")
@@ -231,6 +234,7 @@ def test_rules_go_through_a_fixture(client, provide, dump, flags):
         assert Rule.objects.count() == 6
 
 
+@pytest.mark.slow
 @pytest.mark.django_db(transaction=True, reset_sequences=True)
 @pytest.mark.parametrize("flags", [[], ["--natural-foreign", "--natural-primary"]])
 def test_a_whole_project_goes_through_a_fixture(client, provide, dump, flags):

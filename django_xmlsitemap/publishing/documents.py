@@ -7,7 +7,7 @@ from datetime import datetime
 from hashlib import sha1
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, Q
 
 from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.catalog.context import SectionContext
@@ -21,10 +21,11 @@ from django_xmlsitemap.catalog.jobs.configuration import (
     stored_map,
 )
 from django_xmlsitemap.catalog.jobs.verification import Check
+from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.connections import update_if_free
 from django_xmlsitemap.exceptions import NotReadyError, ProviderError
-from django_xmlsitemap.models import Document, Entry, Section, SiteMap, SitemapFile
+from django_xmlsitemap.models import Document, Section, SiteMap, SitemapFile
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.models.maps import NEWS, file_stem
 from django_xmlsitemap.protocol import xml
@@ -143,12 +144,9 @@ def _advertised(edition: Edition | None, site: Site, name: str) -> Edition | Non
 def _with_state(site: Site, provider: str, number: int) -> Any:
     """Return a file and its section by one statement, so that a change is waiting or applied."""
     files = SitemapFile.objects.select_related("section__site").defer("body", "section__site__body")
-    due = Entry.objects.filter(
-        section=OuterRef("section"), file=OuterRef("pk"), review_at__lte=now()
-    )
     found = files.filter(section__site__name=site.name, section__provider=provider, number=number)
     waiting = pending_changes.waiting_for(provider, site.name)
-    return next(iter(found.annotate(has_changes=Exists(waiting), has_reviews=Exists(due))), None)
+    return next(iter(found.annotate(has_changes=Exists(waiting))), None)
 
 
 def _checked(site: Site, file: Any, budget: Budget, *, with_body: bool) -> SitemapFile | None:
@@ -161,16 +159,16 @@ def _checked(site: Site, file: Any, budget: Budget, *, with_body: bool) -> Sitem
     if not (section.site.ready and section.is_built):
         raise NotReadyError("The sitemap is being built.")
     context = SectionContext(site, section, budget)
-    if not FileAllocator(site, section, now()).fits(file):
-        _split(site, section.site_id, budget)
+    if not (FileAllocator(site, section, now()).fits(file) or maintenance.split(context, file.pk)):
+        raise NotReadyError("The file is being split to fit the new limits.")
     latest = (SitemapFile.objects.all() if with_body else files_without_bodies()).filter(pk=file.pk)
     try:
         check = Check(context, has_changes=file.has_changes)
-        check.file(file, has_reviews=file.has_reviews)
+        check.file(file)
         found = next(iter(latest), None)
         if found and found.version != file.version:
             # It may have gained pages meanwhile, from a read that began before this request.
-            check.file(found, has_reviews=False)
+            check.file(found)
             found = next(iter(latest.all()), None)
     except ProviderError as error:
         context.set_error(str(error))
@@ -180,7 +178,9 @@ def _checked(site: Site, file: Any, budget: Budget, *, with_body: bool) -> Sitem
 
 def _split(site: Site, sitemap_id: int, budget: Budget) -> bool:
     """Bring a site's files within the limits, and return whether any was over."""
-    over = maintenance.oversized(site).filter(section__site_id=sitemap_id, section__active=True)
+    over = maintenance.oversized(site, settings.MAX_URLS).filter(
+        section__site_id=sitemap_id, section__active=True
+    )
     sections = list(Section.objects.filter(pk__in=over.values("section_id")))
     for section in sections:
         if not maintenance.split(SectionContext(site, section, budget)):

@@ -61,18 +61,18 @@ def retire(context: SectionContext) -> bool:
     return done
 
 
-def oversized(site: Site) -> QuerySet[SitemapFile]:
+def oversized(site: Site, max_urls: int) -> QuerySet[SitemapFile]:
     """Return the files that would be over a limit on this site, as they are once it is lowered."""
     size = F("byte_count") + F("url_count") * len(site.origin) + hubs.file_overhead(site)
-    over = Q(url_count__gt=settings.MAX_URLS) | Q(url_count__gt=F("section__max_urls"))
-    over |= Q(size__gt=settings.MAX_BYTES)
+    over = Q(url_count__gt=max_urls) | Q(size__gt=settings.MAX_BYTES)
     return files_without_bodies().alias(size=size).filter(over, url_count__gt=0)
 
 
-def split(context: SectionContext) -> bool:
+def split(context: SectionContext, file_id: int | None = None) -> bool:
     """Move pages out of the files that are over a limit. Return False if time ran out."""
     allocator = FileAllocator(context.site, context.section, now())
-    files = oversized(context.site).filter(section=context.section)
+    files = oversized(context.site, allocator.max_urls).filter(section=context.section)
+    files = files if file_id is None else files.filter(pk=file_id)
     while file := files.order_by("number").first():
         with context.locked():
             entries = list(Entry.objects.filter(file=file).order_by("-pk")[: BATCH * 10])

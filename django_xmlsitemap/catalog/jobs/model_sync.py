@@ -20,7 +20,7 @@ from django_xmlsitemap.catalog.entries import purges
 from django_xmlsitemap.catalog.entries.duplicates import queue_reread
 from django_xmlsitemap.catalog.entries.files import GATHERED, count_urls, expire_indexes
 from django_xmlsitemap.catalog.entries.writer import rank_latest
-from django_xmlsitemap.catalog.jobs import dependencies, pending_changes, sync_warnings
+from django_xmlsitemap.catalog.jobs import dependencies, maintenance, pending_changes, sync_warnings
 from django_xmlsitemap.catalog.jobs.reconcile import Outcome, Trust, reconcile
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.bulk import BATCH
@@ -65,7 +65,9 @@ def advance(context: SectionContext, *, insist: bool = False) -> bool:
             taken.append(key_range.pk)
         if (enqueued and _is_open(context)) or context.budget.spent:
             break
-    return not context.reload().job
+    if (is_done := not context.reload().job) and context.section.max_urls:
+        maintenance.split(context)  # A file that there is no time for is split when it is fetched.
+    return is_done
 
 
 def continue_sync(context: SectionContext, key_range: KeyRange) -> bool:
@@ -232,9 +234,7 @@ def _limit_files(context: SectionContext) -> None:
     each = min(context.section.batch_seconds / BATCH, context.section.job_seconds / (listed or 1))
     while most * each > seconds and most // 2 >= GATHERED:
         most //= 2
-    if (limit := most if most < settings.MAX_URLS else None) != context.section.max_urls:
-        context.save(max_urls=limit)
-        expire_indexes([context.section.site_id])
+    context.save(max_urls=most if most < settings.MAX_URLS else None)
 
 
 def finish_sync(context: SectionContext) -> None:

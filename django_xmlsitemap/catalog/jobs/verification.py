@@ -68,7 +68,7 @@ class Check:
         self.was_slow = False
         self._checked: set[str] = set()
 
-    def file(self, file: SitemapFile, *, has_reviews: bool = True) -> None:
+    def file(self, file: SitemapFile) -> None:
         """Check a file's pages and alternates. A second call checks only what it has gained."""
         context, began, requested = self.context, now(), self.context.section.resync_requested
         entries = Entry.objects.filter(file_id=file.pk)
@@ -83,7 +83,7 @@ class Check:
             stored = SitemapFile.objects.filter(pk=file.pk)
             update_if_free(stored, verified_at=began, resync_completed=requested)
         self._require(not any(check.left for check in checks))
-        if has_reviews and context.entries.filter(file=file, review_at__lte=began).exists():
+        if context.entries.filter(file_id=file.pk, review_at__lte=began).exists():
             # Old news must go. An old hint is no reason to refuse the file.
             with nullcontext() if file.is_news else suppress(NotReadyError):
                 self._require(maintenance.review(context, file.pk))

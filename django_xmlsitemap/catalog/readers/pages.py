@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from hashlib import sha1
+from operator import attrgetter
 from typing import Any
 
 from django.db.models import Model
@@ -30,6 +31,10 @@ _MAX_PROBLEM = 1_000
 _SHORTEST_PATH = limits.MIN_LOCATION - len("http://a")
 _LISTED = State.LISTED.value
 _FAULTY = frozenset({State.INVALID, State.FAILED})
+_besides_location = attrgetter(
+    "key", "changefreq", "priority", "alternates", "images", "videos", "news", "terms"
+)
+_NOTHING_BESIDES = _besides_location(Url(""))
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 
 
@@ -141,16 +146,20 @@ class PageMaker:
             most = limits.MAX_LOCATION - len(self.site.origin)
             self.longest = min(most, self.room - xml.URL_OVERHEAD)
 
-    def make_bare(
-        self, location: Any, language: str, lastmod: Any, content_hash: str | None, title: Any
-    ) -> Page:
-        """Do what `make` does for a location and a title, but quickly when nothing is unusual."""
-        if (
+    def _is_plain(self, location: Any, lastmod: Any) -> bool:
+        """Say whether a location and a date can be stored as they are."""
+        return bool(
             type(location) is str
             and _SHORTEST_PATH <= len(location) <= self.longest
             and locations.is_plain_path(location)
             and (lastmod is None or fields.is_plain_date(lastmod))
-        ):
+        )
+
+    def make_bare(
+        self, location: Any, language: str, lastmod: Any, content_hash: str | None, title: Any
+    ) -> Page:
+        """Do what `make` does for a location and a title, but quickly when nothing is unusual."""
+        if self._is_plain(location, lastmod):
             return Page(
                 location,
                 language,
@@ -170,6 +179,8 @@ class PageMaker:
 
     def make(self, url: Url, language: str, lastmod: object, content_hash: str | None) -> Page:
         """Return the page for a URL. Without a `content_hash`, the date is the change test."""
+        if _besides_location(url) == _NOTHING_BESIDES and self._is_plain(url.loc, lastmod):
+            return self.make_bare(url.loc, language, lastmod, content_hash, url.title)
         page = Page("", language, "" if url.key is None else key_text(url.key))
         page.title = fields.parse_title(url.title)
         try:

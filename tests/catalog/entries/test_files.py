@@ -166,9 +166,9 @@ def test_serving_a_warm_map_takes_few_queries_and_writes_no_page(client, provide
         with CaptureQueriesContext(connection) as queries:
             assert client.get(path).status_code == 200
         assert not [sql for sql in writes(queries) if "xmlsitemap_entry" in sql]
-        costs.append(len(queries))
+        costs.append(sum("SAVEPOINT" not in query["sql"] for query in queries))
     assert costs[1] == costs[2]
-    assert max(costs) <= 20
+    assert max(costs) <= 17
 
 
 def test_building_uses_no_count_no_offset_and_no_query_per_page(client, provide, configure, clock):

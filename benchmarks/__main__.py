@@ -13,7 +13,17 @@ from benchmarks import parts
 from benchmarks.bench import Bench
 
 # In this order, the parts that need the same rows or the same build share them.
-DEFAULT = ["peers", "host", "save", "read_again", "sqlite", "small_site", "wagtail", "sites"]
+DEFAULT = [
+    "peers",
+    "host",
+    "save",
+    "read_again",
+    "sqlite",
+    "small_site",
+    "wagtail",
+    "sites",
+    "start_up",
+]
 FROM_HISTORY = ["daily", "daily_small"]
 NAMES = [*DEFAULT, *FROM_HISTORY, "sizing"]
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from benchmarks.bench import Bench
 from benchmarks.report import comparison, duration, megabytes, ratio, table
+from benchmarks.start_up import measure as measure_start_up
 
 Tables = Iterator[str]
 
@@ -156,6 +157,10 @@ def sites(bench: Bench) -> Tables:
             for label, load in (("At rest", "idle"), ("While another site imports", "busy"))
         ),
     )
+
+
+def start_up(bench: Bench) -> Tables:
+    yield measure_start_up()
 
 
 def daily(bench: Bench, language: str | None = None) -> Tables:

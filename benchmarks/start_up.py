@@ -7,6 +7,8 @@ import statistics
 import subprocess
 import sys
 
+from benchmarks.report import duration, table
+
 _ROUNDS = 15
 # Processor time, from before Django is imported. Other work on the machine hardly changes it.
 _PROJECT = """
@@ -29,17 +31,15 @@ def _seconds(*apps: str) -> float:
     return float(subprocess.check_output([sys.executable, "-c", _PROJECT, *apps]))
 
 
-def table() -> str:
-    """Return the medians and their ratio. The two start by turns, each in a new process."""
+def measure() -> str:
+    """Return a table of the medians. The two start by turns, each in a new process."""
     rounds = [(_seconds(), _seconds("django_xmlsitemap")) for _ in range(_ROUNDS)]
     bare, ours = map(statistics.median, zip(*rounds, strict=True))
-    return (
-        "| Start-up with the admin | Without the app | With it | Ratio |\n"
-        "| --- | --- | --- | --- |\n"
-        f"| `django.setup()` | {bare * 1000:.0f} ms | {ours * 1000:.0f} ms "
-        f"| {ours / bare:.2f} times as long |"
+    return table(
+        ["Start-up with the admin", "Without the app", "With it", "Times as long"],
+        ["`django.setup()`", duration(bare), duration(ours), f"{ours / bare:.2f}"],
     )
 
 
 if __name__ == "__main__":
-    print(table())
+    print(measure())

@@ -116,8 +116,6 @@ def file(
         return HttpResponsePermanentRedirect(site.index_url)
     if edition is None and number == NEWS:
         edition = documents.no_news(site, provider)
-    if edition and edition.successor and content_type == responses.XML:
-        return HttpResponsePermanentRedirect(site.sitemap_url + edition.successor)
     convert = text.from_xml if content_type == responses.TEXT else None
     return responses.respond(request, edition, content_type, convert)
 

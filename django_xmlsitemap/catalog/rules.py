@@ -28,6 +28,7 @@ from django_xmlsitemap.sites import Site, get_sites
 
 Kind = Rule.Kind
 UNCHANGED: Any = type("Unchanged", (), {"__repr__": lambda self: "UNCHANGED"})()
+_NOT_BOTH = "A page cannot have both include=True and noindex=True."
 _DECIDING = ("include", "changefreq", "priority")
 # Each hint, its parser, and how a rule stores its absence.
 _PARSERS = (("changefreq", fields.parse_changefreq, ""), ("priority", fields.parse_priority, None))
@@ -139,7 +140,7 @@ def store(target: Target, **values: Any) -> Rule | None:
         if values.get(name) not in (True, False, None):
             raise InvalidValueError(f"{name} is True, False or None, not {values[name]!r}.")
     if values.get("include") and values.get("noindex"):
-        raise InvalidValueError("A page cannot have both include=True and noindex=True.")
+        raise InvalidValueError(_NOT_BOTH)
     for name, parse, empty in _PARSERS:
         if name in values:
             values[name] = empty if values[name] in (None, "") else parse(values[name])
@@ -206,6 +207,8 @@ def _clean(rule: Rule) -> None:
     """A fixture may have been written by hand, and no form has seen it."""
     if rule.kind not in Kind.values:
         raise InvalidValueError(f"The kind {rule.kind!r} is not one of {', '.join(Kind.values)}.")
+    if rule.include and rule.noindex:
+        raise InvalidValueError(_NOT_BOTH)
     for name, parse, empty in _PARSERS:
         value = getattr(rule, name)
         setattr(rule, name, empty if value in (None, "") else parse(value))
@@ -219,7 +222,7 @@ def _clean(rule: Rule) -> None:
 def _before_save(instance: Rule, raw: bool, using: str, **kwargs: Any) -> None:
     if raw:
         _clean(instance)
-    instance.noindex = instance.choice == HIDDEN
+    vars(instance).update(choice_values(instance.choice))
     instance.identity = rule_identity(*instance.natural_key())
     instance.anchor, instance.anchor_length = rule_anchor(instance.kind, instance.target)
     rules = Rule.objects.using(using)

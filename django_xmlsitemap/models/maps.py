@@ -115,7 +115,7 @@ class SitemapFile(Document):
 
     An ordinary file exists only while it has URLs, and its number is never reused. A news file
     lasts, because Google asks for one address: while it is empty it is served, but is out of the
-    index. One with a positive number was made by release 0.1, and takes no more articles.
+    index.
     """
 
     section = models.ForeignKey(Section, models.CASCADE, related_name="files", db_index=False)

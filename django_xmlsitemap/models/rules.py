@@ -100,7 +100,7 @@ class Rule(Table):
         pgettext_lazy("sitemap", "site"), max_length=255, blank=True, default=""
     )
     include = models.BooleanField(_("include"), null=True, blank=True)
-    # Counts only beside `include=False`, since release 0.1 changes that and leaves this.
+    # A rule that hides its pages excludes them too: see `choice_values`.
     noindex = models.BooleanField(
         _("hidden from search engines"), default=False, db_default=False, db_index=True
     )
@@ -135,7 +135,7 @@ class Rule(Table):
     @property
     def choice(self) -> Choice:
         """`include` and `noindex` as the one choice that they are."""
-        return HIDDEN if self.noindex and self.include is False else self.include
+        return HIDDEN if self.noindex else self.include
 
     def plain_title(self) -> str:
         """Name the target without a query, so a row goes by its type and key: "Post 13"."""

@@ -45,8 +45,6 @@ class Edition:
     lastmod: datetime | None = None
     # The XML's Link header, on a site that has a WebSub hub.
     links: str = ""
-    # For a news file of release 0.1 that has emptied: the name of the one that took its place.
-    successor: str = ""
 
     @classmethod
     def of(cls, body: bytes) -> "Edition":
@@ -123,8 +121,6 @@ def file(
         return None
     name = f"{file_stem(provider, number)}.xml"
     edition = _edition(site, stored, lambda: renderer.urlset(site, stored, name))
-    if edition and number > NEWS and not stored.url_count:
-        edition = replace(edition, successor=f"{file_stem(provider, NEWS)}.xml")
     return _advertised(edition, site, name)
 
 

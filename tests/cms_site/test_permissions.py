@@ -63,7 +63,9 @@ def by_new_rule(client, page, path):
 def by_finding(client, page, path):
     site = Entry.objects.get(path=path).section.site
     audit, _ = Audit.objects.get_or_create(site=site, defaults={"finished_at": timezone.now()})
-    finding = Finding.objects.create(audit=audit, kind="noindex", url=f"https://site.example{path}")
+    finding = Finding.objects.create(
+        audit=audit, checked_at=audit.finished_at, kind="noindex", url=f"https://site.example{path}"
+    )
     client.post(admin_url("xmlsitemap_finding_changelist"), {"_exclude": finding.pk})
 
 

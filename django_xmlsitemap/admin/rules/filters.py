@@ -16,7 +16,7 @@ from django_xmlsitemap.models.rules import HIDDEN
 _CONDITIONS = {
     "True": Q(include=True),
     "False": Q(include=False),
-    HIDDEN: Q(include=False, noindex=True),
+    HIDDEN: Q(noindex=True),
 }
 
 

@@ -7,7 +7,7 @@ from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries.duplicates import OWNING
 from django_xmlsitemap.catalog.entries.edits import edit_rows, entries_by_key
 from django_xmlsitemap.catalog.entries.rulebook import Rulebook, state_from_rules
-from django_xmlsitemap.catalog.readers.pages import STORED_HASH, Row
+from django_xmlsitemap.catalog.readers.pages import Row
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.models import State
 from django_xmlsitemap.models.base import now
@@ -20,7 +20,7 @@ _COMPARED: tuple[Any, ...] = (
     "url_key",
     "path",
     "problem",
-    STORED_HASH,
+    "content_hash",
     "fingerprint_version",
     "own_changefreq",
     "own_priority",

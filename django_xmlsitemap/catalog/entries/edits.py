@@ -84,7 +84,7 @@ def _edit_row(
             edit.entry.state, edit.entry.problem, edit.entry.applied_rules = State.GONE, "", ""
             edit.entry.audit_reason = ""  # If it is published again, it starts afresh.
             continue
-        edit.changed = revisions.revise(edit.entry, row, page, context.fingerprint_version, at, now)
+        edit.changed = revisions.revise(context, edit.entry, row, page, at, now)
         edit.entry.url_hash = context.site.hash(page.path)
         if page.state == State.LISTED:
             revisions.apply_rules(edit.entry, rulebook.applied_rules(row, page))

@@ -100,12 +100,12 @@ class FileAllocator:
 
     @cached_property
     def _news_files(self) -> list[SitemapFile]:
-        files = files_without_bodies().filter(section=self.section, number__lte=NEWS)
+        files = files_without_bodies().filter(section=self.section, is_news=True)
         return [self.loaded.setdefault(file.pk, file) for file in files.order_by("-number")]
 
     def keeps_changed_pages(self, file: SitemapFile) -> bool:
         """Say whether a page that changes may stay in this file."""
-        return file.number <= NEWS or file.pk in self._announced or self._gathers(file)
+        return file.is_news or file.pk in self._announced or self._gathers(file)
 
     def _gathers(self, file: SitemapFile) -> bool:
         return file is self.newest and file.url_count < GATHERED

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 
+from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries.rulebook import state_from_rules
-from django_xmlsitemap.catalog.readers.pages import Page, Row, is_same_content
+from django_xmlsitemap.catalog.readers.pages import Page, Row
 from django_xmlsitemap.models import Entry, State
 from django_xmlsitemap.protocol import fields
 from django_xmlsitemap.providers.fingerprints import has_other_date_field, is_same_test
@@ -86,16 +87,20 @@ def _renamed(entry: Entry, page: Page) -> bool:
     return entry.language == page.language and not entry.url_key and not page.url_key
 
 
-def revise(entry: Entry, row: Row, page: Page, version: int, at: datetime, now: datetime) -> bool:
+def revise(
+    context: SectionContext, entry: Entry, row: Row, page: Page, at: datetime, now: datetime
+) -> bool:
     """Copy a page into its entry, and say whether its content changed. `at` is when it did."""
-    changed = False
+    changed, version = False, context.fingerprint_version
     if page.state == State.LISTED:
         is_redated = has_other_date_field(entry.fingerprint_version, version)
-        if entry.content_hash and is_same_test(entry.fingerprint_version, version):
-            changed = not is_same_content(entry.content_hash, page.content_hash)
-        elif entry.lastmod and entry.digest not in (None, row.digest) and not is_redated:
+        differs = entry.content_hash not in ("", page.content_hash)
+        if is_same_test(entry.fingerprint_version, version):
+            changed = differs
+        elif differs and entry.lastmod and not is_redated:
             # A deploy has changed the test, so the hashes say nothing. The row and its date do.
-            changed = _is_later(page.lastmod, entry, now)
+            is_touched = _is_touched(entry, row, page, context.section.synced_at)
+            changed = is_touched and _is_later(page.lastmod, entry, now)
         if changed:
             _change(entry, page, at, now)
         elif is_redated or not (entry.content_hash and entry.fingerprint_version == version):
@@ -142,6 +147,13 @@ def _change(entry: Entry, page: Page, at: datetime, now: datetime) -> None:
     if entry.counted_at is None or at - entry.counted_at >= _ONE_CHANGE:
         entry.change_count += 1
         entry.counted_at = at
+
+
+def _is_touched(entry: Entry, row: Row, page: Page, synced_at: datetime | None) -> bool:
+    """Say whether a row has been written since its entry was. Without a digest, its date tells."""
+    if entry.digest is not None:
+        return entry.digest != row.digest
+    return bool(page.lastmod and synced_at and fields.instant(page.lastmod) > synced_at)
 
 
 def _is_later(given: date | None, entry: Entry, now: datetime) -> bool:

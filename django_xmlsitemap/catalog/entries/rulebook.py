@@ -7,7 +7,6 @@ the priority 0.6. The first word may also be `in`, or `noindex` if the rule hide
 It is that short because one rule on a provider puts it in every entry.
 """
 
-import json
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from typing import Any
@@ -60,8 +59,6 @@ def matches(pattern: str, path: str) -> bool:
 @lru_cache(maxsize=4096)
 def rule_decisions(applied_rules: str) -> dict[str, tuple[int, Any]]:
     """Parse `Entry.applied_rules`: the rule's id and the value, for each value that one decides."""
-    if applied_rules.startswith("{"):  # Release 0.1 wrote JSON, which the next sync replaces.
-        return {name: tuple(pair) for name, pair in json.loads(applied_rules).items()}
     decisions: dict[str, tuple[int, Any]] = {}
     for word, pk in (part.split("@") for part in applied_rules.split()):
         values = _WORDS.get(word) or {"priority": float(word)}

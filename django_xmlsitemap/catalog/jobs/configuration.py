@@ -148,6 +148,7 @@ def _adapt_sections(
                 _sync_later(section, OVERLAP)
             else:
                 _restart(section)
+        # During an upgrade, a process of the previous release may store one without "code".
         elif new["code"][name] != old.get("code", {}).get(name):
             _sync_later(section, OVERLAP if is_back else timedelta(0))
     for section in sections.values():
@@ -165,21 +166,19 @@ def _adapt_files(
         touch(files, now())
     elif has_moved or new["written"] != old["written"]:
         files.update(version=F("version") + 1)
-    if any(new[key] != old.get(key) for key in ("read", "written", "max_urls")):
+    if any(new[key] != old[key] for key in ("read", "written", "max_urls")):
         purges.note_files(files)  # One that is over a new limit is split when it is next fetched.
     if new["policy"] != old["policy"] and not is_back:
         Entry.objects.filter(section__in=sections, state=State.LISTED).update(review_at=now())
-    if new.get("homes") != old.get("homes") and (site := get_sites().get(sitemap.name)):
-        paths = homes.paths(new["homes"]) | homes.paths(old.get("homes", new["homes"]))
+    if new["homes"] != old["homes"] and (site := get_sites().get(sitemap.name)):
+        paths = homes.paths(new["homes"]) | homes.paths(old["homes"])
         found = Entry.objects.filter(url_hash__in=[*map(site.hash, paths)], section__in=sections)
         found.filter(state__in=(State.LISTED, State.EXCLUDED)).update(review_at=now())
 
 
 def is_due_to_retire(section: Section) -> bool:
     """Say whether a section has been inactive for so long that it is to be emptied."""
-    if section.deactivated_at is None:
-        return section.is_built and not section.active  # As release 0.1 marked it.
-    return section.deactivated_at <= now() - KEEP_INACTIVE
+    return bool(section.deactivated_at and section.deactivated_at <= now() - KEEP_INACTIVE)
 
 
 def _set_active(section: Section, site_name: str, *, active: bool) -> None:

@@ -6,13 +6,12 @@ form strips the text, drops a time's microseconds, and may swap None for "". Non
 
 import json
 import re
-from collections.abc import Callable
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
-from django_xmlsitemap.catalog.readers.pages import RevisedHash, digest
+from django_xmlsitemap.catalog.readers.pages import digest
 from django_xmlsitemap.providers.columns import serialise
 
 _COLUMNS = frozenset({str, int, bool, float, type(None), datetime, date, Decimal, UUID})
@@ -21,16 +20,10 @@ _PRECISE_TIME = re.compile(r"((?:[\d-]{10} )?\d\d:\d\d:\d\d)\.\d{6}([+-][\d:]{5}
 
 def content_digest(content: Any) -> str:
     """Return the hash of what a change test looks at."""
-    encode: Callable[[Any], str]
     if type(content) in (list, tuple) and _COLUMNS.issuperset(map(type, content)):
-        exact, encode = [*content], serialise
-        tidy = [*map(_tidy, exact)]
-    else:
-        # It may hold generators or lazy text, which must be read once, and now.
-        exact, encode = json.loads(serialise(content)), json.dumps
-        tidy = _tidy(exact)
-    hashed = digest(encode(tidy))
-    return hashed if tidy == exact else RevisedHash.of(hashed, lambda: digest(encode(exact)))
+        return digest(serialise([*map(_tidy, content)]))
+    # It may hold generators or lazy text, which must be read once, and now.
+    return digest(json.dumps(_tidy(json.loads(serialise(content)))))
 
 
 def _tidy(value: Any) -> Any:

@@ -1,7 +1,6 @@
 """Turns the `Url` that a provider gave into a checked `Page`."""
 
 import json
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from hashlib import sha1
@@ -9,7 +8,6 @@ from operator import attrgetter
 from typing import Any
 
 from django.db.models import Model
-from django.db.models.functions import Left
 
 from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.catalog.readers import extensions
@@ -24,9 +22,8 @@ from django_xmlsitemap.sites import get_sites
 
 RAISED = "The provider raised "
 # The digits of a SHA-1 that a change test keeps. A hash is compared only with the same page's last
-# one, so these miss one change in 2**48. Entries that release 0.1 made have all 40.
+# one, so these miss one change in 2**48.
 HASH_LENGTH = 12
-STORED_HASH = Left("content_hash", HASH_LENGTH)
 _MAX_PROBLEM = 1_000
 _SHORTEST_PATH = limits.MIN_LOCATION - len("http://a")
 _LISTED = State.LISTED.value
@@ -79,30 +76,6 @@ class Row:
         """Why it, or one of its pages, could not be read."""
         faulty = (page.problem for page in self.pages if page.state in _FAULTY)
         return self.error or next(faulty, "")
-
-
-class RevisedHash(str):
-    """The hash of content that was tidied first. See `content.py`.
-
-    Entries that release 0.1 made hold the hash of the exact content. One that equals `exact()` is
-    of a page that has not changed.
-    """
-
-    __slots__ = ("exact",)
-    exact: Callable[[], str]
-
-    @classmethod
-    def of(cls, hashed: str, exact: Callable[[], str]) -> "RevisedHash":
-        """Return a hash that can work out its exact counterpart, if that is ever needed."""
-        revised = cls(hashed)
-        revised.exact = exact
-        return revised
-
-
-def is_same_content(stored: str, read: str) -> bool:
-    """Say whether an entry's hash is that of the content which was just read."""
-    stored = stored[:HASH_LENGTH]
-    return stored == read or (isinstance(read, RevisedHash) and stored == read.exact())
 
 
 def digest(text: str) -> str:

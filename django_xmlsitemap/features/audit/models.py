@@ -1,7 +1,5 @@
 """What the audit found. A site has one report, which each audit brings up to date."""
 
-from datetime import datetime
-
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
@@ -86,7 +84,7 @@ class Finding(Table):
     linked_from = models.JSONField(default=list)
     # "withdrawn" or "added", if the audit did that about it.
     action = models.CharField(max_length=9, default="")
-    checked_at = InstantField(null=True)
+    checked_at = InstantField()
     # Whether an editor has asked for it to be checked again.
     is_queued = models.BooleanField(default=False, db_default=False)
 
@@ -97,8 +95,3 @@ class Finding(Table):
 
     def __str__(self) -> str:
         return self.url
-
-    @property
-    def date(self) -> datetime:
-        """When it was last seen. Release 0.1 dated only the whole report."""
-        return self.checked_at or self.audit.finished_at

@@ -63,7 +63,7 @@ class _Revision:
         self.kept: list[int] = []
         self.altered: list[Finding] = []
         self.omitted = crawl.summary.findings - crawl.summary.added - len(self.fresh)
-        stored = Finding.objects.filter(audit__site=sitemap).select_related("audit")
+        stored = Finding.objects.filter(audit__site=sitemap)
         for finding in stored.order_by("pk"):
             if (finding.kind, finding.url) in found or not _still_applies(finding, crawl):
                 continue
@@ -72,7 +72,8 @@ class _Revision:
                 continue
             self.kept.append(finding.pk)
             before = finding.checked_at, finding.linked_from
-            finding.checked_at = now() if crawl.results.was_visited(finding.url) else finding.date
+            if crawl.results.was_visited(finding.url):
+                finding.checked_at = now()
             if len(finding.linked_from) < MAX_SOURCES:
                 finding.linked_from = crawl.still_linking(finding)
             if before != (finding.checked_at, finding.linked_from):

@@ -23,7 +23,7 @@ class Subscription(Table):
     failures = models.IntegerField(default=0)
     retry_at = InstantField(null=True)
     # Where the site was at the time: see `notifications.recording.made_for`.
-    base = models.TextField(null=True)  # noqa: DJ001 - older code leaves it out.
+    base = models.TextField()
 
     def __str__(self) -> str:
         return self.topic

@@ -154,7 +154,7 @@ def _look_up(site: Site | None, bare: str, full: str) -> _Found:
 def _everything(site: Site | None, bare: str, full: str) -> Any:
     name, hashes = (site.name, {site.hash(bare), site.hash(full)}) if site else ("", {0})
     anchors = {anchor_number(path.replace("*", "%2A")) for path in (bare, full)}
-    hiding = Rule.objects.filter(site__in={"", name}, noindex=Value(True), include=False)
+    hiding = Rule.objects.filter(site__in={"", name}, noindex=Value(True))
     # Between rules on paths hiding wins, so the others on paths need not be read.
     paths = hiding.filter(
         Q(anchor_length__isnull=False) | Q(anchor__in=anchors), kind=Rule.Kind.PATH

@@ -70,7 +70,7 @@ class UrlChange(Table):
     action = models.CharField(max_length=7, choices=Action)
     at = InstantField()
     # Where the site was at the time: see `notifications.recording.made_for`.
-    base = models.TextField(null=True)  # noqa: DJ001 - older code leaves it out.
+    base = models.TextField()
 
     class Meta(Table.Meta):
         indexes = (models.Index(fields=["site", "id"], name="xmlsitemap_change_order"),)

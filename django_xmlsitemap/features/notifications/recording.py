@@ -21,7 +21,7 @@ def made_for(site: Site) -> Q:
     A site keeps its name in a copy of the database that runs under another host. What production
     had waiting must not be sent from there.
     """
-    return Q(base=base_of(site)) | Q(base=None)
+    return Q(base=base_of(site))
 
 
 def record(

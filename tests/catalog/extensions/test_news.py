@@ -4,9 +4,8 @@ import pytest
 from lxml import etree
 
 from django_xmlsitemap import News, Url, explain
-from django_xmlsitemap.models import Section, SitemapFile
 from tests.catalog.extensions.reading import news
-from tests.helpers import SITE, blog, bulk_posts, command, crawl, edit, fetch, items, post
+from tests.helpers import blog, bulk_posts, command, crawl, edit, fetch, items, post
 from tests.testapp.providers import Pages, Posts
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -88,21 +87,6 @@ def test_an_export_keeps_the_empty_file(provide, clock, tmp_path):
     article.delete()
     command("export", str(tmp_path))
     assert [path.name for path in tmp_path.glob("*.xml")] == [file.name]
-
-
-def test_a_numbered_news_file_is_served_and_then_redirects(client, provide, clock):
-    provide(Articles)
-    post("a", updated_at=clock.ago(hours=40))
-    crawl(client)
-    # As release 0.1 stored it.
-    SitemapFile.objects.update(number=1)
-    Section.objects.update(last_file_number=1)
-    post("b", updated_at=clock.ago(hours=1))
-    assert news_files(client) == {"/sitemap-posts-1.xml": 1, LASTING: 1}
-    clock.advance(hours=9)
-    moved = client.get("/sitemap-posts-1.xml")
-    assert (moved.status_code, moved["Location"]) == (301, SITE + LASTING)
-    assert news_files(client) == {LASTING: 1}
 
 
 def test_news_ages_out_by_the_clock_and_the_page_stays(client, provide, clock, configure):

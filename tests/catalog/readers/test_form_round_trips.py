@@ -4,9 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from django_xmlsitemap.catalog.readers.pages import digest
 from django_xmlsitemap.models import Entry
-from django_xmlsitemap.providers.columns import serialise
 from tests.helpers import crawl, edit, post, sync
 from tests.testapp.providers import Posts
 
@@ -46,21 +44,3 @@ def test_only_a_real_edit_counts(provide, client, clock, test):
     edit(page, body="One\r\n\r\ntwo")
     crawl(client)
     assert history()[2] == before[2] + 1
-
-
-@pytest.mark.parametrize("pattern", [None, "/blog/{slug}/"])
-@pytest.mark.parametrize(("body", "changes"), [("One\r\ntwo ", 0), ("Other\r\nwords", 1)])
-def test_a_hash_of_release_0_1_is_still_compared(provide, client, clock, pattern, body, changes):
-    provide(Posts, location_pattern=pattern)
-    page = post("a", title="Tea", body="One\r\ntwo ")
-    crawl(client)
-    Entry.objects.update(content_hash=digest(serialise([page.title, page.body])))
-    before, (file,) = history(), crawl(client).files
-    clock.advance(hours=2)
-    type(page).objects.update(body=body)
-    sync()
-    assert (history() == before, history()[2]) == (not changes, before[2] + changes)
-    assert (crawl(client).files[0].modified == file.modified) == (not changes)
-    edit(page, body=body.replace("\r", "").strip())
-    crawl(client)
-    assert history()[2] == before[2] + changes

@@ -60,7 +60,7 @@ def test_a_stored_map_gets_it_without_any_news(client, provide, clock):
     before = crawl(client)
     assert before["/"].priority == "0.1"
     stored = json.loads(SiteMap.objects.get().configuration)
-    del stored["homes"]
+    stored["homes"] = [""]
     SiteMap.objects.update(configuration=json.dumps(stored))
     updates = Update.objects.count()
     clock.advance(minutes=1)

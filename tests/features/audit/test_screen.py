@@ -79,13 +79,12 @@ def test_a_post_that_has_just_gone_live_is_not_missing(audit, web, provide, list
     assert audit("--discover").kinds == {("missing", "/other/")}
 
 
-def test_rows_are_plain_and_dated_even_from_release_0_1(audit, web, listing, admin_client):
+def test_rows_are_plain_and_dated(audit, web, listing, admin_client):
     listing("/busy/", "/broken/", "/moved/", "/gone/")
     web.answer("/busy/", 429, Retry_After="0")
     web.answer("/broken/", 500)
     web.answer("/moved/", 301, Location="/100%25/")
     audit()
-    Finding.objects.update(checked_at=None)
     (table,) = screen(admin_client).cssselect("#result_list")
     assert "429" in table.text_content()
     for fold in table.cssselect("details"):

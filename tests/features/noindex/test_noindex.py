@@ -180,6 +180,21 @@ def test_an_old_fixtures_exclusion_hides_nothing(hidden, a, tmp_path):
     assert not hidden("/blog/a/")
 
 
+def test_a_fixture_need_not_say_that_hiding_excludes(client, hidden, a, tmp_path):
+    def load(**values):
+        rule = {"kind": "path", "target": "/blog/a/", "noindex": True, **values}
+        (file := tmp_path / "rules.json").write_text(
+            json.dumps([{"model": "xmlsitemap.rule", "fields": rule}])
+        )
+        call_command("loaddata", file, verbosity=0)
+
+    with pytest.raises(ValueError, match="both"):
+        load(include=True)
+    load()
+    assert hidden("/blog/a/")
+    assert crawl(client).paths == blog("b")
+
+
 def test_one_query_for_header_and_tag(client, hidden, a):
     def cost(url):
         with CaptureQueriesContext(connection) as queries:

@@ -7,12 +7,16 @@ and tries each of these, so that a release of Django that changes one fails ther
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from copy import copy
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
+from django.core.cache import caches
 from django.db import connections
+from django.db.models.base import Model, ModelState
 from django.db.models.query import ModelIterable
 from django.db.models.sql import Query
 from django.utils.functional import Promise
+
+M = TypeVar("M", bound=Model)
 
 # Connections
 
@@ -32,6 +36,16 @@ def wrap_statements(database: Any, wrapper: Callable[..., Any]) -> None:
     if wrapper not in database.execute_wrappers:
         # First, because `execute_wrapper()` removes the last one when its block ends.
         database.execute_wrappers.insert(0, wrapper)
+
+
+@contextmanager
+def execute_wrapper(database: Any, wrapper: Callable[..., Any]) -> Iterator[None]:
+    """Django's own would remove the last wrapper, which a monitoring tool may add meanwhile."""
+    database.execute_wrappers.append(wrapper)
+    try:
+        yield
+    finally:
+        database.execute_wrappers.remove(wrapper)
 
 
 def execute_unlogged(database: Any, sql: str) -> Any:
@@ -108,6 +122,22 @@ def annotations(rows: Any) -> set[str]:
     return set(rows.query.annotations)
 
 
+def loaded_annotations(rows: Any) -> dict[str, bool]:
+    """Return the annotations that its instances get, each with whether it has a `Window`."""
+    selected = rows.query.annotation_select
+    return {name: bool(value.contains_over_clause) for name, value in selected.items()}
+
+
+def has_extra(rows: Any) -> bool:
+    """Say whether `extra()` has added to what it selects."""
+    return bool(rows.query.extra)
+
+
+def is_reversed(rows: Any) -> bool:
+    """Say whether `reverse()` is in effect."""
+    return not rows.query.standard_ordering
+
+
 def deferred_loading(rows: Any) -> tuple[set[str], bool]:
     """Return some fields' names, and True if they came from `defer()` or False for `only()`."""
     named, are_deferred = rows.query.deferred_loading
@@ -171,6 +201,19 @@ def _queries(node: Any) -> Iterator[Query]:
 
 
 # The rest
+
+
+def bare_instance(model: type[M], values: dict[str, Any]) -> M:
+    """Make an unsaved row from the values of all its columns, without `__init__` or its signals."""
+    row = model.__new__(model)
+    row.__dict__ = {"_state": ModelState(), **values}
+    return row
+
+
+def open_caches() -> dict[str, Any]:
+    """Return the caches that this thread has used, by alias."""
+    made = caches._connections  # type: ignore[attr-defined]
+    return {alias: caches[alias] for alias in caches if hasattr(made, alias)}
 
 
 def already_loaded(rows: Any, objects: list[Any]) -> Any:

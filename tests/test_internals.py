@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from django.contrib.sitemaps import Sitemap
+from django.core.cache import caches
 from django.db import DatabaseError, connection, connections, transaction
 from django.db.models import F, Prefetch, Window
 from django.db.models.functions import RowNumber
@@ -19,12 +20,34 @@ from tests.testapp.models import Comment, Post, Tag
 
 PACKAGE = Path(internals.__file__).parent
 POSTS = Post.objects.all()
+# The parts of Django's objects that only `internals` may name.
+PRIVATE = {
+    *("atomic_blocks", "in_atomic_block", "needs_rollback", "commit_on_exit", "_from_testcase"),
+    *("execute_wrappers", "ensure_connection", "wrap_database_errors", "create_cursor"),
+    *("set_autocommit", "run_on_commit", "mysql_is_mariadb", "_connections", "_func_path"),
+    *("_result_cache", "_prefetch_done", "_prefetch_related_lookups", "_iterable_class"),
+    *("_raw_delete", "_db", "path_infos", "m2m_column_name", "m2m_reverse_name", "query"),
+}
+# Objects of our own or of the standard library that have an attribute of such a name.
+OTHERS = {"self", "parts"}
 
 
 def trees():
     for file in sorted(PACKAGE.rglob("*.py")):
         if file.name != "internals.py":
             yield file.relative_to(PACKAGE), ast.parse(file.read_text())
+
+
+def test_no_other_module_reaches_into_django():
+    found = [
+        f"{file}:{node.lineno} {ast.unparse(node)}"
+        for file, tree in trees()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Attribute)
+        and node.attr in PRIVATE
+        and ast.unparse(node.value) not in OTHERS
+    ]
+    assert found == []
 
 
 def test_the_databases_features_and_operations_that_we_name_exist():
@@ -54,6 +77,9 @@ def test_the_databases_features_and_operations_that_we_name_exist():
         (internals.filters_on_window, POSTS.alias(n=Window(RowNumber())).filter(n=1), True, False),
         (internals.distinct_fields, POSTS.distinct("slug"), ("slug",), ()),
         (internals.annotations, POSTS.annotate(name=F("slug")), {"name"}, set()),
+        (internals.loaded_annotations, POSTS.annotate(n=Window(RowNumber())), {"n": True}, {}),
+        (internals.has_extra, POSTS.extra(select={"one": "1"}), True, False),
+        (internals.is_reversed, POSTS.reverse(), True, False),
         (internals.deferred_loading, POSTS.only("slug"), ({"slug"}, False), (set(), True)),
         (internals.select_related, POSTS.select_related("category"), {"category": {}}, False),
         (internals.prefetched, POSTS.prefetch_related("a", Prefetch("b")), ["a", "b"], []),
@@ -80,6 +106,19 @@ def test_the_columns_of_a_many_to_many_table():
 def test_a_queryset_that_is_already_loaded_needs_no_database():
     row = Post(pk=1)
     assert list(internals.already_loaded(POSTS.prefetch_related("tags"), [row])) == [row]
+
+
+def test_a_bare_instance_equals_one_that_django_makes():
+    made = Tag(pk=1, slug="a")
+    bare = internals.bare_instance(Tag, {"id": 1, "slug": "a", "public": True})
+    assert vars(bare).keys() == vars(made).keys()
+    assert bare._state.adding
+
+
+def test_only_caches_that_were_used_are_open(settings):
+    settings.CACHES = dict.fromkeys(["default", "unused"], settings.CACHES["default"])
+    used = caches["default"]
+    assert internals.open_caches() == {"default": used}
 
 
 def test_a_lazy_location_is_read_at_once():
@@ -116,4 +155,7 @@ def test_connections(django_assert_num_queries, monkeypatch):
     with connection.execute_wrapper(lambda execute, *rest: execute(*rest)):
         internals.wrap_statements(connection, lambda run, *rest: seen.append(1) or run(*rest))
     assert Post.objects.count() == 0
-    assert seen == [1]
+    with internals.execute_wrapper(connection, lambda run, *rest: seen.append(2) or run(*rest)):
+        Post.objects.count()
+    Post.objects.count()
+    assert seen == [1, 1, 2, 1]

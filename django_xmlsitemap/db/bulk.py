@@ -7,9 +7,9 @@ from operator import itemgetter
 from typing import Any, TypeVar
 
 from django.db.models import DateTimeField, Q, QuerySet
-from django.db.models.base import ModelState
 from django.db.models.expressions import RawSQL
 
+from django_xmlsitemap import internals
 from django_xmlsitemap.db import postgres_copy
 from django_xmlsitemap.db.connections import connection
 from django_xmlsitemap.models.base import Table
@@ -70,9 +70,7 @@ def stream(rows: QuerySet[Any], *columns: str, by: str) -> Iterator[tuple[Any, .
 
 def new(model: type[T], **values: Any) -> T:
     """Make an unsaved row, with no signal. A foreign key is given as its column."""
-    row = model.__new__(model)
-    row.__dict__ = {**_defaults(model), "_state": ModelState(), **values}
-    return row
+    return internals.bare_instance(model, {**_defaults(model), **values})
 
 
 @cache

@@ -16,7 +16,9 @@ sites cannot write at once, and `tie()` is called before the first such link is 
 import time
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from functools import partial
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -40,6 +42,7 @@ _TIED = "tied sites"
 _SHARE = f"SELECT 1 FROM {Lease._meta.db_table} WHERE name = %s FOR SHARE"
 # SQLite's waiting writers poll for the lock, at up to this many seconds apart.
 _SQLITE_POLL = 0.1
+_notes: ContextVar[dict[str, Any]] = ContextVar("xmlsitemap_batch_notes")
 
 
 def is_per_site() -> bool:
@@ -80,6 +83,11 @@ def locked_where_free(budget: Budget, sites: Collection[str]) -> Iterator[set[st
         yield held
 
 
+def batch_notes() -> dict[str, Any]:
+    """Under the lock, return a dictionary that lasts for as long as it is held."""
+    return _notes.get()
+
+
 def tie(sites: Collection[str], budget: Budget) -> None:
     """Make these sites use the tied sites' lock from now on. Call it with no lock held."""
     if is_per_site():
@@ -104,8 +112,11 @@ def _catalog(budget: Budget, site: str | None = None) -> Iterator[None]:
         raise NotReadyError("Waiting changes are applied after this transaction.")
     is_nested = transactions.is_open(connection())
     with waiting.for_lock(budget, partial(_begin, site)):
-        began = time.monotonic()
-        yield
+        began, token = time.monotonic(), _notes.set({})
+        try:
+            yield
+        finally:
+            _notes.reset(token)
     held = time.monotonic() - began
     if has_single_writer() and not is_nested and held > _SQLITE_POLL / 2:
         time.sleep(min(held / 2, _SQLITE_POLL))  # Let a waiting save in before the next batch.

@@ -10,6 +10,7 @@ from django.db.models import Model, QuerySet
 from django.utils.functional import classproperty
 from django.utils.text import capfirst
 
+from django_xmlsitemap import internals
 from django_xmlsitemap.protocol.values import Url
 from django_xmlsitemap.providers import columns
 from django_xmlsitemap.providers.patterns import Pattern
@@ -141,7 +142,7 @@ class ModelProvider(Provider):
     def urls(self) -> Iterable[Url]:
         """Yield the URLs of every visible row."""
         left = rows = self.get_queryset().order_by("pk")
-        if not rows.query.standard_ordering:  # order_by() does not undo reverse().
+        if internals.is_reversed(rows):  # order_by() does not undo reverse().
             left = rows = rows.reverse()
         while batch := list(left[:1000]):
             left = rows.filter(pk__gt=batch[-1].pk)

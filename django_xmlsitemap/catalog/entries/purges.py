@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.connections import connection
+from django_xmlsitemap.db.locks import batch_notes
 from django_xmlsitemap.models import Section, SitemapFile
 from django_xmlsitemap.models.maps import file_stem
 from django_xmlsitemap.signals import files_changed
@@ -43,14 +44,11 @@ def _is_wanted() -> bool:
 
 
 def _stems(site_name: str) -> set[str]:
-    """The purge is kept on the lock's atomic block, and so is dropped with a batch that fails."""
-    database = connection()
-    block = database.atomic_blocks[-1]
-    purge: _Purge | None = getattr(block, _PURGE, None)
+    """The purge is kept with the lock, and so is dropped with a batch that fails."""
+    purge: _Purge | None = batch_notes().get(_PURGE)
     if purge is None:
-        purge = _Purge()
-        setattr(block, _PURGE, purge)
-        transaction.on_commit(purge.send, using=database.alias, robust=True)
+        purge = batch_notes()[_PURGE] = _Purge()
+        transaction.on_commit(purge.send, using=connection().alias, robust=True)
     return purge.stems.setdefault(site_name, set())
 
 

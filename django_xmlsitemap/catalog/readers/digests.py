@@ -13,6 +13,8 @@ from typing import Any
 
 from django.db.models import Field, Func, Model, QuerySet
 
+from django_xmlsitemap import internals
+
 # The annotation's name.
 NAME = "xmlsitemap_digest"
 
@@ -43,19 +45,17 @@ class Digest(Func):
 
 def selected(rows: QuerySet[Any]) -> tuple[list[str], bool]:
     """Return the names of the columns that a queryset loads, and whether those are all of them."""
-    query: Any = rows.query
-    named, are_deferred = query.deferred_loading
+    named, are_deferred = internals.deferred_loading(rows)
     own = [
         field.attname
         for field in rows.model._meta.concrete_fields
         if field.primary_key or field.is_relation or (field.name in named) != are_deferred
     ]
-    annotations = [
-        n for n, value in query.annotation_select.items() if not value.contains_over_clause
-    ]
-    joined = query.select_related or {}
+    loaded = internals.loaded_annotations(rows)
+    annotations = [name for name, has_window in loaded.items() if not has_window]
+    joined = internals.select_related(rows) or {}
     # Nothing names what extra() or a bare select_related() loads.
-    if query.extra or joined is True or len(annotations) < len(query.annotation_select):
+    if internals.has_extra(rows) or joined is True or len(annotations) < len(loaded):
         return own + annotations, False
     through = [*_joined(rows.model, joined, "")]
     return own + annotations + [name for name in through if name], all(through)

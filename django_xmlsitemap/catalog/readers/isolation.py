@@ -18,6 +18,8 @@ from typing import TypeVar
 from django.core.cache import caches
 from django.db import connections
 
+from django_xmlsitemap import internals
+
 T = TypeVar("T")
 
 
@@ -34,7 +36,7 @@ class CleanThread:
         if self._is_inside:
             return function()
         databases = {alias: connections[alias] for alias in connections}
-        stores = {alias: caches[alias] for alias in caches if hasattr(caches._connections, alias)}  # type: ignore[attr-defined]
+        stores = internals.open_caches()
 
         def run() -> T:
             for alias, database in databases.items():

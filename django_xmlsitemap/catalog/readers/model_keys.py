@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
+from django_xmlsitemap import internals
 from django_xmlsitemap.catalog.readers.base import Reader, isolated
 from django_xmlsitemap.catalog.readers.pages import Row
 from django_xmlsitemap.db.bulk import among
@@ -177,14 +178,14 @@ class KeyReader(Reader):
         return reduce(or_, parts, Q(pk__in=[]))
 
     def _primary(self, rows: QuerySet[Any]) -> QuerySet[Any]:
-        return rows.using(rows._db or self.alias)  # type: ignore[attr-defined]
+        return rows.using(internals.chosen_database(rows) or self.alias)
 
     def _between(self, rows: QuerySet[Any], after: str | None, until: str | None) -> QuerySet[Any]:
         for lookup, bound in (("pk__gt", after), ("pk__lte", until)):
             for value in keys.to_values(self.model, [] if bound is None else [bound]):
                 rows = rows.filter(**{lookup: value})
         # order_by() does not undo reverse().
-        return (rows if rows.query.standard_ordering else rows.reverse()).order_by("pk")
+        return (rows.reverse() if internals.is_reversed(rows) else rows).order_by("pk")
 
     def _keys(self, rows: QuerySet[Any]) -> list[str]:
         found = self.queries.fetch(rows.prefetch_related(None).values_list("pk", flat=True))

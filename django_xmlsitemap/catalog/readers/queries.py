@@ -15,6 +15,8 @@ from django.core.cache import caches
 from django.db import connections
 from django.utils.functional import SimpleLazyObject
 
+from django_xmlsitemap import internals
+
 T = TypeVar("T")
 _READS = re.compile(r"(?:\s|\(|/\*.*?\*/)*(?:SELECT|WITH)\b", re.IGNORECASE)
 _TRANSACTION = re.compile(r"\s*(?:SAVEPOINT|RELEASE|ROLLBACK|BEGIN)\b", re.IGNORECASE)
@@ -52,9 +54,7 @@ class QueryLog:
         """Note the queries of a block, on every database, and whether it uses any cache."""
         with ExitStack() as stack:
             for database in connections.all():
-                # execute_wrapper() removes the last one, which a monitoring tool may add meanwhile.
-                database.execute_wrappers.append(self._execute)
-                stack.callback(database.execute_wrappers.remove, self._execute)
+                stack.enter_context(internals.execute_wrapper(database, self._execute))
             for alias in caches:
                 stack.callback(caches.__setitem__, alias, cache := caches[alias])
                 caches[alias] = SimpleLazyObject(partial(self._use, cache))  # type: ignore[assignment]

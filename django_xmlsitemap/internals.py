@@ -5,7 +5,7 @@ and tries each of these, so that a release of Django that changes one fails ther
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from copy import copy
 from typing import Any, NoReturn, TypeVar
 
@@ -48,10 +48,16 @@ def execute_wrapper(database: Any, wrapper: Callable[..., Any]) -> Iterator[None
         database.execute_wrappers.remove(wrapper)
 
 
+def django_errors(database: Any) -> AbstractContextManager[None]:
+    """Turn the driver's exceptions into Django's, around a direct use of the driver."""
+    converter: AbstractContextManager[None] = database.wrap_database_errors
+    return converter
+
+
 def execute_unlogged(database: Any, sql: str) -> Any:
     """Run a statement that `assertNumQueries` does not count. Return its first row, if any."""
     database.ensure_connection()
-    with database.wrap_database_errors:
+    with django_errors(database):
         cursor = database.connection.cursor()
         try:
             cursor.execute(sql)

@@ -45,11 +45,16 @@ def write(changes: Collection[Change], using: str) -> None:
         return
     if using != database.alias:
         after_commit(connections[using], partial(_insert, database, tuple(changes)))
-    elif not transactions.is_broken(database):
+    else:
         _insert(database, changes, is_beside_them=True)
 
 
 def _insert(database: Any, changes: Collection[Change], *, is_beside_them: bool = False) -> None:
+    if transactions.is_broken(database):
+        # Changes beside it are rolled back with it. Those on another database have happened.
+        if not is_beside_them:
+            _process.owed |= {change.provider for change in changes}
+        return
     was_open = is_open(database)
     try:
         ids = _record(database, changes)

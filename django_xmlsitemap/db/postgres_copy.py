@@ -5,6 +5,8 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
+from django_xmlsitemap import internals
+
 _ROWS_PER_CHUNK = 250
 _NULL = r"\N"
 _SPECIAL = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
@@ -30,7 +32,7 @@ def copy(
     quote = database.ops.quote_name
     sql = f"COPY {quote(table)} ({', '.join(map(quote, [*columns, *same]))}) FROM STDIN"
     chunks = _Chunks(same.values(), columns.values(), meanwhile)
-    with database.cursor() as cursor, database.wrap_database_errors:
+    with database.cursor() as cursor, internals.django_errors(database):
         if hasattr(cursor.cursor, "copy_expert"):  # psycopg2
             cursor.copy_expert(sql, chunks)
         else:

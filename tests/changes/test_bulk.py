@@ -13,7 +13,7 @@ from django.db.models.signals import post_delete, pre_delete
 from django.test.utils import CaptureQueriesContext
 
 from django_xmlsitemap import batched, invalidate
-from django_xmlsitemap.changes import outbox
+from django_xmlsitemap.changes import outbox, recorder
 from django_xmlsitemap.models import PendingChange
 from tests.helpers import blog, bulk_posts, crawl, edit, post
 from tests.stopwatch import PATIENCE
@@ -126,8 +126,9 @@ def test_a_batch_is_recorded_on_an_exception(client, provide):
     ids=["orm", "raw"],
 )
 def test_a_batch_in_a_broken_transaction_keeps_the_error_and_other_databases_changes(
-    client, provide, fail, caplog
+    client, provide, fail, caplog, monkeypatch
 ):
+    monkeypatch.setattr(recorder, "_process", recorder._Process())
     rows = Post.objects.using("other")
     provide(Posts, get_queryset=lambda self: rows.all())
     a, _ = rows.create(slug="a"), rows.create(slug="b")

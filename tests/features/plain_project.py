@@ -72,7 +72,7 @@ def write(folder, files):
 
 
 def run(folder, code):
-    """Return the JSON that some code prints. A copy of the package in the folder comes first."""
+    """Return the JSON that some code prints last. A copy of the package in the folder wins."""
     files = {"settings.py": _SETTINGS, "urls.py": _URLS, "shop/sitemaps.py": _SITEMAPS}
     write(folder, {**files, "shop/__init__.py": ""})
     paths = [str(folder), str(Path(django_xmlsitemap.__file__).parents[1])]
@@ -89,4 +89,4 @@ def run(folder, code):
         check=False,
     )
     assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
+    return json.loads(done.stdout.splitlines()[-1])

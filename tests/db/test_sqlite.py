@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import contextmanager
+from datetime import timedelta
 
 import pytest
 from asgiref.sync import async_to_sync
@@ -12,7 +13,7 @@ from django.urls import include, path
 
 from django_xmlsitemap.features.statistics.models import Fetch
 from tests.catalog.test_concurrency import PATIENCE, spawn  # noqa: F401
-from tests.helpers import blog, bulk_posts, crawl, edit, post
+from tests.helpers import blog, bulk_posts, command, crawl, edit, post
 from tests.testapp.models import Post
 from tests.testapp.providers import Posts
 
@@ -91,14 +92,16 @@ def test_transactions_that_read_and_then_save_while_crawlers_fetch(client, crawl
     assert Fetch.objects.exists()
 
 
-def test_a_loop_that_saves_the_rows_of_an_iterator(client, crawlers):
+def test_a_loop_that_saves_the_rows_of_an_iterator(client, crawlers, configure):
     """It has no transaction, but its open cursor is a read that each save has to follow."""
-    bulk_posts(12)
+    bulk_posts(6)
     with crawlers() as fetched:
+        configure(REQUEST_BUDGET=timedelta(milliseconds=300))  # Requests cannot write meanwhile.
         rows = Post.objects.order_by("pk").iterator(chunk_size=1)
         for row in rows:
             edit(row, published=row.slug == "p0")
             assert fetched()
+    command("run")
     assert crawl(client).paths == blog("p0")
 
 

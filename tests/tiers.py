@@ -7,7 +7,7 @@ import pytest
 
 MARKS = {
     "slow": "left to .ci/run --full",
-    "slow_cases": "all but its first and last cases are slow",
+    "further_case": "neither the first nor the last case of a test that uses the database",
     "migrations": "needs a test database that was made by migrations",
 }
 
@@ -26,15 +26,19 @@ def pytest_itemcollected(item):
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     """This comes before the tests are shuffled, or chosen by their marks."""
-    marked = (item for item in items if item.get_closest_marker("slow_cases"))
-    for _, cases in groupby(marked, lambda item: item.function):
+    for _, cases in groupby(filter(_uses_database, items), lambda item: item.function):
         for item in list(cases)[1:-1]:
-            item.add_marker("slow")
+            item.add_marker("further_case")
     for item in filter(_needs_migrations, items if config.getoption("nomigrations") else ()):
         item.add_marker(pytest.mark.skip("Needs migrations."))
     # Or the collector would look through all the imported libraries again and again.
     gc.freeze()
     return (yield)
+
+
+def _uses_database(item):
+    fixtures = {"db", "transactional_db"}.intersection(item.fixturenames)
+    return bool(fixtures or item.get_closest_marker("django_db"))
 
 
 def _needs_migrations(item):

@@ -133,7 +133,6 @@ def test_without_both_permissions_the_section_is_only_shown(staff, permissions):
     assert list(Rule.objects.values_list("include", "priority")) == [(None, 0.25)]
 
 
-@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("model", "keys"),
     [

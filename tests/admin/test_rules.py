@@ -44,7 +44,6 @@ def counts(client):
     return {row.find("th").text_content(): row[3].text_content() for row in rows}
 
 
-@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("kind", "value", "hidden", "name"),
     [

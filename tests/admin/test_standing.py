@@ -52,7 +52,6 @@ def test_the_filter_finds_excluded_posts_that_are_scheduled(editor, client, cloc
     assert "Included in the sitemap." in history
 
 
-@pytest.mark.slow_cases
 @pytest.mark.parametrize("by_action", [False, True])
 @pytest.mark.parametrize("kind", ["path", "term", "model"])
 def test_a_draft_under_a_wider_rule_says_so_and_can_be_included(editor, client, kind, by_action):

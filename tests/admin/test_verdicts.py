@@ -62,7 +62,6 @@ def press(editor, button):
     return editor.client.post(button.get("data-xmlsitemap-ask"), data)
 
 
-@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("values", "outcome", "text"),
     [

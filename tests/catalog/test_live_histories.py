@@ -139,7 +139,6 @@ def play(project, client, provider, *, rows, rounds):
 
 
 @pytest.mark.parametrize("provider", KINDS)
-@pytest.mark.slow_cases
 def test_every_response_agrees_with_the_provider(project, client, configure, by_digests, provider):
     configure(MAX_URLS=4)
     play(project, client, provider, rows=10, rounds=10)

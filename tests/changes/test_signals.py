@@ -235,7 +235,6 @@ def test_moving_a_branch_moves_its_descendants(client, provide, gone):
     assert crawl(client).paths == {"/c/", "/c/a/", "/c/a/b/"}
 
 
-@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     "report",
     [

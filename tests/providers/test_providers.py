@@ -113,7 +113,6 @@ KEYS = {
 }
 
 
-@pytest.mark.slow_cases
 @pytest.mark.parametrize("kind", KEYS)
 def test_any_kind_of_primary_key_is_tracked(client, provide, configure, clock, kind):
     if kind == "case" and connection.vendor == "mysql":

@@ -81,7 +81,6 @@ ACTIONS = {
 }
 
 
-@pytest.mark.slow_cases
 @pytest.mark.parametrize("action", ACTIONS)
 def test_an_action_reaches_the_descendants(built, action):
     act, expected = ACTIONS[action]

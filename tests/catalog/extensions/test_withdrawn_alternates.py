@@ -94,7 +94,6 @@ WAYS = {
 }
 
 
-@pytest.mark.slow_cases
 @pytest.mark.parametrize("way", WAYS)
 def test_a_withdrawn_page_is_no_alternate(client, clock, crawl_all, german, way):
     file = crawl_all()[0].file_of("/hello/")
@@ -110,7 +109,6 @@ def test_a_withdrawn_page_is_no_alternate(client, clock, crawl_all, german, way)
     assert_mutual(*maps)
 
 
-@pytest.mark.slow_cases
 def test_sets_stay_mutual_as_translations_come_move_and_return(crawl_all, clock):
     def english():
         assert_mutual(*(maps := crawl_all()))

@@ -17,7 +17,6 @@ def pattern(request):
     return request.param
 
 
-@pytest.mark.slow_cases
 @pytest.mark.parametrize("content_fields", [(), ("title",)])
 @pytest.mark.parametrize("with_rules", [False, True])
 def test_a_sync_finds_each_silent_change(

@@ -152,7 +152,6 @@ def exclude_behind_a_backlog(request, client, provide, configure):
     return exclude
 
 
-@pytest.mark.slow_cases
 def test_a_backlog_and_a_tiny_budget_let_no_excluded_page_out(client, exclude_behind_a_backlog):
     file, remaining = exclude_behind_a_backlog(12)
     # Each request works off a little, and is refused until the file is known to be right.
@@ -166,7 +165,6 @@ def test_a_backlog_and_a_tiny_budget_let_no_excluded_page_out(client, exclude_be
         assert answer.status_code == 404
 
 
-@pytest.mark.slow_cases
 def test_a_rule_behind_more_than_one_batch_of_changes_holds_in_the_first_answer(
     client, configure, exclude_behind_a_backlog
 ):

@@ -63,7 +63,6 @@ def test_changed_files_go_first_then_the_index_then_the_obsolete(bucket):
     ]
 
 
-@pytest.mark.slow_cases
 @pytest.mark.parametrize("step", range(6))
 def test_an_export_killed_at_any_step_is_readable_and_is_finished_by_the_next(bucket, client, step):
     left, steps = reshape(), iter(range(6))

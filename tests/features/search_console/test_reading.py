@@ -90,7 +90,6 @@ def test_a_verdict_is_kept_and_changes_no_listing(google, site, client):
     assert crawl(client).paths == before.paths == {"/blog/a/"}
 
 
-@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     "result",
     [
@@ -111,7 +110,6 @@ def test_absent_fields_and_unknown_values_say_neither_yes_nor_no(google, site, l
     assert "failed" not in command("status")
 
 
-@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("reply", "minutes", "is_error"),
     [

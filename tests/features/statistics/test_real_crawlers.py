@@ -92,7 +92,6 @@ def test_lists_are_fetched_daily_and_never_by_a_request(client, lists, clock):
     assert counts() == {"Googlebot": (4, 2)}
 
 
-@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     "answer",
     [

@@ -5,6 +5,7 @@ from http import HTTPStatus
 from django_xmlsitemap.features.service import pages, schemas
 from django_xmlsitemap.features.service.errors import RefusalError
 from django_xmlsitemap.features.service.tokens import Grant
+from django_xmlsitemap.models import StoredUrl
 from django_xmlsitemap.sets import store
 
 PART = 10_000
@@ -13,6 +14,11 @@ _ADVICE = "Send them in several PATCH requests."
 
 def put(grant: Grant, name: str, document: schemas.Document) -> store.Counts:
     """Replace what the set holds on the token's sites."""
+    if name == StoredUrl.EXTRA:
+        raise RefusalError(
+            f"The set {name!r} holds the URLs that editors typed, so it is never replaced or "
+            "deleted whole. Use another name, or PATCH single URLs."
+        )
     pages.require_count(document.url_sets, schemas.MAX_PAGES, _ADVICE)
     members = [grant.member(parsed) for parsed in pages.expand(document.url_sets)]
     return store.replace(name, members, grant.sites)

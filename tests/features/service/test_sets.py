@@ -191,6 +191,15 @@ def test_the_editors_urls_are_a_set(send, admin_client):
     assert "/s/sent" in admin_client.get("/admin/xmlsitemap/storedurl/").text
 
 
+@pytest.mark.parametrize("name", ["extra", "Extra"])
+def test_the_editors_urls_cannot_be_replaced(send, client, name):
+    StoredUrl.objects.create(site="default", path="/s/typed")
+    for answer in send("PUT", f"sets/{name}", document("sent")), send("DELETE", f"sets/{name}"):
+        assert answer.status_code == 400
+        assert "editors typed" in answer.text
+    assert crawl(client).paths == {"/s/typed"}
+
+
 @pytest.mark.parametrize("set_first", [True, False])
 def test_a_provider_late_in_the_alphabet_still_owns_its_url(send, client, provide, set_first):
     set_rule(page=post("a"), include=False)

@@ -2,7 +2,7 @@
 
 from django.conf import settings
 from django.conf.urls.i18n import is_language_prefix_patterns_used
-from django.urls import get_urlconf
+from django.urls import get_urlconf, is_valid_path
 from django.utils import translation
 
 
@@ -37,3 +37,9 @@ def lacks_prefix(code: str) -> bool:
     active = translation.to_language(to_activate(code))
     is_default = active == settings.LANGUAGE_CODE.lower()
     return prefixes()[0] and not is_default and variant(active).lower() != active
+
+
+def is_routed(path: str) -> bool:
+    """Say whether a path matches a pattern under the language that a visitor would get for it."""
+    with translation.override(translation.get_language_from_path(path) or to_activate()):
+        return bool(is_valid_path(path))

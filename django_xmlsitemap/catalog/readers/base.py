@@ -69,11 +69,6 @@ class Reader:
             if isinstance(self.provider, ModelProvider):
                 # A router may go by the tenant that `site_context()` has set.
                 self.alias = router.db_for_write(self.provider.model)
-            if unserved := [code for code in self.provider.languages if locales.lacks_prefix(code)]:
-                self.warnings["unknown-language"] = (
-                    f"Its language {unserved[0]!r} is not in LANGUAGES, so addresses that "
-                    "i18n_patterns makes for it answer 404. Use the codes of LANGUAGES."
-                )
 
     @contextmanager
     def running(self, language: str) -> Iterator[None]:
@@ -125,12 +120,16 @@ class Reader:
         distinct: dict[str, tuple[str, Url]] = {}
         for language in sorted(versions, key=lambda code: code != default):
             distinct.setdefault(str(versions[language].loc), (language, versions[language]))
-        alternates = {language: url.loc for language, url in distinct.values()}
+        alternates = {
+            language: url.loc
+            for language, url in distinct.values()
+            if not self.maker.is_unserved(url.loc, language)
+        }
         if isinstance(default, str) and default in alternates:
             alternates[X_DEFAULT] = alternates[default]
         for language, url in distinct.values():
             own: object = url.alternates or {}
-            if len(distinct) > 1 and isinstance(own, Mapping):
+            if len(alternates.keys() - {X_DEFAULT}) > 1 and isinstance(own, Mapping):
                 yield language, replace(url, alternates={**alternates, **own})
             else:
                 yield language, url

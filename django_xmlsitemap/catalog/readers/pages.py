@@ -6,8 +6,11 @@ from datetime import UTC, date, datetime, timedelta
 from hashlib import sha1
 from operator import attrgetter
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from django.db.models import Model
+from django.urls import get_script_prefix
+from django.utils.translation import to_language
 
 from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.catalog.readers import extensions
@@ -16,7 +19,7 @@ from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import State
 from django_xmlsitemap.protocol import fields, limits, locations, xml
 from django_xmlsitemap.protocol.values import Url
-from django_xmlsitemap.providers import keys
+from django_xmlsitemap.providers import keys, locales
 from django_xmlsitemap.providers.base import Provider
 from django_xmlsitemap.sites import get_sites
 
@@ -110,6 +113,7 @@ class PageMaker:
         self.sites = get_sites()
         self.extensions = extensions.Builder(self.site, self.sites, warnings)
         self.room = settings.MAX_BYTES - hubs.file_overhead(self.site) - len(self.site.origin)
+        self.unprefixed = {code for code in provider.languages if locales.lacks_prefix(code)}
         # The longest path that is surely valid and surely this site's, if it is plain.
         self.longest = 0
         self.changefreq, self.priority = "", None
@@ -119,10 +123,18 @@ class PageMaker:
             most = limits.MAX_LOCATION - len(self.site.origin)
             self.longest = min(most, self.room - xml.URL_OVERHEAD)
 
+    def is_unserved(self, location: object, language: str) -> bool:
+        """Say whether this is an address that `i18n_patterns` makes, but answers with 404."""
+        if language not in self.unprefixed:
+            return False
+        path = "/" + unquote(urlsplit(str(location)).path).removeprefix(get_script_prefix())
+        return path.startswith(f"/{to_language(language)}/") and not locales.is_routed(path)
+
     def _is_plain(self, location: Any, lastmod: Any) -> bool:
         """Say whether a location and a date can be stored as they are."""
         return bool(
             type(location) is str
+            and not self.unprefixed
             and _SHORTEST_PATH <= len(location) <= self.longest
             and locations.is_plain_path(location)
             and (lastmod is None or fields.is_plain_date(lastmod))
@@ -166,6 +178,9 @@ class PageMaker:
             return self._refuse(page, location, State.INVALID, problem)
         if owner.name != self.site.name:
             return self._refuse(page, location, State.ELSEWHERE, f"It belongs to {owner.url}.")
+        if self.is_unserved(location, language):
+            problem = f"Its language {language!r} is not in LANGUAGES, so it answers 404."
+            return self._refuse(page, location, State.INVALID, problem)
         page.path = location[len(self.site.origin) :]
         page.size = xml.url_size(page.path)
         if page.size > self.room:

@@ -61,12 +61,22 @@ def test_so_it_is_among_a_providers_languages(client, provide):
     provide(Posts, languages=["en-us", "de"])
     post("a")
     assert live_paths(client) == {"/en/blog/a/", "/de/blog/a/"}
-    assert "unknown-language" not in command("sync")
 
 
-def test_a_language_that_has_no_prefix_is_reported(provide):
-    provide(Posts, languages=["en", "de-at"])
-    assert "'de-at' is not in LANGUAGES" in command("sync")
+@pytest.mark.parametrize("served", [[], ["en"], ["en", "de"]])
+def test_a_language_that_has_no_prefix_is_left_out(client, provide, served):
+    provide(Pages, pages=["/en/about/"])
+    provide(Posts, languages=[*served, "de-at"])
+    post("a")
+    assert live_paths(client) == {"/en/about/", *(f"/{code}/blog/a/" for code in served)}
+    assert not any(b"de-at" in file.content.lower() for file in crawl(client).files)
+    assert "'de-at' is not in LANGUAGES" in command("status")
+
+
+def test_such_a_language_may_have_addresses_of_its_own(client, provide, settings):
+    settings.ROOT_URLCONF.urlpatterns.append(path("de-at/about/", page))
+    provide(Pages, languages=["de-at"], pages=["/de-at/about/"])
+    assert live_paths(client) == {"/de-at/about/"}
 
 
 @pytest.mark.parametrize(("i18n", "languages"), [(False, ["en"]), (True, ["en", "de"])])

@@ -1,4 +1,4 @@
-"""django-treebeard's materialised paths and nested sets. Its adjacency lists have a `parent`.
+"""django-treebeard's materialised paths, nested sets and adjacency lists.
 
 It moves nodes by SQL, and then sends the place where they went. A later move may shift that place,
 so we look up the node that is there now. Deletions need nothing: they send Django's signals.
@@ -7,7 +7,7 @@ so we look up the node that is there now. Deletions need nothing: they send Djan
 from typing import Any
 
 from django.db.models import Q
-from treebeard import mp_tree, ns_tree
+from treebeard import al_tree, mp_tree, ns_tree
 
 from django_xmlsitemap.changes import tracking
 from django_xmlsitemap.changes.signal_handlers import moved
@@ -29,9 +29,13 @@ class _NestedSets(trees.Tree):
 
 def _tree(model: Any) -> trees.Tree | None:
     if issubclass(model, mp_tree.MP_Node):
-        return _Paths(model._meta.get_field("path").model)
+        return _Paths(model._meta.get_field("path").model, positions=("path", "depth", "numchild"))
     if issubclass(model, ns_tree.NS_Node):
-        return _NestedSets(model._meta.get_field("lft").model)
+        positions = ("tree_id", "lft", "rgt", "depth")
+        return _NestedSets(model._meta.get_field("lft").model, positions=positions)
+    if issubclass(model, al_tree.AL_Node):
+        parent = model._meta.get_field("parent")
+        return trees.Tree(parent.model, parent, ("sib_order",))
     return None
 
 

@@ -3,6 +3,7 @@
 import json
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from functools import cache
 from typing import Any
 from uuid import UUID
 
@@ -12,6 +13,7 @@ from django.db.models.fields.files import FieldFile
 from django.utils.functional import Promise
 
 from django_xmlsitemap.exceptions import InvalidValueError
+from django_xmlsitemap.providers import trees
 
 _SIMPLE = (str, int, float, type(None), date, time, timedelta, Decimal, UUID, list, dict)
 
@@ -52,9 +54,16 @@ def read_title(obj: Any, path: str) -> Any:
     return value
 
 
-def every_column(obj: Model) -> list[Any]:
-    """Return the values of all the columns that were loaded."""
-    return [_column(obj, f) for f in obj._meta.concrete_fields if f.attname in obj.__dict__]
+@cache
+def of_content(model: Any) -> list["Field[Any, Any]"]:
+    """Return the columns that may hold a page's content: all but its place in a tree."""
+    positions = tree.positions if (tree := trees.tree_of(model)) else ()
+    return [field for field in model._meta.concrete_fields if field.name not in positions]
+
+
+def every_column(obj: Any) -> list[Any]:
+    """Return the values of all those that were loaded."""
+    return [_column(obj, f) for f in of_content(obj._meta.model) if f.attname in obj.__dict__]
 
 
 def _column(obj: Model, field: "Field[Any, Any]") -> Any:

@@ -12,6 +12,7 @@ from django.conf import settings
 from django.urls import URLResolver, get_resolver
 from django.utils import translation
 
+from django_xmlsitemap.providers import columns
 from django_xmlsitemap.providers.base import ModelProvider, Provider, overrides
 
 _TEST_BITS = 32
@@ -32,7 +33,7 @@ def fingerprint_version(provider: type[Provider]) -> int:
         if not parts and provider.lastmod_field:
             parts = ["date", provider.lastmod_field]
         if not parts and hasattr(getattr(provider, "model", None), "_meta"):
-            parts = ["all", *(field.attname for field in provider.model._meta.concrete_fields)]
+            parts = ["all", *(field.attname for field in columns.of_content(provider.model))]
         if provider.location_pattern and parts[:1] != ["date"]:
             parts.append("columns")  # A column's value may be spelt otherwise than an attribute's.
     dated_by = getattr(provider, "lastmod_field", None) or ""

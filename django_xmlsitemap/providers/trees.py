@@ -19,6 +19,8 @@ class Tree:
 
     model: type[Model]
     parent: Any = None
+    # The columns that hold a node's place. They shift whenever a neighbour comes, goes or moves.
+    positions: tuple[str, ...] = ()
 
     def below(self, nodes: Any) -> Q:
         """Select the children of a queryset's nodes, or all of their descendants."""

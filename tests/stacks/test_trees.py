@@ -217,3 +217,15 @@ def test_hundreds_of_branches_change_at_once(client, provide):
         for row in m.PathNode.objects.all():
             invalidate(row)
     assert "/last/" in crawl(client).paths
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize("pattern", [None, "/{slug}/"])
+@pytest.mark.parametrize("model", TREES)
+def test_a_neighbours_move_dates_no_other_page(client, provide, model, pattern):
+    provide(ModelProvider, name="nodes", model=model, location_pattern=pattern)
+    plant(model)
+    crawl(client)
+    move(model, "c", "a")
+    command("sync")
+    assert {url.path for url in crawl(client).urls if url.lastmod} <= {"/a/c/", "/c/"}

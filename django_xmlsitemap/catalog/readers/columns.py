@@ -16,6 +16,7 @@ from django_xmlsitemap.protocol.locations import resolve
 from django_xmlsitemap.protocol.values import Url
 from django_xmlsitemap.providers import keys
 from django_xmlsitemap.providers.base import ModelProvider
+from django_xmlsitemap.providers.columns import of_content
 from django_xmlsitemap.providers.errors import raise_if_passing
 from django_xmlsitemap.providers.patterns import Pattern
 from django_xmlsitemap.sites import Site
@@ -36,7 +37,7 @@ class ColumnReader(ModelReader):
         self.titled = [provider.title_field] if provider.title_field else []
         self.content = list(provider.content_fields)
         if not self.content and not provider.lastmod_field:
-            self.content = [field.attname for field in self.model._meta.concrete_fields]
+            self.content = [field.attname for field in of_content(self.model)]
         self.names = [*self.pattern.columns, *self.dated, *self.titled, *self.content]
 
     @isolated

@@ -12,6 +12,8 @@ from typing import Any
 
 from django.db import router
 
+from django_xmlsitemap import internals
+
 _is_reading = ContextVar("xmlsitemap_is_reading", default=False)
 
 
@@ -32,8 +34,7 @@ _ROUTER = _Primary()
 @contextmanager
 def reading() -> Iterator[None]:
     """Send this thread's reads to where its writes would go."""
-    if router.routers and _ROUTER not in router.routers:
-        router.routers = [_ROUTER, *router.routers]
+    internals.ask_router_first(_ROUTER)
     token = _is_reading.set(True)
     try:
         yield

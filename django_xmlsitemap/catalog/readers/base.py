@@ -21,7 +21,7 @@ from django_xmlsitemap.exceptions import ProviderError
 from django_xmlsitemap.models import Rule
 from django_xmlsitemap.protocol.languages import X_DEFAULT
 from django_xmlsitemap.protocol.values import Url
-from django_xmlsitemap.providers import locales
+from django_xmlsitemap.providers import locales, mounts
 from django_xmlsitemap.providers.base import ModelProvider, Provider
 from django_xmlsitemap.providers.errors import raise_if_interrupted
 from django_xmlsitemap.sites import Site
@@ -60,6 +60,7 @@ class Reader:
         # An __init__ may want the site, but need not take it.
         self.provider = provider.__new__(provider)
         self.provider.site = site
+        self._script_prefix = mounts.script_prefix(self.provider)
         self._start()
 
     @isolated
@@ -91,7 +92,7 @@ class Reader:
     def _on_site(self) -> Iterator[None]:
         """Hide the caller's language, time zone, URLconf and script prefix, then set the site's."""
         prefix, urlconf = get_script_prefix(), get_urlconf()
-        set_script_prefix(django_settings.FORCE_SCRIPT_NAME or "/")
+        set_script_prefix(self._script_prefix)
         set_urlconf(getattr(django_settings, "ROOT_URLCONF", None))  # Quicker to look up than none.
         self._is_running = True
         try:

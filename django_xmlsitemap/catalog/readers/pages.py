@@ -175,6 +175,8 @@ class PageMaker:
         owner = self.sites.containing(location)
         if owner is None:
             problem = f"{location} is outside the site {self.site.url}."
+            if location.startswith(f"{self.site.origin}/") and get_script_prefix() == "/":
+                problem += " If the project is mounted at that path, set FORCE_SCRIPT_NAME."
             return self._refuse(page, location, State.INVALID, problem)
         if owner.name != self.site.name:
             return self._refuse(page, location, State.ELSEWHERE, f"It belongs to {owner.url}.")

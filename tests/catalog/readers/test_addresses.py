@@ -79,6 +79,24 @@ def test_such_a_language_may_have_addresses_of_its_own(client, provide, settings
     assert live_paths(client) == {"/de-at/about/"}
 
 
+def test_a_project_that_the_server_mounts_at_the_sites_path(client, provide, configure):
+    configure(SITES=["https://site.example/app/"])
+    provide(Posts)
+    post("a")
+    command("sync")
+    assert crawl(client).paths == {"/app/en/blog/a/"}
+
+
+@pytest.mark.parametrize("route", ["app/<slug>/", "<shop>/items/<slug>/", "app/<path:slug>"])
+def test_a_site_that_is_one_part_of_a_project(client, provide, configure, settings, route):
+    settings.ROOT_URLCONF.urlpatterns.append(path(route, page, name="item"))
+    configure(SITES=["https://site.example/app/"])
+    values = ["app", "a"][-route.count("<") :]
+    provide(Pages, pages=[reverse_lazy("item", args=values), reverse_lazy("about")])
+    assert crawl(client).paths == {reverse("item", args=values)}
+    assert "set FORCE_SCRIPT_NAME" in command("status")
+
+
 @pytest.mark.parametrize(("i18n", "languages"), [(False, ["en"]), (True, ["en", "de"])])
 def test_a_sitemap_class_with_lazy_locations(client, provide, i18n, languages):
     provide.classes += register_sitemaps({"about": type("About", (About,), {"i18n": i18n})})

@@ -7,8 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from django_xmlsitemap.catalog.entries import counts
-from django_xmlsitemap.catalog.jobs import sync_warnings
-from django_xmlsitemap.conf import settings
+from django_xmlsitemap.catalog.jobs import sync_warnings, turns
 from django_xmlsitemap.health.causes import and_others, by_cause
 from django_xmlsitemap.health.problems import Problem
 from django_xmlsitemap.models import Entry, Section, State
@@ -31,11 +30,11 @@ def provider_problems(section: Section) -> Iterator[Problem]:
         )
         message = f"The provider {name} failed: {section.error}"
         yield Problem(message, is_error=True, summary=summary % values)
-    slow = section.read_seconds >= settings.REQUEST_BUDGET.total_seconds()
+    slow = section.read_seconds >= turns.longest_seconds()
     if slow and not issubclass(registry.require(name), ModelProvider):
         summary = _("Reading “%(pages)s” takes so long that only background work can do it.")
         yield Problem(
-            f"The provider {name} is too slow for REQUEST_BUDGET. It needs xmlsitemap_run.",
+            f"The provider {name} is too slow for a request. It needs xmlsitemap_run.",
             is_error=not section.is_built or section.needs_resync,
             summary=summary % values,
         )

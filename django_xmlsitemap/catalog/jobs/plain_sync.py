@@ -47,7 +47,26 @@ def is_too_slow(context: SectionContext) -> bool:
 
 
 def run(context: SectionContext) -> bool:
-    """Read the whole provider. Return False if time ran out or another process is reading it."""
+    """Read the whole provider. Return False if time ran out or another process is reading it.
+
+    A provider that is known to outlast a request's budget would never be read without a worker. So
+    one crawler's request at a time may overrun its budget for it.
+    """
+    budget = context.budget
+    overtime = turns.longest_seconds() - budget.seconds
+    is_slow = context.section.read_seconds >= budget.seconds
+    if not (budget.is_request and budget.waits and is_slow and overtime > 0):
+        return _run(context)
+    longer = budget.plus(overtime)
+    longer.seconds += overtime
+    with context.spending(longer):
+        if is_too_slow(context):
+            return False
+        with turns.request_lease("overtime", longer) as lease:
+            return bool(lease) and _run(context)
+
+
+def _run(context: SectionContext) -> bool:
     name, budget = f"sync {context.section.pk}", context.budget
     had, began = budget.left, time.monotonic()
     if is_too_slow(context) or is_taken(name):

@@ -19,11 +19,19 @@ from django_xmlsitemap.models import Section
 
 # Background work is meant to run each minute.
 _WORKER_SILENCE = timedelta(minutes=2)
+# Web servers commonly end a request after 30 seconds.
+_LONGEST_REQUEST = 25.0
 
 
 def quick_seconds() -> float:
     """Return how long a request may spend on a sync without having the turn."""
     return float(settings.REQUEST_BUDGET.total_seconds() / 10)
+
+
+def longest_seconds() -> float:
+    """Return how long a request may spend on a sync that cannot be resumed."""
+    budget = float(settings.REQUEST_BUDGET.total_seconds())
+    return max(budget, min(5 * budget, _LONGEST_REQUEST))
 
 
 def without_turn(budget: Budget) -> Budget:

@@ -77,8 +77,27 @@ def test_a_quick_provider_is_not_served_as_the_whole_first_map(client, provide, 
     assert [client.get("/sitemap.xml").status_code for _ in range(2)] == [503, 503]
 
 
-def test_a_plain_provider_too_slow_for_the_budget_needs_the_command(client, provide, configure):
-    configure(REQUEST_BUDGET=SHORT * 5)
+def test_a_plain_provider_that_outlasts_the_budget_needs_no_worker(
+    client, provide, stopwatch, clock
+):
+    def urls(self):
+        for page in self.pages:
+            stopwatch.advance(6)
+            yield page
+
+    provider = provide(Pages, urls=urls, pages=["/a/", "/b/", "/c/"])
+    assert client.get("/sitemap.xml").status_code == 503
+    client.get("/sitemap.xml")
+    assert crawl(client).paths == {"/a/", "/b/", "/c/"}
+    provider.pages = ["/a/", "/d/"]
+    clock.advance(days=1)
+    client.get("/sitemap.xml")
+    assert crawl(client).paths == {"/a/", "/d/"}
+    assert "too slow" not in command("status")
+
+
+def test_a_plain_provider_too_slow_for_any_request_needs_the_command(client, provide, configure):
+    configure(REQUEST_BUDGET=SHORT)
     provide(Pages, urls=slow_urls)
     # A request that is itself held up proves nothing about the provider.
     for _ in range(8):

@@ -8,6 +8,7 @@ from django.template import engines
 
 from django_xmlsitemap import set_rule
 from django_xmlsitemap.features.statistics.models import Fetch
+from django_xmlsitemap.models import StoredUrl
 from django_xmlsitemap.sites import get_sites
 from django_xmlsitemap.views import robots_txt
 from tests.helpers import command, crawl
@@ -74,6 +75,14 @@ def test_a_site_that_became_the_first_takes_its_rules_to_a_new_domain(client, de
 def test_a_given_name_comes_before_the_url(client, deploy):
     deploy({"URL": C, "NAME": "default"}, A, B)
     assert [hidden(client, site) for site in (A, B, C)] == [set(), {"/b/"}, {"/a/"}]
+
+
+def test_a_new_name_keeps_what_editors_chose(client, deploy):
+    StoredUrl.objects.create(site="default", path="/typed/")
+    for names in ("main", "shop"), ("www", "store"), ("main", "shop"):
+        deploy({"URL": A, "NAME": names[0]}, {"URL": B, "NAME": names[1]})
+        assert crawled(client, A).paths == {"/b/", "/c/", "/typed/"}
+        assert crawled(client, B).paths == {"/a/", "/c/"}
 
 
 def test_providers_stay_on_the_sites_that_they_name(client, deploy, provide):

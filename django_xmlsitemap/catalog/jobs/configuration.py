@@ -23,6 +23,7 @@ from django_xmlsitemap.catalog import hubs
 from django_xmlsitemap.catalog.entries import homes, purges
 from django_xmlsitemap.catalog.entries.duplicates import OWNING, queue_reread
 from django_xmlsitemap.catalog.entries.files import touch
+from django_xmlsitemap.catalog.jobs import renamed_sites
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.leases import is_taken, mark
@@ -126,6 +127,8 @@ def adapt(site_name: str, wanted: str, budget: Budget) -> SiteMap:
                 _adapt_files(sitemap, old, new, is_back=is_back)
                 mark(_mark(site_name, former), OVERLAP)
                 purges.note_index(site_name)
+            else:
+                renamed_sites.inherit(site_name, new["read"][0])
             sitemap.configuration = wanted
             maps().filter(pk=sitemap.pk).update(configuration=wanted, version=F("version") + 1)
     return sitemap

@@ -14,11 +14,12 @@ from django.utils.translation import ngettext
 from django_xmlsitemap import hooks
 from django_xmlsitemap.catalog.entries import counts
 from django_xmlsitemap.catalog.jobs.configuration import maps
+from django_xmlsitemap.catalog.standing.hiding import can_hide
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.health.problems import Problem
 from django_xmlsitemap.health.providers import page_problems, provider_problems
 from django_xmlsitemap.health.removals import Missing, missing, removal_problems
-from django_xmlsitemap.models import Entry, Lease, PendingChange, Section, SitemapFile, State
+from django_xmlsitemap.models import Entry, Lease, PendingChange, Rule, Section, SitemapFile, State
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.models.entries import superseded
 from django_xmlsitemap.protocol import limits
@@ -117,6 +118,16 @@ def status(sites: Iterable[Site] | None = None) -> Status:
             "of changes. A developer should check it."
         )
         problems.append(Problem(message, is_error=True, summary=summary))
+    if not can_hide() and Rule.objects.filter(noindex=True, include=False).exists():
+        message = (
+            "Some rules hide pages from search engines, but those pages are not marked. "
+            "Add NoIndexMiddleware to MIDDLEWARE, or change the rules."
+        )
+        summary = _(
+            "Pages that were hidden from search engines are only left out of the sitemap, "
+            "so they can still be found. A developer should check it."
+        )
+        problems.append(Problem(message, summary=summary))
     problems += chain(*hooks.general_problems())
     each = [_site(site) for site in (get_sites() if sites is None else sites)]
     return Status(last_run, each, problems, bool(settings.STAGING))

@@ -13,7 +13,7 @@ from django.urls import include, path, re_path
 
 from django_xmlsitemap import explain, set_rule, views
 from django_xmlsitemap.models import Rule
-from tests.helpers import blog, crawl, edit, post
+from tests.helpers import blog, command, crawl, edit, post
 from tests.testapp.models import Post, Tag
 from tests.testapp.providers import Pages, Posts
 
@@ -272,3 +272,12 @@ def test_pages_stop_asking_a_provider_that_keeps_failing(client, hidden, a, monk
     assert calls
     calls.clear()
     assert (hidden("/blog/a/"), hidden("/blog/b/"), calls) == (True, False, [])
+
+
+def test_the_status_says_when_nothing_carries_the_rules_out(settings, a):
+    set_rule(page=a, noindex=True)
+    assert "not marked" not in command("status")
+    settings.MIDDLEWARE = []
+    assert "not marked" in command("status")
+    set_rule(page=a, include=False, noindex=False)
+    assert "not marked" not in command("status")

@@ -7,6 +7,7 @@ from cms.sitemaps import CMSSitemap
 from django.db import transaction
 
 from django_xmlsitemap import explain, set_rule
+from django_xmlsitemap.contrib.djangocms.provider import Pages
 from tests.cms_site.editing import alternates, versioned
 
 OUTSIDE_DOCS = {"/en/", "/en/about/"}
@@ -213,3 +214,16 @@ def test_a_rollback_changes_nothing(tree, editor, visitor):
         editor.move(tree["guide"], tree["about"])
         transaction.set_rollback(True)
     assert visitor.check() == before
+
+
+@pytest.mark.parametrize("languages", [("en", "de"), ("de", "en")])
+def test_of_two_pages_with_one_path_the_one_that_opens_is_listed(editor, visitor, languages):
+    pages = {f"/{code}/gift/": editor.add("gift", language=code) for code in languages}
+    (listed,) = visitor.crawl().paths
+    winner = pages.pop(listed)
+    ((shadowed, loser),) = pages.items()
+    assert visitor.get(f"https://site.example{listed}").status_code == 200
+    assert visitor.get(f"https://site.example{shadowed}").status_code != 200
+    assert "has the same path" in str(Pages().why_not_public(loser))
+    editor.delete(winner)
+    assert visitor.crawl().paths == {shadowed}

@@ -89,8 +89,10 @@ def _of_content(page: Any, content: Any) -> Any:
         return _of_version(content)
     if live.redirect:
         return _("It redirects visitors to another address.")
-    if not visibility.addresses(language).using(alias).filter(page=page).exists():
+    if not (address := visibility.addresses(language).using(alias).filter(page=page).first()):
         return _("A page above it is not published, so it has no address yet.")
+    if visibility.is_shadowed(page, address.path):
+        return _("A page in another language has the same path, and visitors get that one.")
     return ""
 
 

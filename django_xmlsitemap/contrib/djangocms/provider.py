@@ -64,6 +64,7 @@ class Pages(ModelProvider):
             return super().get_queryset().none()
         paths = visibility.addresses(language).filter(page=OuterRef("page")).values("path")
         contents = _with_dates(visibility.contents(language)).annotate(sitemap_path=Subquery(paths))
+        contents = contents.annotate(sitemap_shared=visibility.is_path_shared(site_id))
         contents = contents.using(router.db_for_write(Page))
         return visibility.pages(site_id, language).prefetch_related(
             Prefetch("pagecontent_set", contents, to_attr="sitemap_contents")
@@ -72,6 +73,8 @@ class Pages(ModelProvider):
     def urls_for(self, obj: Any) -> Iterator[Url]:
         # The page may have been unpublished between the two queries.
         for content in obj.sitemap_contents[:1]:
+            if content.sitemap_shared and visibility.is_shadowed(obj, content.sitemap_path):
+                return
             if location := _location(content.sitemap_path):
                 yield Url(location, title=content.title, lastmod=_last_change(content))
 

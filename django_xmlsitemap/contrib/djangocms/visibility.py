@@ -46,6 +46,22 @@ def addresses(language: str) -> QuerySet[Any]:
     return rows
 
 
+def is_path_shared(site_id: int) -> Exists:
+    """The condition that another page has a content's `sitemap_path`, in whatever language."""
+    same = cms.PageUrl.objects.filter(site=site_id, path=OuterRef("sitemap_path"))
+    return Exists(same.exclude(page=OuterRef("page")))
+
+
+def is_shadowed(page: Any, path: str) -> bool:
+    """Say whether a path leads to another page.
+
+    django CMS looks a path up in all languages, and takes whichever row the database gives first.
+    So this is the very query of its `get_page_from_request()`.
+    """
+    urls = cms.PageUrl.objects.get_for_site(page.site_id).using(page._state.db).filter(path=path)
+    return any(url.page_id != page.pk for url in [*urls.select_related("page", "page__site")][:1])
+
+
 def pages(site_id: int, language: str) -> QuerySet[Any]:
     """Return a site's pages that anyone can open in a language."""
     rows: QuerySet[Any] = cms.Page.objects.filter(

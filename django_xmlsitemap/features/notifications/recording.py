@@ -81,10 +81,21 @@ def cancel_moves(site: Site, site_id: int, moves: Mapping[str, str]) -> set[str]
     return undone
 
 
+def take_over(states: QuerySet[NotifierState]) -> None:
+    """Give each new notifier what one that has gone had yet to send, as it may be that one."""
+    left = states.exclude(notifier__in=list(settings.NOTIFIERS)).exclude(waiting_since=None)
+    for former in left.order_by("cursor").values("site_id", "cursor", "waiting_since", "changed_at"):
+        heirs = [NotifierState(notifier=name, **former) for name in settings.NOTIFIERS]
+        states.bulk_create(heirs, ignore_conflicts=True)
+
+
 def _wake(site_id: int, first: datetime, last: datetime) -> None:
     """Start each notifier's clocks. A new one begins here, without the back catalogue."""
     states = NotifierState.objects.filter(site_id=site_id)
     known = {state.notifier: state for state in states}
+    if known and settings.NOTIFIERS.keys() - known.keys():
+        take_over(states)
+        known = {state.notifier: state for state in states.all()}
     for name in settings.NOTIFIERS:
         if state := known.get(name):
             states.filter(pk=state.pk).update(

@@ -23,7 +23,7 @@ from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.leases import is_taken
 from django_xmlsitemap.db.locks import locked
 from django_xmlsitemap.exceptions import ConfigurationError
-from django_xmlsitemap.features.notifications import queue
+from django_xmlsitemap.features.notifications import queue, recording
 from django_xmlsitemap.features.notifications.base import Notifier, load_checked
 from django_xmlsitemap.features.notifications.models import NotifierState, Submission, UrlChange
 from django_xmlsitemap.features.notifications.retries import lease_for, next_retry_at
@@ -52,6 +52,7 @@ def notify(
     if force or PendingChange.objects.exists():
         apply_changes(chosen.values(), budget)
     removals.release_expired(chosen, budget)
+    recording.take_over(NotifierState.objects.all())
     states = NotifierState.objects.filter(notifier__in=list(settings.NOTIFIERS))
     states = states.exclude(waiting_since=None).select_related("site").defer("site__body")
     notifiers: dict[str, Notifier] = {}

@@ -184,3 +184,15 @@ def test_tables_stay_bounded(engine, later, configure):
     later(days=2)
     assert not UrlChange.objects.exists()
     assert not NotifierState.objects.exists()
+
+
+@pytest.mark.parametrize("afterwards", [[], ["b"]])
+def test_a_renamed_notifier_sends_what_was_waiting(engine, later, configure, afterwards):
+    post("a")
+    later(minutes=1)
+    configure(NOTIFIERS={"renamed": options(engine)})
+    for slug in afterwards:
+        post(slug)
+    later(minutes=30)
+    later(days=2)
+    assert rounds(engine) == [blog("a", *afterwards)]

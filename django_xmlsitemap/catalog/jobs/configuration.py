@@ -39,7 +39,11 @@ from django_xmlsitemap.models import (
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.protocol import xml
 from django_xmlsitemap.providers import registry
-from django_xmlsitemap.providers.fingerprints import code_version, fingerprint_version
+from django_xmlsitemap.providers.fingerprints import (
+    code_version,
+    fingerprint_version,
+    function_version,
+)
 from django_xmlsitemap.sites import Site, get_sites
 
 SCAN_EVERY = timedelta(minutes=10)
@@ -62,7 +66,7 @@ def configuration(site: Site) -> str:
                 xml.STYLESHEET,
             ],
             "max_urls": settings.MAX_URLS,
-            "policy": settings.HINT_POLICY,
+            "policy": function_version(settings.HINT_POLICY),
             "homes": homes.outline(site),
             "code": {p.name: code_version(p) for p in registry.providers(site)},
             "providers": {

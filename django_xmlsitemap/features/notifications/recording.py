@@ -84,7 +84,9 @@ def cancel_moves(site: Site, site_id: int, moves: Mapping[str, str]) -> set[str]
 def take_over(states: QuerySet[NotifierState]) -> None:
     """Give each new notifier what one that has gone had yet to send, as it may be that one."""
     left = states.exclude(notifier__in=list(settings.NOTIFIERS)).exclude(waiting_since=None)
-    for former in left.order_by("cursor").values("site_id", "cursor", "waiting_since", "changed_at"):
+    for former in left.order_by("cursor").values(
+        "site_id", "cursor", "waiting_since", "changed_at"
+    ):
         heirs = [NotifierState(notifier=name, **former) for name in settings.NOTIFIERS]
         states.bulk_create(heirs, ignore_conflicts=True)
 

@@ -31,7 +31,9 @@ class ReadOnly(Replica):
 @pytest.fixture(autouse=True)
 def _posts(provide):
     Post.objects.using("other").create(slug="a")
-    provide(Pages, urls=lambda self: map(Post.get_absolute_url, Post.objects.filter(published=True)))
+    provide(
+        Pages, urls=lambda self: map(Post.get_absolute_url, Post.objects.filter(published=True))
+    )
 
 
 def test_a_lagging_replica_lists_no_withdrawn_page(client, settings):

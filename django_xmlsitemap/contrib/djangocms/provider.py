@@ -1,6 +1,6 @@
 """The provider: a row for each page, so that its rule outlives its versions."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
@@ -31,10 +31,6 @@ class Pages(ModelProvider):
     # A new domain may pair the sites differently.
     watch = [Site]
     _reports_own_branches = True
-
-    @classmethod
-    def _options(cls) -> Sequence[object]:
-        return [*super()._options(), "titles"]  # Entries that release 0.1 made have none.
 
     @classmethod
     def _reports(cls, model: Any) -> bool:

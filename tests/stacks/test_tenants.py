@@ -4,9 +4,10 @@ import pytest
 from django.contrib.sitemaps import Sitemap
 from django.contrib.sites.models import Site
 
+from django_xmlsitemap import ModelProvider
 from django_xmlsitemap.contrib.sitemaps import register_sitemaps
 from tests.helpers import command, crawl
-from tests.stacks.library.models import Displayable, override_current_site_id
+from tests.stacks.library.models import Book, Displayable, override_current_site_id
 
 A, B = "a.example", "b.example"
 
@@ -52,3 +53,24 @@ def test_the_urls_that_a_sitemap_adds_are_read_for_the_same_tenant(client):
     }
     register_sitemaps({"all": WithItsOwnUrls}, options={"all": options})
     assert crawl(client, HTTP_HOST=B).paths == {"/about/", "/two/", "/after-two/"}
+
+
+@pytest.mark.parametrize("sitemap", [None, DisplayableSitemap])
+def test_two_sites_with_one_tenants_rows_are_reported(provide, sitemap):
+    if sitemap:
+        (provider,) = register_sitemaps({"all": sitemap}, options={"all": {"sites": "__all__"}})
+    else:
+        provider = provide(ModelProvider, name="all", model=Displayable, sites="__all__")
+    for output in (command("sync"), command("status")):
+        assert output.count("[same-rows]") == 1
+        assert "here and on the site '1', from the same library.Displayable" in output
+        assert "site_context()" in output
+    provider.site_context = lambda self: override_current_site_id(self.site.name)
+    assert "same-rows" not in command("sync") + command("status")
+
+
+def test_rows_that_belong_to_no_site_may_be_on_all(provide, client):
+    provide(ModelProvider, name="books", model=Book, sites="__all__", location_pattern="/{slug}/")
+    Book.objects.create(slug="atlas")
+    assert "same-rows" not in command("sync")
+    assert crawl(client, HTTP_HOST=B).paths == {"/atlas/"}

@@ -8,6 +8,7 @@ docs/providers.md. A sync may be the work of many processes, so its findings gat
 from collections.abc import Mapping
 
 from django_xmlsitemap.catalog.context import SectionContext
+from django_xmlsitemap.catalog.jobs import shared_rows
 from django_xmlsitemap.models import Section
 from django_xmlsitemap.protocol import xml
 from django_xmlsitemap.providers import registry
@@ -31,7 +32,8 @@ def shown(section: Section) -> list[str]:
     provider = registry.get(section.provider)
     silenced = provider.silenced_warnings if provider else ()
     groups: dict[str, dict[str, str]] = {}
-    for code, text in sorted((section.warnings or {}).items()):
+    found = (section.warnings or {}) | shared_rows.warnings(section)
+    for code, text in sorted(found.items()):
         kind, _, subject = code.partition(":")
         if code not in silenced and kind not in silenced:
             sentence = text.replace(subject, _SUBJECTS, 1) if subject else text

@@ -4,7 +4,7 @@ from typing import Any
 
 from django_xmlsitemap import hooks
 from django_xmlsitemap.catalog.entries import removals
-from django_xmlsitemap.catalog.jobs import cleanup, other_sites, turns
+from django_xmlsitemap.catalog.jobs import cleanup, guests, other_sites, turns
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind, busy_sites, catch_up
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.leases import is_taken
@@ -26,6 +26,8 @@ def update(kinds: JobKind, budget: Budget) -> None:
     for site in busy_sites([site for site in sites if site is not first], kinds):
         if budget.spent:
             break
+        catch_up(site, budget, kinds)
+    for site in guests.admit(sites, budget):
         catch_up(site, budget, kinds)
     note_run()
 

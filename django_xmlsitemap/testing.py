@@ -3,6 +3,7 @@
 from django.db.models import Q
 from django.test import override_settings
 
+from django_xmlsitemap.catalog.jobs import guests
 from django_xmlsitemap.catalog.jobs.forced_sync import sync
 from django_xmlsitemap.catalog.readers.pages import RAISED
 from django_xmlsitemap.conf import given
@@ -24,7 +25,8 @@ def listed_urls(site: str | None = None) -> list[str]:
         if site is not None and not sites:
             names = ", ".join(repr(each.name) for each in get_sites())
             raise InvalidValueError(f"No site has the name {site!r}. The names are {names}.")
-        list(sync((), Budget(), sites=sites))
+        homes = guests.homes(sites[0]) if site else []  # Their providers may give URLs on it.
+        list(sync((), Budget(), sites=[*homes, *sites]))
     return sorted(url for each in sites for url in _stored_urls(each))
 
 

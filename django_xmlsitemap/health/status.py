@@ -13,6 +13,7 @@ from django.utils.translation import ngettext
 
 from django_xmlsitemap import hooks
 from django_xmlsitemap.catalog.entries import counts
+from django_xmlsitemap.catalog.jobs import guests
 from django_xmlsitemap.catalog.jobs.configuration import maps
 from django_xmlsitemap.catalog.standing.hiding import can_hide
 from django_xmlsitemap.conf import settings
@@ -145,7 +146,7 @@ def _site(site: Site) -> SiteStatus:
     sitemap = maps().filter(name=site.name).first()
     result = SiteStatus(site.name, site.url, site.index_url, bool(sitemap and sitemap.ready))
     sections = {s.provider: s for s in Section.objects.filter(site__name=site.name, active=True)}
-    for provider in registry.providers(site):
+    for provider in guests.providers(site, sections):
         result.providers.append(state := ProviderStatus(provider.name))
         if section := sections.get(provider.name):
             result.problems += _provider(site, section, state)

@@ -14,7 +14,7 @@ from django_xmlsitemap import internals
 from django_xmlsitemap.protocol.values import Url
 from django_xmlsitemap.providers import columns
 from django_xmlsitemap.providers.patterns import Pattern
-from django_xmlsitemap.sites import Site
+from django_xmlsitemap.sites import Site, get_sites
 
 
 def _default_name(provider: type["Provider"]) -> Any:
@@ -162,3 +162,8 @@ def serves(provider: type[Provider], site: Site) -> bool:
     if isinstance(provider.sites, str):
         return provider.sites == "__all__" or site.is_called(provider.sites)
     return any(map(site.is_called, provider.sites))
+
+
+def home_of(provider: type[Provider]) -> Site | None:
+    """Return the first site that a provider runs on."""
+    return next((site for site in get_sites() if serves(provider, site)), None)

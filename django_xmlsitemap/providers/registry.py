@@ -87,3 +87,8 @@ def is_replaced(section: str) -> bool:
 def providers(site: Site | None = None) -> list[type[Provider]]:
     """Return all providers, or those of one site, in the order of their names."""
     return [p for _, p in sorted(_providers.items()) if site is None or serves(p, site)]
+
+
+def providers_elsewhere(site: Site) -> list[type[Provider]]:
+    """Return the providers that do not run on a site, though they may give URLs that lie on it."""
+    return [provider for provider in providers() if not serves(provider, site)]

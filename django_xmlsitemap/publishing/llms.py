@@ -48,9 +48,9 @@ def document(
     """Return a site's llms.txt, or None if it would have no link."""
     if type(limit) is not int or not 1 <= limit <= MAX_LINKS:
         raise ConfigurationError(f"llms_txt: limit is {limit!r}. Use 1 to {MAX_LINKS}.")
-    names = _provider_names(site, providers)
+    names = None if providers is None else _provider_names(providers)
     built = {section.provider: section for section in documents.sections(site, budget)}
-    sections = [built[provider] for provider in names if provider in built]
+    sections = [*built.values()] if names is None else [built[n] for n in names if n in built]
     picks = checked(site, lambda: [p for s in sections for p in _best(site, s, limit)], budget)
     if not picks:
         return None
@@ -75,9 +75,7 @@ def document(
     return Edition.of(_fit(head.encode(), list(lists.values())))
 
 
-def _provider_names(site: Site, given: Sequence[str] | None) -> list[str]:
-    if given is None:
-        return sorted(provider.name for provider in registry.providers(site))
+def _provider_names(given: Sequence[str]) -> list[str]:
     names = [given] if isinstance(given, str) else list(dict.fromkeys(given))
     for name in names:
         if registry.get(name) is None:

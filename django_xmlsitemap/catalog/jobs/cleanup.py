@@ -48,7 +48,7 @@ def _retire_site(sitemap: SiteMap, budget: Budget) -> None:
     """Treat a removed site as one with no providers. Its counters stay, in case it comes back."""
     sections = Section.objects.filter(site=sitemap)
     if sections.filter(active=True).exists():
-        emptied = {**json.loads(sitemap.configuration), "providers": {}}
+        emptied = {**json.loads(sitemap.configuration), "providers": {}, "others": {}}
         adapt(sitemap.name, json.dumps(emptied), budget)
     nowhere = "https://removed.invalid/"
     site = Site(name=sitemap.name, url=nowhere, sitemap_url=nowhere, is_first=False)

@@ -39,6 +39,7 @@ from django_xmlsitemap.models import (
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.protocol import xml
 from django_xmlsitemap.providers import registry
+from django_xmlsitemap.providers.base import Provider, home_of
 from django_xmlsitemap.providers.fingerprints import (
     code_version,
     fingerprint_version,
@@ -69,20 +70,27 @@ def configuration(site: Site) -> str:
             "policy": function_version(settings.HINT_POLICY),
             "homes": homes.outline(site),
             "code": {p.name: code_version(p) for p in registry.providers(site)},
-            "providers": {
-                p.name: [
-                    fingerprint_version(p),
-                    [*p.languages, p.x_default],
-                    p.changefreq,
-                    p.priority,
-                    p.latest,
-                    *p._options(),
-                ]
-                for p in registry.providers(site)
+            "providers": {p.name: _details(p) for p in registry.providers(site)},
+            # Those that may become its guests. See `guests.py`.
+            "others": {
+                p.name: [home.name, home.url, code_version(p), *_details(p)]
+                for p in registry.providers_elsewhere(site)
+                if (home := home_of(p))
             },
         },
         default=str,
     )
+
+
+def _details(provider: type[Provider]) -> list[object]:
+    return [
+        fingerprint_version(provider),
+        [*provider.languages, provider.x_default],
+        provider.changefreq,
+        provider.priority,
+        provider.latest,
+        *provider._options(),
+    ]
 
 
 def maps() -> QuerySet[SiteMap]:
@@ -138,29 +146,47 @@ def adapt(site_name: str, wanted: str, budget: Budget) -> SiteMap:
     return sitemap
 
 
+def add_guest(site: Site, provider: str, budget: Budget) -> None:
+    """Give a site a section for a provider that runs on another."""
+    sitemap = configure(site, budget)
+    with locked(budget, site.name):
+        section = Section.objects.get_or_create(site=sitemap, provider=provider)[0]
+        if not section.active:
+            _restart(section, active=True, deactivated_at=None, is_built=False)
+            maps().filter(pk=sitemap.pk).update(version=F("version") + 1)
+
+
 def _adapt_sections(
     sitemap: SiteMap, old: dict[str, Any], new: dict[str, Any], *, is_back: bool
 ) -> None:
     sections = {section.provider: section for section in Section.objects.filter(site=sitemap)}
+    is_read_otherwise = new["read"] != old.get("read")
     for name, details in new["providers"].items():
         section = sections.pop(name, None)
         if section is None:
             Section.objects.create(site=sitemap, provider=name)
         elif not section.active and (not section.deactivated_at or is_due_to_retire(section)):
             _restart(section, active=True, deactivated_at=None, is_built=False)
-        elif not section.active or details != old["providers"][name] or new["read"] != old["read"]:
+        elif not section.active or details != old["providers"].get(name) or is_read_otherwise:
             if not section.active:
                 _set_active(section, sitemap.name, active=True)
-            if is_back:
-                _sync_later(section, OVERLAP)
-            else:
-                _restart(section)
+            _read_again(section, is_back=is_back)
         # During an upgrade, a process of the previous release may store one without "code".
         elif new["code"][name] != old.get("code", {}).get(name):
             _sync_later(section, OVERLAP if is_back else timedelta(0))
-    for section in sections.values():
-        if section.active:
+    for name, section in sections.items():
+        before, after = (each.get("others", {}).get(name) for each in (old, new))
+        if section.active and not (before and after):
             _set_active(section, sitemap.name, active=False)
+        elif section.active and (before != after or is_read_otherwise):
+            _read_again(section, is_back=is_back)  # It is a guest, and stays one.
+
+
+def _read_again(section: Section, *, is_back: bool) -> None:
+    if is_back:
+        _sync_later(section, OVERLAP)
+    else:
+        _restart(section)
 
 
 def _adapt_files(

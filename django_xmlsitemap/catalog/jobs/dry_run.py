@@ -18,7 +18,7 @@ from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries.duplicates import OWNING
 from django_xmlsitemap.catalog.entries.edits import edit_rows, entries_by_key
 from django_xmlsitemap.catalog.entries.rulebook import Rulebook
-from django_xmlsitemap.catalog.jobs import dependencies, sync_warnings
+from django_xmlsitemap.catalog.jobs import dependencies, guests, sync_warnings
 from django_xmlsitemap.catalog.readers.pages import Row
 from django_xmlsitemap.catalog.readers.plain import PlainReader
 from django_xmlsitemap.db import bulk
@@ -77,7 +77,7 @@ def compare(names: Sequence[str], on_progress: Callable[[int], object]) -> Itera
         for site in get_sites():
             # The first to claim a URL owns it, and stored sets come last.
             for provider in sorted(
-                registry.providers(site), key=lambda provider: provider.name == registry.BUILT_IN
+                guests.providers(site), key=lambda provider: provider.name == registry.BUILT_IN
             ):
                 stored = sections.get((site.name, provider.name))
                 trial = _Trial(lists, site, stored or Section(provider=provider.name))

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 
 from django_xmlsitemap.catalog.context import SectionContext
-from django_xmlsitemap.catalog.jobs import model_sync, pending_changes, plain_sync
+from django_xmlsitemap.catalog.jobs import guests, model_sync, pending_changes, plain_sync
 from django_xmlsitemap.catalog.jobs.configuration import configure
 from django_xmlsitemap.catalog.jobs.scheduler import JobKind, catch_up, recording_failures
 from django_xmlsitemap.db.budget import Budget
@@ -22,17 +22,29 @@ def sync(
 ) -> Iterator[SectionContext]:
     """Sync these providers, or all, and yield the work done on each site's section."""
     wanted = [registry.require(name).name for name in names]
-    for site in sites or get_sites():
-        sections = Section.objects.filter(site=configure(site, budget), active=True)
-        if wanted:
-            sections = sections.filter(provider__in=wanted)
-        for section in sorted(sections, key=lambda section: section.provider):
-            context = SectionContext(site, section, budget)
-            context.on_progress = on_progress
-            with recording_failures(context, set()):
-                _sync(context)
-            yield context
-        catch_up(site, budget, JobKind.CHANGES)
+    sites = sites or [*get_sites()]
+    for site in sites:
+        yield from _sync_site(site, wanted, budget, on_progress)
+    for site in guests.admit(sites, budget):
+        unbuilt = Section.objects.filter(site__name=site.name, active=True, is_built=False)
+        new = [*unbuilt.filter(error="").values_list("provider", flat=True)]
+        if new := [name for name in new if name in (wanted or new)]:
+            yield from _sync_site(site, new, budget, on_progress)
+
+
+def _sync_site(
+    site: Site, wanted: list[str], budget: Budget, on_progress: Callable[[int], object]
+) -> Iterator[SectionContext]:
+    sections = Section.objects.filter(site=configure(site, budget), active=True)
+    if wanted:
+        sections = sections.filter(provider__in=wanted)
+    for section in sorted(sections, key=lambda section: section.provider):
+        context = SectionContext(site, section, budget)
+        context.on_progress = on_progress
+        with recording_failures(context, set()):
+            _sync(context)
+        yield context
+    catch_up(site, budget, JobKind.CHANGES)
 
 
 def continue_sync(key_range_id: int, budget: Budget) -> None:

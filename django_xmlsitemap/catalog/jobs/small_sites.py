@@ -10,7 +10,7 @@ from typing import Any
 
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries import counts
-from django_xmlsitemap.catalog.jobs import plain_sync, turns
+from django_xmlsitemap.catalog.jobs import guests, plain_sync, turns
 from django_xmlsitemap.catalog.jobs.configuration import SCAN_EVERY
 from django_xmlsitemap.catalog.jobs.reconcile import Trust, reconcile_all, stored_digests
 from django_xmlsitemap.catalog.jobs.scheduler import (
@@ -32,6 +32,7 @@ MOST_URLS = 10_000
 def refresh(site: Site, budget: Budget, kinds: JobKind = JobKind.ALL) -> SiteMap:
     """Do a site's due work, look at its small sections, and return its map."""
     began = now()
+    guests.look_for(site, budget)
     sitemap = catch_up(site, budget, kinds)
     if sitemap.ready and _look(site, sitemap, budget, began):
         catch_up(site, budget, JobKind.CHANGES | JobKind.SCAN)

@@ -22,7 +22,7 @@ from django_xmlsitemap.models import Rule
 from django_xmlsitemap.protocol.languages import X_DEFAULT
 from django_xmlsitemap.protocol.values import Url
 from django_xmlsitemap.providers import locales, mounts
-from django_xmlsitemap.providers.base import ModelProvider, Provider
+from django_xmlsitemap.providers.base import ModelProvider, Provider, home_of, serves
 from django_xmlsitemap.providers.errors import raise_if_interrupted
 from django_xmlsitemap.sites import Site
 
@@ -59,15 +59,16 @@ class Reader:
         self._is_running = False
         # An __init__ may want the site, but need not take it.
         self.provider = provider.__new__(provider)
-        self.provider.site = site
+        # As a guest it runs for its own site, and we keep the URLs on this one. See `guests.py`.
+        self.provider.site = site if serves(provider, site) else home_of(provider) or site
         self._script_prefix = mounts.script_prefix(self.provider)
-        self._start()
+        self._start(site)
 
     @isolated
-    def _start(self) -> None:
+    def _start(self, site: Site) -> None:
         with self.running(""):
             self.provider.__init__()  # type: ignore[misc]
-            self.maker = PageMaker(self.provider, self.warnings)
+            self.maker = PageMaker(self.provider, site)
             if isinstance(self.provider, ModelProvider):
                 # A router may go by the tenant that `site_context()` has set.
                 self.alias = router.db_for_write(self.provider.model)

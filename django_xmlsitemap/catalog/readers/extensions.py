@@ -36,8 +36,8 @@ _LINK_OVERHEAD = len(xml.link("", ""))
 class Builder:
     """Checks the extensions of one site's URLs. A bad one costs only itself."""
 
-    def __init__(self, site: Site, sites: Sites, warnings: dict[str, str]) -> None:
-        self.site, self.sites, self.warnings = site, sites, warnings
+    def __init__(self, site: Site, sites: Sites, base: str) -> None:
+        self.site, self.sites, self.base = site, sites, base
         # The names of the other sites on which an alternate was found.
         self.linked_sites: set[str] = set()
         # Each page of a set names all the others.
@@ -78,11 +78,11 @@ class Builder:
         elements: dict[str, None] = {}
         for value in media.several(values) if values else ():
             with _leaving_out(kind, problems):
-                elements[write(value, location, self.site.url)] = None
+                elements[write(value, location, self.base)] = None
         return list(elements)
 
     def _target(self, given: Any) -> tuple[str, int | None]:
-        target = locations.resolve(given, self.site.url)
+        target = locations.resolve(given, self.base)
         owner = self.sites.containing(target)
         if owner and owner.name != self.site.name:
             self.linked_sites.add(owner.name)

@@ -21,7 +21,7 @@ from django_xmlsitemap.protocol import fields, limits, locations, xml
 from django_xmlsitemap.protocol.values import Url
 from django_xmlsitemap.providers import keys, locales
 from django_xmlsitemap.providers.base import Provider
-from django_xmlsitemap.sites import get_sites
+from django_xmlsitemap.sites import Site, get_sites
 
 RAISED = "The provider raised "
 # The digits of a SHA-1 that a change test keeps. A hash is compared only with the same page's last
@@ -107,18 +107,21 @@ def describe(error: BaseException) -> str:
 class PageMaker:
     """Checks the URLs of one provider on one site. A bad value costs only itself."""
 
-    def __init__(self, provider: Provider, warnings: dict[str, str]) -> None:
+    def __init__(self, provider: Provider, site: Site) -> None:
         self.provider = provider
-        self.site = provider.site
+        self.site = site
+        # What locations are relative to. For a guest, it is another site.
+        self.base = provider.site.url
         self.sites = get_sites()
-        self.extensions = extensions.Builder(self.site, self.sites, warnings)
+        self.extensions = extensions.Builder(self.site, self.sites, self.base)
         self.room = settings.MAX_BYTES - hubs.file_overhead(self.site) - len(self.site.origin)
         self.unprefixed = {code for code in provider.languages if locales.lacks_prefix(code)}
         # The longest path that is surely valid and surely this site's, if it is plain.
         self.longest = 0
         self.changefreq, self.priority = "", None
         blank = Page("")
-        if self.sites.fills_origin(self.site) and not self._read_values(blank, Url(""), None):
+        is_whole_host = self.base == site.url and self.sites.fills_origin(site)
+        if is_whole_host and not self._read_values(blank, Url(""), None):
             self.changefreq, self.priority = blank.changefreq, blank.priority
             most = limits.MAX_LOCATION - len(self.site.origin)
             self.longest = min(most, self.room - xml.URL_OVERHEAD)
@@ -169,7 +172,7 @@ class PageMaker:
         page = Page("", language, "" if url.key is None else key_text(url.key))
         page.title = fields.parse_title(url.title)
         try:
-            location = locations.resolve(url.loc, self.site.url)
+            location = locations.resolve(url.loc, self.base)
         except InvalidValueError as error:
             return self._refuse(page, url.loc, State.INVALID, str(error))
         owner = self.sites.containing(location)

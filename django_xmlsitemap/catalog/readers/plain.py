@@ -88,7 +88,7 @@ class PlainReader(Reader):
                 terms = model._base_manager.using(router.db_for_write(model))
                 for term in terms.filter(pk__in=keys.to_values(model, ruled)):
                     with _skipping_faults():
-                        url = locations.resolve(term.get_absolute_url(), self.maker.site.url)
+                        url = locations.resolve(term.get_absolute_url(), self.maker.base)
                         path = url.removeprefix(self.maker.site.origin)
                         found[path] = (*found.get(path, ()), keys.identity(term))
         return found

@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from django_xmlsitemap import hooks
 from django_xmlsitemap.catalog.context import SectionContext
 from django_xmlsitemap.catalog.entries.files import files_without_bodies
+from django_xmlsitemap.catalog.jobs import guests
 from django_xmlsitemap.catalog.jobs.scheduler import catch_up, recording_failures
 from django_xmlsitemap.catalog.jobs.verification import Check
 from django_xmlsitemap.catalog.preview import MOST_SITES, DraftReader, Preview
@@ -67,6 +68,7 @@ def of_url(url: str, budget: Budget) -> Standing:
 
 def _catch_up(site: Site, budget: Budget) -> None:
     try:
+        guests.look_for(site, budget)
         catch_up(site, budget)
     except (NotReadyError, OperationalError):
         # Another process is writing. A screen makes do with the stored map, if there is one.
@@ -152,7 +154,7 @@ def _redirected(standing: Standing, site: Site, path: str) -> Standing | None:
 
 def _unread(site: Site, path: str, budget: Budget) -> Standing | None:
     """Look for a row that has this URL but no entry for it: a draft, or one not yet read."""
-    for provider in registry.providers(site):
+    for provider in guests.providers(site):
         if budget.spent or not issubclass(provider, ModelProvider):
             continue
         with suppress(ProviderError):
@@ -202,5 +204,13 @@ def _unknown(standing: Standing, site: Site, path: str) -> Standing:
         f"It may be row {e.source_key} of {e.section.provider}, whose URL is unknown. {e.problem}"
         for e in failed[:3]
     ]
-    problem = " ".join(["No provider gives this URL.", *notes])
+    hashes = [other.hash(standing.url) for other in get_sites()]
+    strays = rows.entries().filter(bulk.among("url_hash", hashes), state=State.ELSEWHERE)
+    cause = "No provider gives this URL."
+    for e in strays.filter(section__active=True).exclude(section__site__name=site.name)[:1]:
+        cause = (
+            f"The provider {e.section.provider} gives this URL only when it runs for the site "
+            f"{e.section.site.name!r}. It must also give it when it runs for {site.name!r}."
+        )
+    problem = " ".join([cause, *notes])
     return replace(standing, is_incomplete=bool(notes), problem=problem)

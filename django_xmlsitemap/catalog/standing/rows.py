@@ -56,6 +56,9 @@ def of_rows(scope: str, wanted: Collection[str]) -> dict[str, list[Standing]]:
     wanted = set(wanted)
     stored = stored_entries(scope, wanted)
     live = _still_public([entry for entry in stored if entry.state != State.GONE])
+    # Where a URL's own site has an entry for it, that one tells the whole story.
+    at_home = {url_of(entry) for entry in live if entry.state != State.ELSEWHERE}
+    live = [e for e in live if e.state != State.ELSEWHERE or e.path not in at_home]
     unread = wanted - {entry.source_key for entry in live}
     foreseen = forecast(scope, unread, budget=Budget(_DRAFT_SECONDS) if len(wanted) > 1 else None)
     standings = [*from_entries(live), *from_forecasts([*chain(*foreseen.values())], stored)]

@@ -28,7 +28,7 @@ def dry_run(*providers, fails=None):
         else:
             call_command(*arguments, stdout=output, stderr=StringIO())
     for query in queries:
-        assert re.match(r"SELECT|(RELEASE |ROLLBACK TO )?SAVEPOINT", query["sql"])
+        assert re.match(r"\s*SELECT|(RELEASE |ROLLBACK TO )?SAVEPOINT", query["sql"])
         assert not re.search(r"FOR (NO KEY )?UPDATE|xmlsitemap_lease", query["sql"])
     *lines, totals = output.getvalue().replace(SITE, "").splitlines()
     add, move, remove = (

@@ -28,7 +28,7 @@ def test_without_a_usable_token_everything_is_refused(send, configure, table, to
     ("sites", "status"),
     [("__all__", 200), ([SITE], 200), (["shop"], 403), ([], 403), (None, 403), ("default", 403)],
 )
-def test_a_token_reaches_only_the_sites_that_it_names(send, configure, sites, status):
+def test_a_token_reaches_only_the_sites_that_it_names(db, send, configure, sites, status):
     configure(
         SITES=[SITE, {"URL": SHOP, "NAME": "shop"}],
         API_TOKENS={"a": {"TOKEN": TOKEN, "SITES": sites}},

@@ -17,7 +17,7 @@ from django.db.models.functions import Concat
 from django.test import Client
 
 from django_xmlsitemap import tasks
-from django_xmlsitemap.catalog.jobs import model_sync, sync_steps, verification
+from django_xmlsitemap.catalog.jobs import model_sync, verification
 from django_xmlsitemap.features.notifications.backends import indexnow
 from tests.faults.project.sitemaps import Posts
 from tests.helpers import crawl
@@ -75,7 +75,7 @@ def change(seed, *, silently=False):
 
 def _work(line):
     """Run a command, or with none, serve a crawl. Small steps give a fault more places to fall."""
-    with patch.object(sync_steps, "_STEP_SECONDS", 0), patch.object(indexnow, "_BATCH", 20):
+    with patch.object(model_sync, "_STEP", 500), patch.object(indexnow, "_BATCH", 20):
         return command(line) if line else crawl(Client())
 
 
@@ -145,9 +145,9 @@ def beat(seed):
 
 
 def web(port, *, asgi=False, threads=4, careless=False):
-    """Serve the site. A `careless` server sends files without first applying what waits."""
+    """Serve the site. A `careless` server sends files without checking them first."""
     if careless:
-        patch.object(verification, "verify_file", lambda work, file: None).start()
+        patch.multiple(verification.Check, _apply=lambda _: True, file=lambda *_: None).start()
     if asgi:
         import uvicorn
         from django.core.asgi import get_asgi_application

@@ -1,7 +1,8 @@
 """Bearer tokens from XMLSITEMAP["API_TOKENS"], and the sites that each may work on."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cached_property
 from http import HTTPStatus
 from typing import Any, TypeGuard
 
@@ -11,7 +12,7 @@ from django_xmlsitemap.conf import settings
 from django_xmlsitemap.features.service.errors import RefusalError
 from django_xmlsitemap.features.service.pages import ParsedUrl
 from django_xmlsitemap.sets.store import Member
-from django_xmlsitemap.sites import Site, Sites, get_sites
+from django_xmlsitemap.sites import Site, Sites, configured_sites, get_sites
 
 ALL_SITES = "__all__"
 _SENDABLE = re.compile("[!-~]+")
@@ -20,11 +21,24 @@ _SENDABLE = re.compile("[!-~]+")
 class Grant:
     """What one token may do."""
 
-    def __init__(self, named: object) -> None:
-        self._all = get_sites()
+    def __init__(self, named: object, among: Callable[[], Sites] = get_sites) -> None:
+        self._named, self._among = named, among
+
+    @cached_property
+    def _all(self) -> Sites:
+        return self._among()
+
+    @cached_property
+    def sites(self) -> dict[str, Site]:
+        """The token's sites, by name."""
+        named = self._named
         items = named if is_site_list(named) else ()
         granted = self._all if named == ALL_SITES else (find_site(i, self._all) for i in items)
-        self.sites = {site.name: site for site in granted if site}
+        return {site.name: site for site in granted if site}
+
+    def for_rendering(self) -> "Grant":
+        """Return the grant for work that stores nothing. With one site, it needs no database."""
+        return Grant(self._named, configured_sites) if len(configured_sites()) == 1 else self
 
     def site_of(self, parsed: ParsedUrl) -> Site:
         """Return the site that a URL lies in, which must be one of the token's."""
@@ -67,8 +81,7 @@ def is_site_list(value: object) -> TypeGuard[list[str] | tuple[str, ...]]:
 
 def find_site(item: str, sites: Sites) -> Site | None:
     """Return the site that has this name or this base URL."""
-    url = f"{item.rstrip('/')}/"
-    return sites.get(item) or next((site for site in sites if site.url == url), None)
+    return sites.get(item) or next((site for site in sites if site.is_called(item)), None)
 
 
 def _configured() -> list[Mapping[str, Any]]:

@@ -67,7 +67,7 @@ def _endpoint(*methods: str) -> Callable[[View], View]:
 @_endpoint("GET", "POST")
 def sitemap(request: HttpRequest, grant: Grant) -> HttpResponse:
     """Answer a document with its urlset."""
-    body = one_off.render(_body(request, schemas.Document), grant.site_of)
+    body = one_off.render(_body(request, schemas.Document), grant.for_rendering().site_of)
     return HttpResponse(body, content_type="application/xml; charset=utf-8")
 
 

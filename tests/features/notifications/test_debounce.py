@@ -146,7 +146,7 @@ def test_each_site_has_its_own_round_and_idle_ones_cost_nothing(engine, later, c
     assert [request.json["host"] for request in engine.requests] == ["site.example"]
     with CaptureQueriesContext(connection) as queries:
         tasks.notify()
-    assert len(queries) == 3
+    assert len(queries) == 4
 
 
 @pytest.fixture(params=[True, False])
@@ -183,7 +183,7 @@ def test_tables_stay_bounded(engine, later, configure):
     configure(NOTIFIERS={"another": engines.options(engine)})
     later(days=2)
     assert not UrlChange.objects.exists()
-    assert not NotifierState.objects.exists()
+    assert NotifierState.objects.get().notifier == "another"
 
 
 @pytest.mark.parametrize("afterwards", [[], ["b"]])

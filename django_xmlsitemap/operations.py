@@ -27,7 +27,7 @@ def update(kinds: JobKind, budget: Budget) -> None:
         if budget.spent:
             break
         catch_up(site, budget, kinds)
-    for site in guests.admit(sites, budget):
+    for site in guests.admit(sites, budget) if JobKind.SYNC in kinds else ():
         catch_up(site, budget, kinds)
     note_run()
 

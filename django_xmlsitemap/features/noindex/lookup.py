@@ -9,6 +9,7 @@ another process has the lock, the rules are worked out for this one page.
 import logging
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from django.core.exceptions import DisallowedHost
@@ -154,31 +155,37 @@ def _look_up(site: Site | None, bare: str, full: str) -> _Found:
 def _everything(site: Site | None, bare: str, full: str) -> Any:
     name, hashes = (site.name, {site.hash(bare), site.hash(full)}) if site else ("", {0})
     anchors = {anchor_number(path.replace("*", "%2A")) for path in (bare, full)}
-    hiding = Rule.objects.filter(site__in={"", name}, noindex=Value(True))
-    # Between rules on paths hiding wins, so the others on paths need not be read.
-    paths = hiding.filter(
-        Q(anchor_length__isnull=False) | Q(anchor__in=anchors), kind=Rule.Kind.PATH
+    paths, entries, others, stale = _parts(name, connection().alias)
+    return paths.filter(Q(anchor_length__isnull=False) | Q(anchor__in=anchors)).union(
+        entries.filter(url_hash__in=hashes), others.all(), stale.all(), all=True
     )
-    entries = Entry.objects.filter(url_hash__in=hashes, state__in=OWNING, section__active=True)
-    others = SiteMap.objects.filter(Exists(hiding.exclude(kind=Rule.Kind.PATH)), name=name)
-    waits = Exists(waiting_for(OuterRef("provider"), name))
+
+
+@lru_cache(maxsize=256)
+def _parts(site: str, alias: str) -> tuple[Any, ...]:
+    """Return the querysets that all pages of a site start from. They are slow to build.
+
+    Threads share them, so only copies are run. The `alias` is that of their managers.
+    """
+    hiding = Rule.objects.filter(site__in={"", site}, noindex=Value(True))
+    entries = Entry.objects.filter(state__in=OWNING, section__active=True)
+    others = SiteMap.objects.filter(Exists(hiding.exclude(kind=Rule.Kind.PATH)), name=site)
+    waits = Exists(waiting_for(OuterRef("provider"), site))
     stale = Section.objects.filter(
-        waits | Q(resync_requested__gt=F("resync_completed")), site__name=name, active=True
+        waits | Q(resync_requested__gt=F("resync_completed")), site__name=site, active=True
     )
     why_stale = Case(
         When(failures__gte=_FAILURES, then=Value("failing")),
         When(waits, Value("waiting")),
         default=Value("resync"),
     )
-    return _columns(paths, Value("path"), Value(""), F("target")).union(
-        _columns(
-            entries,
-            Value("entry"),
-            *map(F, ("section__provider", "path", "source_key", "applied_rules")),
-        ),
+    of_entry = map(F, ("section__provider", "path", "source_key", "applied_rules"))
+    return (
+        # Between rules on paths hiding wins, so the others on paths need not be read.
+        _columns(hiding.filter(kind=Rule.Kind.PATH), Value("path"), Value(""), F("target")),
+        _columns(entries, Value("entry"), *of_entry),
         _columns(others, Value("others")),
         _columns(stale, why_stale, F("provider")),
-        all=True,
     )
 
 

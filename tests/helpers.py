@@ -13,6 +13,7 @@ import pytest
 from django.core.management import CommandError, call_command
 from lxml import etree
 
+from django_xmlsitemap.models import Entry
 from tests.testapp.models import Post
 
 SITE = "https://site.example"
@@ -133,6 +134,11 @@ def fetch(client, file):
     """The paths now in one `File`, without a visit to the index; none if it is gone."""
     response = client.get(file.path)
     return set() if response.status_code in (404, 410) else {url.path for url in items(response)}
+
+
+def stored_paths():
+    """The paths that are listed as things stand. A crawl would put them right first."""
+    return set(Entry.objects.filter(state="listed").values_list("path", flat=True))
 
 
 def command(name, *args):

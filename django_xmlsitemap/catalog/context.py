@@ -84,6 +84,8 @@ class SectionContext:
         self.has_model = self.provider is not None and issubclass(self.provider, ModelProvider)
         # Inside `locked_after`: the keys of the rows whose read may be out of date.
         self.overtaken: Container[str] = ()
+        # The file that a crawler is being sent. It would miss a page that moved out of it now.
+        self.file_in_hand: int | None = None
 
     @cached_property
     def model_reader(self) -> ModelReader:

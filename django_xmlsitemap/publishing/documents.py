@@ -24,7 +24,7 @@ from django_xmlsitemap.catalog.jobs.verification import Check
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.connections import update_if_free
-from django_xmlsitemap.exceptions import NotReadyError, ProviderError
+from django_xmlsitemap.exceptions import NotReadyError
 from django_xmlsitemap.models import Document, Section, SiteMap, SitemapFile
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.models.maps import NEWS, file_stem
@@ -158,17 +158,13 @@ def _checked(site: Site, file: Any, budget: Budget, *, with_body: bool) -> Sitem
     if not (FileAllocator(site, section, now()).fits(file) or maintenance.split(context, file.pk)):
         raise NotReadyError("The file is being split to fit the new limits.")
     latest = (SitemapFile.objects.all() if with_body else files_without_bodies()).filter(pk=file.pk)
-    try:
-        check = Check(context, has_changes=file.has_changes)
-        check.file(file)
-        found = next(iter(latest), None)
-        if found and found.version != file.version:
-            # It may have gained pages meanwhile, from a read that began before this request.
-            check.file(found)
-            found = next(iter(latest.all()), None)
-    except ProviderError as error:
-        context.set_error(str(error))
-        raise
+    check = Check(context, has_changes=file.has_changes)
+    check.file(file)
+    found = next(iter(latest), None)
+    if found and found.version != file.version:
+        # It may have gained pages meanwhile, from a read that began before this request.
+        check.file(found)
+        found = next(iter(latest.all()), None)
     return found
 
 

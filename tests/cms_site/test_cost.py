@@ -8,7 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from django_xmlsitemap.contrib.djangocms.sitemaps import Pages
-from tests.helpers import sync
+from tests.helpers import command, sync
 
 
 def add_children(parent, numbers, user):
@@ -61,8 +61,8 @@ def test_an_edit_reads_one_page_and_a_new_slug_its_subtree(tree, editor, visitor
 
     monkeypatch.setattr(Pages, "urls_for", recording)
     editor.change(tree["docs"], title="Manual")
-    visitor.crawl()
+    command("run")
     assert read == {tree["docs"].pk}
     editor.change(tree["docs"], slug="manual")
-    visitor.crawl()
+    command("run")
     assert read == {tree[name].pk for name in ("docs", "guide", "step")}

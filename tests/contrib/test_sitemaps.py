@@ -17,7 +17,7 @@ from django_xmlsitemap import explain, set_rule
 from django_xmlsitemap.contrib.sitemaps import register_sitemaps
 from django_xmlsitemap.exceptions import RegistrationError
 from tests.contrib import sections as s
-from tests.helpers import SITE, blog, bulk_posts, crawl, edit, fetch, post, sync
+from tests.helpers import SITE, blog, bulk_posts, command, crawl, edit, fetch, post, sync
 from tests.testapp.models import Category, Comment, Owner, Post, Tag
 
 pytestmark = pytest.mark.django_db
@@ -273,5 +273,6 @@ def test_an_edit_reads_one_row(adopt, client):
     crawl(client)
     read.clear()
     edit(rows[3], updated_at=day(1))
-    assert crawl(client)["/blog/p3/"].modified == day(1)
+    command("run")
     assert set(read) == {"p3"}
+    assert crawl(client)["/blog/p3/"].modified == day(1)

@@ -18,7 +18,7 @@ from django_xmlsitemap.contrib.taxonomy import TermProvider
 from django_xmlsitemap.exceptions import RegistrationError
 from tests.contrib.shop.models import Brand, Label, Note, Product
 from tests.contrib.urls import public_posts, public_products
-from tests.helpers import crawl, edit, fetch, post, sync
+from tests.helpers import command, crawl, edit, fetch, post, stored_paths, sync
 from tests.testapp.models import Category, Post, Tag
 
 pytestmark = pytest.mark.django_db
@@ -246,12 +246,20 @@ def test_editing_an_item_reads_only_its_own_terms(client, tagged, monkeypatch):
     monkeypatch.setattr(
         TermProvider, "urls_for", lambda self, term: read.add(term.slug) or urls_for(self, term)
     )
+
+    def reads_red_and_agrees(count):
+        read.clear()
+        command("run")
+        assert read == {"red"}
+        applied = stored_paths()
+        agree(count)
+        assert stored_paths() == applied
+
     edit(tagged.items[0], updated_at=day(9))
-    agree(2)
+    reads_red_and_agrees(2)
     tagged.links[2].set([tagged.red])
     tagged.links[3].add(tagged.red)
-    agree(3)
+    reads_red_and_agrees(3)
     tagged.links[3].remove(tagged.red)
     edit(tagged.items[2], published=False)
-    agree(2)
-    assert read == {"red"}
+    reads_red_and_agrees(2)

@@ -2,7 +2,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from django_xmlsitemap import ModelProvider
-from tests.helpers import command, crawl, edit
+from tests.helpers import command, crawl, edit, stored_paths
 from tests.stacks.library.models import Article, Book, Event, Topic
 from tests.stacks.recipes import Articles, Events
 
@@ -19,9 +19,12 @@ def test_parler_translations_are_watched(client, provide):
     assert crawl(client).paths == {"/en/dog/", "/de/hund/", "/en/cat/", "/de/katze/"}
     other.translations.filter(language_code="de").update(slug="unread")
     edit(row.translations.get(language_code="de"), slug="dackel")
-    assert crawl(client).paths == {"/en/dog/", "/de/dackel/", "/en/cat/", "/de/katze/"}
+    command("run")
+    assert stored_paths() == {"/en/dog/", "/de/dackel/", "/en/cat/", "/de/katze/"}
     row.delete_translation("de")
-    assert crawl(client).paths == {"/en/dog/", "/en/cat/", "/de/katze/"}
+    command("run")
+    assert stored_paths() == {"/en/dog/", "/en/cat/", "/de/katze/"}
+    assert crawl(client).paths == {"/en/dog/", "/en/cat/", "/de/unread/"}
 
 
 def test_a_translated_title_dates_the_page(client, provide):

@@ -11,7 +11,7 @@ from treebeard.models import Node
 
 from django_xmlsitemap import ModelProvider, batched, invalidate
 from django_xmlsitemap.contrib.sitemaps import register_sitemaps
-from tests.helpers import command, crawl, edit, writes
+from tests.helpers import command, crawl, edit, stored_paths, writes
 from tests.stacks.library import models as m
 from tests.stacks.recipes import Books
 
@@ -87,8 +87,9 @@ def test_a_change_reads_its_branch_again_and_no_more(client, provide, tree, way)
         with CaptureQueriesContext(connection) as queries:
             change()
         assert (len(ours(queries)), read) == (1, set())
-        assert crawl(client).paths == live(model) != before
+        command("run")
         assert read <= branch
+        assert stored_paths() == live(model) != before
 
 
 @pytest.mark.parametrize("tree", [m.PathNode, m.SetNode])

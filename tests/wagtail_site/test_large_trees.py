@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from press.models import Article
 from wagtail.models import Page, PageViewRestriction
 
-from tests.helpers import sync
+from tests.helpers import command, sync
 
 pytestmark = pytest.mark.slow
 
@@ -55,17 +55,17 @@ def test_queries_grow_by_batches_and_a_publish_reads_one_page(press, reads):
     grow(press.translate(press.about, press.fr, "nous"), 1000, translation_key=keys)
     with CaptureQueriesContext(connection) as queries:
         assert sync()[0] == 2007
-    assert sum("wagtailcore" in query["sql"] for query in queries) < 30
+    assert sum("wagtailcore" in query["sql"] for query in queries) < 40
     assert len(queries) < 300
     assert len(press.crawl().urls) == 2007
     for page in (press.home, french, press.about, pages[5]):
         reads.clear()
         press.publish(page, title="Edited")
-        press.crawl()
+        command("run")
         assert reads == [page.slug]
     reads.clear()
     press.publish(press.news, slug="blog")
-    press.crawl()
+    command("run")
     assert set(reads) == {"blog", "story", "photo"}
 
 

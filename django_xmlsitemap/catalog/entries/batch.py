@@ -117,6 +117,7 @@ class EntryBatch:
         loaded, listed = self.allocator.loaded, [e for e in edits if e.state == State.LISTED]
         changed = Counter(edit.entry.file_id or 0 for edit in listed if edit.changed)
         ids = {pk for pk, count in changed.items() if count >= min(loaded[pk].url_count, GATHERED)}
+        ids |= changed.keys() & {self.context.file_in_hand or 0}
         ids |= {
             e.entry.file_id or 0 for e in listed if e.path != e.entry.path or not e.entry.included
         }

@@ -70,10 +70,13 @@ def oversized(site: Site, max_urls: int) -> QuerySet[SitemapFile]:
 
 def split(context: SectionContext, file_id: int | None = None) -> bool:
     """Move pages out of the files that are over a limit. Return False if time ran out."""
-    allocator = FileAllocator(context.site, context.section, now())
-    files = oversized(context.site, allocator.max_urls).filter(section=context.section)
-    files = files if file_id is None else files.filter(pk=file_id)
-    while file := files.order_by("number").first():
+    which = Q(section=context.section) if file_id is None else Q(pk=file_id)
+    while True:
+        # Each lock reloads the section, whose limit a sync may have changed.
+        allocator = FileAllocator(context.site, context.section, now())
+        files = oversized(context.site, allocator.max_urls).filter(which)
+        if (file := files.order_by("number").first()) is None:
+            return True
         with context.locked():
             entries = list(Entry.objects.filter(file=file).order_by("-pk")[: BATCH * 10])
             for entry in entries:
@@ -85,7 +88,6 @@ def split(context: SectionContext, file_id: int | None = None) -> bool:
                 recompute(context, entries)
         if context.budget.spent:
             return not files.exists()
-    return True
 
 
 def too_many(files: int, needed: float) -> bool:

@@ -20,7 +20,13 @@ from django_xmlsitemap.catalog.entries import purges
 from django_xmlsitemap.catalog.entries.duplicates import queue_reread
 from django_xmlsitemap.catalog.entries.files import GATHERED, count_urls, expire_indexes
 from django_xmlsitemap.catalog.entries.writer import rank_latest
-from django_xmlsitemap.catalog.jobs import dependencies, maintenance, pending_changes, sync_warnings
+from django_xmlsitemap.catalog.jobs import (
+    dependencies,
+    maintenance,
+    pending_changes,
+    sync_warnings,
+    turns,
+)
 from django_xmlsitemap.catalog.jobs.reconcile import Outcome, Trust, reconcile
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.bulk import BATCH
@@ -183,7 +189,9 @@ class _Step:
             and is_telling
             and outcome.read * 2 >= self._done(outcome) > 0
         ):
-            values["batch_seconds"] = outcome.seconds * BATCH / outcome.read
+            is_quick = outcome.seconds <= turns.quick_seconds() / 2
+            rows = max(outcome.read, _ENOUGH_TO_TIME) if is_quick else outcome.read
+            values["batch_seconds"] = outcome.seconds * BATCH / rows
         is_last = self.cursor is None and not outcome.left
         self.is_ours = _step(key_range, after=key_range.after if is_last else self._after(outcome))
         if self.is_ours:
@@ -232,7 +240,7 @@ def _limit_files(context: SectionContext) -> None:
     # One slow batch is no reason: the sync as a whole must have been that slow.
     listed = count_urls(context.section.files.all())
     each = min(context.section.batch_seconds / BATCH, context.section.job_seconds / (listed or 1))
-    while most * each > seconds and most // 2 >= GATHERED:
+    while min(most, listed) * each > seconds and most // 2 >= GATHERED:
         most //= 2
     context.save(max_urls=most if most < settings.MAX_URLS else None)
 

@@ -133,7 +133,7 @@ def _differs(context: SectionContext) -> bool:
                 return True
     except NotReadyError:
         if time.monotonic() - began >= context.budget.seconds * _FAIR_SHARE:
-            update_if_free(section, batch_seconds=reader.seconds)
+            update_if_free(section, batch_seconds=reader.seconds, sync_due_at=now())
         raise
     if reader.seconds > turns.quick_seconds():
         update_if_free(section.filter(sync_due_at=None), sync_due_at=now())
@@ -164,8 +164,12 @@ def _read_all(context: SectionContext, reader: PlainReader, lease: LeaseLock, be
             if not lease.renew():
                 raise NotReadyError("Another process has taken over this sync.")
             if rows is None:
+                seconds, quick = reader.seconds, turns.quick_seconds()
+                # One stall is no reason to trust it for a day. It takes two slow syncs in a row.
+                if context.section.is_built and context.section.batch_seconds < quick:
+                    seconds = min(seconds, quick)
                 sync_warnings.note(context, dependencies.findings(reader))
-                context.save(job_seconds=time.monotonic() - began, batch_seconds=reader.seconds)
+                context.save(job_seconds=time.monotonic() - began, batch_seconds=seconds)
                 finish_sync(context)
             else:
                 write(context, rows, by_job=True)

@@ -29,6 +29,7 @@ from django_xmlsitemap.catalog.entries.writer import write
 from django_xmlsitemap.catalog.jobs import turns
 from django_xmlsitemap.catalog.jobs.configuration import is_configured_as_ours
 from django_xmlsitemap.catalog.readers.pages import Row
+from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.bulk import BATCH, among
 from django_xmlsitemap.db.connections import update_if_free
@@ -169,10 +170,12 @@ def _entries_of(context: SectionContext, wanted: Sequence[str]) -> QuerySet[Entr
 
 
 def _has_few(context: SectionContext) -> bool:
-    if context.section.batch_seconds > turns.quick_seconds() or turns.is_long(context.section):
-        return False
-    section = Section.objects.filter(pk=context.section.pk).annotate(size=counts.size_of_section())
-    return not section.filter(size__gt=FEW_URLS).exists()
+    section = context.section
+    if section.read_seconds > settings.REQUEST_BUDGET.total_seconds():
+        return False  # That saves a large section the query.
+    sizes = Section.objects.filter(pk=section.pk).values_list(counts.size_of_section(), flat=True)
+    size = next(iter(sizes), None) or 0
+    return size <= FEW_URLS and not turns.is_long_to_read(section, size)
 
 
 def _has_same_code(context: SectionContext, unchanged: list[str], known: dict[str, int]) -> bool:

@@ -186,7 +186,8 @@ def _apply_changes(context: SectionContext, kinds: JobKind, *, has_turn: bool) -
         if has_turn and is_due_to_retire(context.section):
             maintenance.retire(context)
     elif context.section.has_changes:  # type: ignore[attr-defined]
-        pending_changes.apply(context, unless_backlog=not has_turn)
+        with context.spending(context.budget if has_turn else turns.without_turn(context.budget)):
+            pending_changes.apply(context, unless_backlog=not has_turn)
 
 
 def _sync_if_needed(context: SectionContext, kinds: JobKind) -> None:

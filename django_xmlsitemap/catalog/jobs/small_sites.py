@@ -5,7 +5,7 @@ changed. Sections are taken smallest first, so a large site's small providers ar
 turns out to hold too much, as after a `bulk_create()` of a million rows, its scan is made due.
 """
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from django_xmlsitemap.catalog.context import SectionContext
@@ -27,6 +27,7 @@ from django_xmlsitemap.models.base import now
 from django_xmlsitemap.sites import Site
 
 MOST_URLS = 10_000
+_SCAN_AT_MOST_EVERY = timedelta(minutes=1)
 
 
 def refresh(site: Site, budget: Budget, kinds: JobKind = JobKind.ALL) -> SiteMap:
@@ -69,7 +70,7 @@ def _look(site: Site, sitemap: SiteMap, budget: Budget, began: datetime) -> bool
 
 
 def _look_at_rows(context: SectionContext, trust: Trust) -> bool:
-    """Reconcile all rows and entries. If that is too much, make a scan due and return False."""
+    """Reconcile all rows and entries. Return False if that is too much, and a scan is made due."""
     context.budget = turns.without_turn(context.budget)
     if (visible := context.model_reader.all_keys(MOST_URLS)) is not None:
         stored = stored_digests(context.entries.exclude(state=State.GONE))
@@ -77,5 +78,7 @@ def _look_at_rows(context: SectionContext, trust: Trust) -> bool:
         if not reconcile_all(context, wanted, trust, stored):
             context.note_success()
             return True
-    update_if_free(Section.objects.filter(pk=context.section.pk), scanned_at=now() - SCAN_EVERY)
-    return False
+    section = Section.objects.filter(pk=context.section.pk)
+    if visible is None:  # It stays so if most of its rows give no URL.
+        section = section.filter(scanned_at__lte=now() - _SCAN_AT_MOST_EVERY)
+    return not update_if_free(section, scanned_at=now() - SCAN_EVERY)

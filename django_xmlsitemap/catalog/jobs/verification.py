@@ -15,7 +15,7 @@ a signal says otherwise.
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 from django.db.models import Exists, F, OuterRef, QuerySet
@@ -42,7 +42,7 @@ from django_xmlsitemap.catalog.readers import extensions
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db.bulk import among
 from django_xmlsitemap.db.connections import update_if_free
-from django_xmlsitemap.exceptions import NotReadyError
+from django_xmlsitemap.exceptions import NotReadyError, ProviderError
 from django_xmlsitemap.models import Entry, Link, SitemapFile, State
 from django_xmlsitemap.models.base import now
 from django_xmlsitemap.sites import get_sites
@@ -74,6 +74,7 @@ class Check:
         entries = Entry.objects.filter(file_id=file.pk)
         is_recent = self._is_recent(file.verified_at, file.resync_completed)
         may_date = not (is_recent or self._checked)
+        context.file_in_hand = file.pk
         self.rows(stored_digests(entries), is_recent=is_recent)
         checks = [self, *(self._alternates(entries, is_recent=is_recent) if file.has_links else ())]
         if may_date and all(c.is_applied for c in checks) and any(c.was_slow for c in checks):
@@ -85,7 +86,7 @@ class Check:
         self._require(not any(check.left for check in checks))
         if context.entries.filter(file_id=file.pk, review_at__lte=began).exists():
             # Old news must go. An old hint is no reason to refuse the file.
-            with nullcontext() if file.is_news else suppress(NotReadyError):
+            with nullcontext() if file.is_news else suppress(NotReadyError), self._failing():
                 self._require(maintenance.review(context, file.pk))
 
     def entries(self, entries: QuerySet[Entry]) -> None:
@@ -102,14 +103,18 @@ class Check:
 
     def rows(self, stored: Stored, *, is_recent: bool, overtime: float = 0) -> None:
         """Check those of some rows that were not checked yet, as far as there is time."""
-        context, section, is_first = self.context, self.context.section, not self._checked
+        is_first = not self._checked
         if not is_first:
             stored = {key: values for key, values in stored.items() if key not in self._checked}
         self._checked.update(stored)
-        if not context.has_model:
-            if stored and is_first:
-                self._require(plain_sync.verify(context, is_behind=not self.is_applied))
-            return
+        with self._failing():
+            if self.context.has_model:
+                self._reconcile(stored, is_recent=is_recent, overtime=overtime)
+            elif stored and is_first:
+                self._require(plain_sync.verify(self.context, is_behind=not self.is_applied))
+
+    def _reconcile(self, stored: Stored, *, is_recent: bool, overtime: float) -> None:
+        context, section = self.context, self.context.section
         trust = Trust.COVERED if self.is_applied and section.is_settled else Trust.NOTHING
         trust = Trust.ANY if self.is_applied and is_recent else trust
         left, began = list(stored), time.monotonic()
@@ -132,12 +137,25 @@ class Check:
 
     def _apply(self) -> bool:
         """If the changes cannot be applied, reading the rows may still show them to be right."""
+        context, brief = self.context, turns.without_turn(self.context.budget)
+        is_applied = False
+        with suppress(NotReadyError), self._failing():
+            with context.spending(brief):
+                is_applied = pending_changes.apply(context, unless_backlog=True)
+            if not is_applied and brief.spent and not context.budget.spent:
+                with turns.turn(context.budget, unless_worker=False) as has_turn:
+                    is_applied = has_turn and pending_changes.apply(context, unless_backlog=True)
+        context.reload()
+        return is_applied
+
+    @contextmanager
+    def _failing(self) -> Iterator[None]:
+        """Record a failure on this section, which need not be the one whose file was asked for."""
         try:
-            return pending_changes.apply(self.context, unless_backlog=True)
-        except NotReadyError:
-            return False
-        finally:
-            self.context.reload()
+            yield
+        except ProviderError as error:
+            self.context.set_error(str(error))
+            raise
 
     def _is_recent(self, verified_at: Any, resync_completed: int) -> bool:
         is_fresh = verified_at and now() - settings.VERIFY_AFTER < verified_at
@@ -191,6 +209,7 @@ def _look_for(missing: dict[int, int], entries: QuerySet[Entry], context: Sectio
         for url in extensions.addresses_of(stored, missing)
         if (site := sites.containing(url)) and site.name != context.site.name
     }
+    brief = turns.without_turn(context.budget)
     for site in others.values():
         with suppress(NotReadyError):
-            small_sites.refresh(site, context.budget)
+            small_sites.refresh(site, brief)

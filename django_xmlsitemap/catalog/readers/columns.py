@@ -66,7 +66,9 @@ class ColumnReader(ModelReader):
                     return
 
     def _with_digests(self, rows: QuerySet[Any]) -> QuerySet[Any]:
-        digested: QuerySet[Any] = rows.annotate(**{digests.NAME: digests.Digest("pk", *self.names)})
+        # Keys are compared anyway, and a pattern may name no column.
+        digest = digests.Digest(self.model._meta.pk_fields[0].attname, *self.names)
+        digested: QuerySet[Any] = rows.annotate(**{digests.NAME: digest})
         return digested
 
     def _read(self, wanted: list[str], budget: Budget) -> tuple[list[Row], dict[str, int]]:

@@ -20,6 +20,7 @@ from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.connections import savepoint
 from django_xmlsitemap.exceptions import ProviderError
 from django_xmlsitemap.models import State
+from django_xmlsitemap.models.base import now
 from django_xmlsitemap.protocol.values import Url
 from django_xmlsitemap.providers import columns, images, keys, locales, relations
 from django_xmlsitemap.providers.base import ModelProvider, overrides
@@ -70,7 +71,7 @@ class ModelReader(KeyReader):
     @isolated
     def read(self, wanted: Iterable[str], budget: Budget) -> list[Row]:
         """Return a row for each key, visible or not. When time runs out, the last are missing."""
-        began = time.monotonic()
+        began, self.maker.began = time.monotonic(), now()
         rows, found = self._read([*dict.fromkeys(wanted)], budget)
         self.classified(rows)
         is_covered, may_fail = self.is_covered, len(self.languages) > 1

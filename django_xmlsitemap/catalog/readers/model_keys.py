@@ -56,7 +56,7 @@ class KeyReader(Reader):
         found: set[str] = set()
         for language in self.languages:
             with self.running(language):
-                some = self._keys(self._visible().order_by()[: most + 1])
+                some = self._keys(self._visible().order_by().distinct()[: most + 1])
             if len(some) > most:
                 return None
             found.update(some)

@@ -10,6 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 from django.db.models import Model
 from django.urls import get_script_prefix
+from django.utils.timezone import get_default_timezone
 from django.utils.translation import to_language
 
 from django_xmlsitemap.catalog import hubs
@@ -17,6 +18,7 @@ from django_xmlsitemap.catalog.readers import extensions
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.exceptions import InvalidValueError
 from django_xmlsitemap.models import State
+from django_xmlsitemap.models.base import now
 from django_xmlsitemap.protocol import fields, limits, locations, xml
 from django_xmlsitemap.protocol.values import Url
 from django_xmlsitemap.providers import keys, locales
@@ -116,6 +118,8 @@ class PageMaker:
         self.extensions = extensions.Builder(self.site, self.sites, self.base)
         self.room = settings.MAX_BYTES - hubs.file_overhead(self.site) - len(self.site.origin)
         self.unprefixed = {code for code in provider.languages if locales.lacks_prefix(code)}
+        # When the batch in hand began to be read.
+        self.began = now()
         # The longest path that is surely valid and surely this site's, if it is plain.
         self.longest = 0
         self.changefreq, self.priority = "", None
@@ -167,6 +171,9 @@ class PageMaker:
 
     def make(self, url: Url, language: str, lastmod: object, content_hash: str | None) -> Page:
         """Return the page for a URL. Without a `content_hash`, the date is the change test."""
+        # `lastmod=timezone.now()` says nothing about the page, and would differ at each request.
+        if isinstance(url.lastmod, datetime) and self.began < _aware(url.lastmod) <= now():
+            lastmod = None
         if _besides_location(url) == _NOTHING_BESIDES and self._is_plain(url.loc, lastmod):
             return self.make_bare(url.loc, language, lastmod, content_hash, url.title)
         page = Page("", language, "" if url.key is None else key_text(url.key))
@@ -227,6 +234,10 @@ class PageMaker:
         page.state = state
         page.problem = xml.legal(problem)[:_MAX_PROBLEM]
         return page
+
+
+def _aware(time: datetime) -> datetime:
+    return time if time.tzinfo else time.replace(tzinfo=get_default_timezone())
 
 
 def key_text(key: object) -> str:

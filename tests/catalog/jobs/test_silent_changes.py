@@ -182,3 +182,20 @@ def test_a_check_does_not_vouch_for_pages_merged_in_meanwhile(client, provide, c
     served = fetch(client, file)
     assert len(served) > 1
     assert "/blog/p0/" not in served
+
+
+def test_a_small_provider_is_read_again_though_its_query_takes_a_while(client, provide, stopwatch):
+    moved = set()
+
+    def get_queryset(self):
+        stopwatch.advance(0.004)
+        return Post.objects.all()
+
+    def location(self, obj):
+        return f"/{'new' if obj.slug in moved else 'old'}/{obj.slug}/"
+
+    provide(Posts, get_queryset=get_queryset, location=location)
+    bulk_posts(6)
+    crawl(client)
+    moved.add("p1")
+    assert "/new/p1/" in crawl(client).paths

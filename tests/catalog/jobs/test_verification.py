@@ -1,18 +1,21 @@
 """What the check of a file finds for each kind of source, and what a quiet site's requests cost."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
 from django.db import connection
 from django.db.models import Count
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 from django.utils.translation import get_language
 
-from django_xmlsitemap import ModelProvider, invalidate, set_rule
+from django_xmlsitemap import ModelProvider, Url, invalidate, set_rule
 from django_xmlsitemap.catalog.jobs import small_sites
+from django_xmlsitemap.db.leases import LeaseLock
+from django_xmlsitemap.models import Section
 from tests.helpers import SITE, blog, bulk_posts, crawl, edit, fetch, items, post, sync
-from tests.testapp.models import Category, Comment, IntegerPage, Post, Review
-from tests.testapp.providers import Posts
+from tests.testapp.models import Category, Comment, CompositePage, IntegerPage, Post, Review
+from tests.testapp.providers import Pages, Posts
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock", "by_digests")]
 
@@ -144,13 +147,77 @@ def test_an_index_of_many_urls_leaves_its_rows_to_the_files_and_the_scan(
     assert after[f"{SITE}/sitemap-posts-3.xml"] < clock.ago(minutes=1)
 
 
-def test_an_import_too_large_for_a_glance_is_left_to_the_scan(client, provide, monkeypatch):
+def test_an_import_too_large_for_a_glance_starts_a_scan(client, provide, monkeypatch, clock):
     monkeypatch.setattr(small_sites, "MOST_URLS", 5)
     provide(Posts)
     post("a")
     crawl(client)
     rows = bulk_posts(8)
+    clock.advance(minutes=1)
     assert crawl(client).paths == blog(*rows)
+
+
+def test_many_rows_with_few_urls_are_not_scanned_at_each_request(client, provide, monkeypatch):
+    monkeypatch.setattr(small_sites, "MOST_URLS", 5)
+    provide(Posts, urls_for=lambda self, obj: ["/a/"] * (obj.slug == "p0"))
+    bulk_posts(8)
+    crawl(client)
+    assert not any("keyrange" in sql for sql in statements(client, "/sitemap.xml"))
+
+
+def test_a_pattern_is_checked_under_a_composite_key(client, provide):
+    provide(ModelProvider, name="pages", model=CompositePage, location_pattern="/{slug}/")
+    CompositePage.objects.create(book="a", number=1, slug="x")
+    (file,) = crawl(client).files
+    CompositePage.objects.update(slug="y")
+    assert fetch(client, file) == {"/y/"}
+
+
+@pytest.mark.parametrize("kind", ["plain", "model"])
+@pytest.mark.parametrize("present", [timezone.now, datetime.now])
+def test_the_present_time_is_no_date(client, provide, clock, kind, present):
+    def urls(self, obj=None):
+        return [Url("/a/", lastmod=present())]
+
+    post("a")
+    provide(Pages, urls=urls) if kind == "plain" else provide(Posts, urls_for=urls)
+    before = crawl(client)
+    clock.advance(seconds=5)
+    assert crawl(client) == before
+    assert before["/a/"].lastmod is None
+
+
+def test_a_page_that_changed_silently_stays_in_the_file_that_is_being_sent(client, provide):
+    provide(Posts)
+    rows = bulk_posts(60)
+    (file,) = crawl(client).files
+    Post.objects.filter(slug="p1").update(title="New")
+    assert fetch(client, file) == blog(*rows)
+
+
+def test_the_failure_of_an_alternate_is_its_own_providers(client, provide):
+    alternates = {"en": "/en/", "de": "/de/"}
+    provide(Pages, name="en", pages=[Url("/en/", alternates=alternates)])
+    german = provide(Pages, name="de", pages=[Url("/de/", alternates=alternates)])
+    crawl(client)
+    german.pages = None
+    assert client.get("/sitemap-en-1.xml").status_code == 503
+    assert [*Section.objects.exclude(error="").values_list("provider", flat=True)] == ["de"]
+
+
+def test_one_stall_does_not_make_a_plain_provider_slow(client, provide, stopwatch):
+    stalls = []
+
+    def urls(self):
+        stopwatch.advance(stalls.pop() if stalls else 0)
+        return self.pages
+
+    provider = provide(Pages, pages=["/a/"], urls=urls)
+    crawl(client)
+    stalls.append(3)
+    sync()
+    provider.pages = ["/b/"]
+    assert crawl(client).paths == {"/b/"}
 
 
 class TestSlowPages:
@@ -191,6 +258,13 @@ class TestSlowPages:
         Category.objects.update(slug="d")
         invalidate("posts")
         assert fetch(client, file) == {f"/d/p{n}/" for n in range(4)}
+
+    def test_are_read_after_saves_by_one_request_at_a_time(self, client, read, file):
+        for number in range(20):
+            post(f"new{number}")
+        with LeaseLock("request", 60):
+            assert client.get(file.path).status_code == 503
+        assert len(read) <= 6
 
     def test_are_never_trusted_with_verify_after_zero(self, client, file, configure):
         configure(VERIFY_AFTER=timedelta(0))

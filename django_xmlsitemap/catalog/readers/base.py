@@ -21,7 +21,7 @@ from django_xmlsitemap.exceptions import ProviderError
 from django_xmlsitemap.models import Rule
 from django_xmlsitemap.protocol.languages import X_DEFAULT
 from django_xmlsitemap.protocol.values import Url
-from django_xmlsitemap.providers import locales, mounts
+from django_xmlsitemap.providers import locales
 from django_xmlsitemap.providers.base import ModelProvider, Provider, home_of, serves
 from django_xmlsitemap.providers.errors import raise_if_interrupted
 from django_xmlsitemap.sites import Site
@@ -61,7 +61,6 @@ class Reader:
         self.provider = provider.__new__(provider)
         # As a guest it runs for its own site, and we keep the URLs on this one. See `guests.py`.
         self.provider.site = site if serves(provider, site) else home_of(provider) or site
-        self._script_prefix = mounts.script_prefix(self.provider)
         self._start(site)
 
     @isolated
@@ -93,7 +92,7 @@ class Reader:
     def _on_site(self) -> Iterator[None]:
         """Hide the caller's language, time zone, URLconf and script prefix, then set the site's."""
         prefix, urlconf = get_script_prefix(), get_urlconf()
-        set_script_prefix(self._script_prefix)
+        set_script_prefix(django_settings.FORCE_SCRIPT_NAME or "/")
         set_urlconf(getattr(django_settings, "ROOT_URLCONF", None))  # Quicker to look up than none.
         self._is_running = True
         try:

@@ -79,22 +79,15 @@ def test_such_a_language_may_have_addresses_of_its_own(client, provide, settings
     assert live_paths(client) == {"/de-at/about/"}
 
 
-def test_a_project_that_the_server_mounts_at_the_sites_path(client, provide, configure):
+def test_a_project_at_a_sub_path_is_told_what_to_set(client, provide, configure, settings):
     configure(SITES=["https://site.example/app/"])
     provide(Posts)
     post("a")
-    command("sync")
-    assert crawl(client).paths == {"/app/en/blog/a/"}
-
-
-@pytest.mark.parametrize("route", ["app/<slug>/", "<shop>/items/<slug>/", "app/<path:slug>"])
-def test_a_site_that_is_one_part_of_a_project(client, provide, configure, settings, route):
-    settings.ROOT_URLCONF.urlpatterns.append(path(route, page, name="item"))
-    configure(SITES=["https://site.example/app/"])
-    values = ["app", "a"][-route.count("<") :]
-    provide(Pages, pages=[reverse_lazy("item", args=values), reverse_lazy("about")])
-    assert crawl(client).paths == {reverse("item", args=values)}
+    assert crawl(client).paths == set()
     assert "set FORCE_SCRIPT_NAME" in command("status")
+    settings.FORCE_SCRIPT_NAME = "/app"
+    command("sync")
+    assert "/app/en/blog/a/" in client.get("/sitemap.txt").getvalue().decode()
 
 
 @pytest.mark.parametrize(("i18n", "languages"), [(False, ["en"]), (True, ["en", "de"])])

@@ -69,7 +69,7 @@ def test_a_dump_loads_over_a_sitemap_that_is_in_use(
         edit(a, slug="renamed")
         b.delete()
     post("d", pk=99)
-    for path in "/typed/", "/both/":
+    for path in "/both/", "/typed/":
         StoredUrl.objects.get_or_create(site="default", path=path)
     crawl(client)
     call_command("loaddata", file, verbosity=0)

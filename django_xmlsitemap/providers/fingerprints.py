@@ -11,7 +11,6 @@ from typing import Any
 from django.conf import settings
 from django.urls import URLResolver, get_resolver
 from django.utils import translation
-from django.utils.module_loading import import_string
 
 from django_xmlsitemap.providers import columns
 from django_xmlsitemap.providers.base import ModelProvider, Provider, overrides
@@ -58,17 +57,6 @@ def code_version(provider: Any) -> list[object]:
     routes = _routes_checksum(get_resolver(urlconf)) if urlconf else 0
     pattern = getattr(provider, "location_pattern", None)
     return [_files_checksum(provider), routes, pattern, settings.TIME_ZONE]
-
-
-@cache
-def function_version(path: str) -> str:
-    """Return a dotted path and, if it is the project's, a checksum of its module."""
-    if not path.startswith("django_xmlsitemap."):
-        # Whoever calls the function reports one that cannot be imported.
-        with suppress(Exception):
-            source = Path(inspect.getfile(inspect.unwrap(import_string(path)))).read_bytes()
-            return f"{path} {zlib.crc32(source)}"
-    return path
 
 
 @lru_cache(maxsize=1024)

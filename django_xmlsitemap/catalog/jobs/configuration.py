@@ -40,11 +40,7 @@ from django_xmlsitemap.models.base import now
 from django_xmlsitemap.protocol import xml
 from django_xmlsitemap.providers import registry
 from django_xmlsitemap.providers.base import Provider, home_of
-from django_xmlsitemap.providers.fingerprints import (
-    code_version,
-    fingerprint_version,
-    function_version,
-)
+from django_xmlsitemap.providers.fingerprints import code_version, fingerprint_version
 from django_xmlsitemap.sites import Site, get_sites
 
 SCAN_EVERY = timedelta(minutes=10)
@@ -67,7 +63,7 @@ def configuration(site: Site) -> str:
                 xml.STYLESHEET,
             ],
             "max_urls": settings.MAX_URLS,
-            "policy": function_version(settings.HINT_POLICY),
+            "policy": settings.HINT_POLICY,
             "homes": homes.outline(site),
             "code": {p.name: code_version(p) for p in registry.providers(site)},
             "providers": {p.name: _details(p) for p in registry.providers(site)},

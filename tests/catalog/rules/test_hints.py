@@ -1,6 +1,5 @@
 """Adaptive frequency and priority, under a travelling clock."""
 
-import sys
 from datetime import timedelta
 
 import pytest
@@ -10,7 +9,6 @@ from hypothesis import strategies as st
 from django_xmlsitemap import Url, set_rule
 from django_xmlsitemap.hints import Hints, adaptive
 from django_xmlsitemap.models import Entry
-from django_xmlsitemap.providers.fingerprints import function_version
 from tests.helpers import blog, command, crawl, edit, items, post, sync, unhealthy_status
 from tests.testapp.providers import Pages, Posts
 
@@ -180,19 +178,6 @@ def test_a_project_replaces_the_policy_and_no_date_moves(client, provide, config
     clock.advance(days=2)
     assert hints(client) == ("yearly", "0.05")
     assert crawl(client).files[0].modified == before.modified
-
-
-def test_an_edited_policy_reaches_every_page(client, provide, configure, tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(tmp_path)
-    configure(HINT_POLICY="edited.policy")
-    provide(Posts)
-    post("a")
-    for frequency in "daily", "monthly":
-        (tmp_path / "edited.py").write_text(f"def policy(*args): return {frequency!r}, 0.5, None")
-        assert hints(client) == (frequency, "0.5")
-        # A restart.
-        del sys.modules["edited"]
-        function_version.cache_clear()
 
 
 def test_recomputing_touches_only_the_entries_that_are_due(client, provide, configure, clock):

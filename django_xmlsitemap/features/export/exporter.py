@@ -93,10 +93,11 @@ def _export(
 ) -> None:
     rows = _rows(place, wanted)
     mark = destination.mark()
-    if not recheck:
+    if wanted and not recheck:
         # No crawler's request checks an exported file, so look for silent changes as one would.
-        for each in wanted.values():
-            small_sites.refresh(each, destination.budget, JobKind.CHANGES)
+        # The sites take turns by the minute, so that many cost no more than one.
+        due = [*wanted.values()][int(now().timestamp() // 60) % len(wanted)]
+        small_sites.refresh(due, destination.budget, JobKind.CHANGES)
     busy = {site.name for site in busy_sites(get_sites(), JobKind.CHANGES)}
     stamps, long_ago = site_export.stamps(), now() - _RELIST_EVERY
     # A site that has moved is in its new directory before it leaves the old one.

@@ -2,10 +2,8 @@
 
 import math
 from dataclasses import dataclass
-from urllib.parse import urlsplit
 
 from django_xmlsitemap.exceptions import InvalidValueError
-from django_xmlsitemap.outbound.http import is_local
 from django_xmlsitemap.protocol import locations
 
 MAX_CONCURRENCY = 64
@@ -46,11 +44,6 @@ class Options:
             raise InvalidValueError("--add-to adds the pages that --discover finds. Give both.")
         if self.origin is not None:
             object.__setattr__(self, "origin", _origin(self.origin))
-            if self.withdraw and not is_local(urlsplit(self.origin).hostname or ""):
-                raise InvalidValueError(
-                    "--withdraw takes an --origin only on this machine. Another server, such as "
-                    "a staging one, may hide or lack pages that the live site has."
-                )
 
 
 def _flag(name: str) -> str:

@@ -1,9 +1,8 @@
 import pytest
-from django.core.management import CommandError
 from django.db import connections
 
 from django_xmlsitemap import Url, explain, set_rule
-from tests.helpers import SITE, blog, command, crawl, edit, fetch, post, sync
+from tests.helpers import SITE, blog, crawl, edit, fetch, post, sync
 from tests.testapp.models import Post
 from tests.testapp.providers import Posts
 
@@ -95,9 +94,3 @@ def test_a_withdrawn_url_is_no_alternate_until_it_returns(audit, listing, web, c
     web.page("/de/")
     audit()
     assert crawl(client).files[0].content.count(f'href="{SITE}/de/"'.encode()) == 3
-
-
-def test_another_servers_answers_withdraw_nothing(broken, client):
-    with pytest.raises(CommandError, match="only on this machine"):
-        command("audit", "--withdraw", "--origin", "https://staging.example")
-    assert crawl(client).paths == blog("fine", "broken")

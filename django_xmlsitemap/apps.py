@@ -27,7 +27,7 @@ class XmlSitemapConfig(AppConfig):
 
     def ready(self) -> None:
         from django_xmlsitemap import checks, contrib, schedule
-        from django_xmlsitemap.catalog import fixtures, rules
+        from django_xmlsitemap.catalog import rules
         from django_xmlsitemap.changes import recorder, signal_handlers
         from django_xmlsitemap.db import sqlite
         from django_xmlsitemap.providers import registry
@@ -43,7 +43,6 @@ class XmlSitemapConfig(AppConfig):
         registry.changed.connect(signal_handlers.connect)
         setting_changed.connect(signal_handlers.follow_setting)
         rules.connect()
-        fixtures.connect()
         checks.connect()
         pre_migrate.connect(recorder.before_migrate, sender=self)
         post_migrate.connect(recorder.after_migrate, sender=self)

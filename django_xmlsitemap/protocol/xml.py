@@ -14,6 +14,7 @@ PREFIXES = {
     "atom": "http://www.w3.org/2005/Atom",
 }
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
+# Plain CSS cannot make links, so it sends people to the HTML pages.
 STYLESHEET = "sitemap.xml.css"
 _STYLED = f'{_DECLARATION}<?xml-stylesheet type="text/css" href="{STYLESHEET}"?>\n'
 URLSET_END = "</urlset>\n"

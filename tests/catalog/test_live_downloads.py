@@ -73,7 +73,8 @@ def test_a_daily_crawler_downloads_few_times_the_changes(project, client):
 
 
 @pytest.mark.slow
-def test_merging_keeps_the_files_few(project, client):
+@pytest.mark.parametrize("has_cron", [True, False])
+def test_merging_keeps_the_files_few(project, client, has_cron):
     random = Random(1)
     project.deploy(Quickstart)
     rows = stories(400)
@@ -81,6 +82,7 @@ def test_merging_keeps_the_files_few(project, client):
     for _ in range(25):
         project.clock.advance(days=1)
         touch(random.sample(rows, 45))
-        command("run")
+        if has_cron:
+            command("run")
         assert len(items(client.get("/sitemap.xml"))) <= 10
     assert len(crawl(client).paths) == 400

@@ -1,0 +1,1 @@
+"""Each case runs real processes. XMLSITEMAP_FAULTS=long chooses their long forms."""

@@ -209,10 +209,10 @@ def _advance_job(context: SectionContext, kinds: JobKind) -> None:
     section = context.section
     if section.active and section.is_built and not section.needs_resync:
         job = section.job or job_due(section)
-        if (job == Job.SYNC and JobKind.SYNC in kinds) or (
-            job == Job.SCAN and JobKind.SCAN in kinds
-        ):
+        if job == Job.SCAN and JobKind.SCAN in kinds:
             _run_job(context)
+        elif job == Job.SYNC and JobKind.SYNC in kinds and _run_job(context):
+            maintenance.merge(context)  # A site with no cron job has nothing else to do it.
 
 
 def _run_job(context: SectionContext) -> bool:

@@ -40,7 +40,7 @@ class Template:
         self._head, self._tail = url.split(_PROBE)[-2:]
 
     def expand(self, part: str) -> str:
-        """Return the URL of one page."""
+        """Return the URL of one page. To trim or normalise `part` would give another URL."""
         if len(part) > limits.MAX_LOCATION:
             raise InvalidValueError(
                 f"It has {len(part):,} characters; a URL takes up to {limits.MAX_LOCATION:,}."

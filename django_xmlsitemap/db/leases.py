@@ -64,7 +64,8 @@ class LeaseLock:
     In the project's transaction it only tells whether anybody else holds the lease.
     """
 
-    def __init__(self, name: str, seconds: float) -> None:
+    def __init__(self, name: str, seconds: float, *, is_request: bool = False) -> None:
+        self._is_request = is_request
         self._name = row_name(name)
         self._holder = uuid4().hex
         self._length = timedelta(seconds=seconds)
@@ -75,8 +76,8 @@ class LeaseLock:
         row = Lease.objects.filter(name=self._name)
         free = row.filter(Q(until=None) | Q(until__lte=now()))
         values = {"holder": self._holder, "until": now() + self._length}
-        # On SQLite it has to wait for any other writer, which a crawler has no time for.
-        patience = short_busy_timeout() if transactions.is_serving() else nullcontext()
+        # On SQLite it has to wait for any other writer, which a request has no time for.
+        patience = short_busy_timeout() if self._is_request else nullcontext()
         with unless_busy(), patience, short_write():
             if update_unlocked(free, **values):
                 return True
@@ -96,7 +97,7 @@ class LeaseLock:
         return self
 
     def __exit__(self, *details: object) -> None:
-        patience = short_busy_timeout(1) if transactions.is_serving() else nullcontext()
+        patience = short_busy_timeout(1) if self._is_request else nullcontext()
         if self._held:
             with unless_busy(), patience:  # It will lapse instead.
                 self._set(until=None)

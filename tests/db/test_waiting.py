@@ -1,7 +1,7 @@
 """We keep no lock in the project's transactions, and one request at most waits for ours."""
 
 from concurrent.futures import FIRST_COMPLETED, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 import pytest
@@ -11,6 +11,7 @@ from django.test.utils import CaptureQueriesContext
 
 from django_xmlsitemap import explain, invalidate, set_rule
 from django_xmlsitemap.db.budget import Budget
+from django_xmlsitemap.db.connections import short_busy_timeout
 from django_xmlsitemap.db.leases import LeaseLock, is_taken, mark
 from django_xmlsitemap.db.locks import locked
 from django_xmlsitemap.exceptions import NotReadyError
@@ -86,6 +87,14 @@ def test_a_lease_is_not_waited_for_behind_a_stalled_lock(stalled):
         pass
     with stalled(lambda: LeaseLock("work", 60)):
         assert not LeaseLock("work", 60)
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="Only there does a lease meet the lock.")
+def test_explain_does_not_outlast_its_budget_for_a_lease(changed, configure, stalled):
+    configure(REQUEST_BUDGET=timedelta(milliseconds=400))
+    with short_busy_timeout(10 * PATIENCE), stalled(), suppress(NotReadyError):
+        explain("/blog/gone/")
+    assert not explain("/blog/gone/").listed
 
 
 def test_explain_writes_nothing_in_the_projects_transaction(changed):

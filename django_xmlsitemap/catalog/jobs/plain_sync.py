@@ -72,7 +72,8 @@ def _run(context: SectionContext) -> bool:
     if is_too_slow(context) or is_taken(name):
         return False
     with context.locked() as section:
-        lease = LeaseLock(name, min(max(had, 1), max(_LEASE, 2 * section.read_seconds)))
+        length = min(max(had, 1), max(_LEASE, 2 * section.read_seconds))
+        lease = LeaseLock(name, length, is_request=budget.is_request)
         if not lease:
             return False
         context.save(

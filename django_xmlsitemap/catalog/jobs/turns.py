@@ -56,7 +56,7 @@ def note_worker() -> None:
 
 def request_lease(name: str, budget: Budget) -> LeaseLock:
     """Try for a lease that lasts a second longer than the request may, should that be killed."""
-    return LeaseLock(name, max(budget.left, 0) + 1)
+    return LeaseLock(name, max(budget.left, 0) + 1, is_request=True)
 
 
 @contextmanager

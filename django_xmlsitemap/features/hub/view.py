@@ -73,7 +73,7 @@ def hub(request: HttpRequest, name: str) -> HttpResponse:
         return in_words(error.status, str(error))
     seconds = options.get("TIMEOUT", http.TIMEOUT).total_seconds()
     for number in range(_CHECKS_AT_ONCE):
-        if lease := LeaseLock(f"hub check {number}", 4 * seconds):
+        if lease := LeaseLock(f"hub check {number}", 4 * seconds, is_request=True):
             return _Accepted(partial(_verify, lease, intent, options))
     response = in_words(429, "Other requests are being checked. Try again shortly.")
     response["Retry-After"] = int(seconds) + 1

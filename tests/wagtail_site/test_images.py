@@ -96,14 +96,14 @@ def test_images_that_change_without_their_page(press, upload):
     assert press.crawl()["/en/feature/"].lastmod == date
 
 
-def test_deleting_many_images_or_child_objects_takes_one_insert(press, upload):
+def test_deleting_images_or_child_objects_costs_no_query(press, upload):
     slides = [Slide(image=upload(name)) for name in "abc"]
     press.add(press.home, "feature", Feature, hero=upload("d"), slides=slides)
     for model, left in [(Slide, ["d"]), (Image, [])]:
         assert shown(press) != left
         with CaptureQueriesContext(connection) as queries:
             model.objects.all().delete()
-        assert sum("xmlsitemap_" in query["sql"] for query in queries) == 1
+        assert sum("xmlsitemap_" in query["sql"] for query in queries) == 0
         assert shown(press) == left
 
 

@@ -16,7 +16,3 @@ class WagtailSitemapConfig(AppConfig):
         signal_handlers.connect()
         register(checks.check_apps, "xmlsitemap")
         register(checks.check_version, "xmlsitemap")
-        if checks.lists_images():
-            from django_xmlsitemap.contrib.wagtail import image_signals
-
-            image_signals.connect()

@@ -41,6 +41,7 @@ class WagtailPages(ModelProvider):
         if cls._lists_images:
             from django_xmlsitemap.contrib.wagtail.images import Image
 
+            # Images send us no signal, and are not worth a warning: each check reads them again.
             if issubclass(model, Image):
                 return True
         return model._meta.app_label == "wagtailcore" or tree.is_saved_with_page(model)

@@ -6,7 +6,7 @@ request to the real `ModelAdmin`. The screen of a feature that is off has no ent
 """
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from django.apps import apps
 from django.contrib import admin
@@ -16,11 +16,6 @@ from django.urls import URLPattern, re_path
 
 from django_xmlsitemap.db.connections import connection
 from django_xmlsitemap.hooks import Feature, Screen
-
-if TYPE_CHECKING:
-    _Base = admin.ModelAdmin[Any]
-else:
-    _Base = admin.ModelAdmin
 
 
 def _handed_on(method: str, screen: int = 0, *, if_off: object = None) -> Callable[..., Any]:
@@ -34,7 +29,7 @@ def _handed_on(method: str, screen: int = 0, *, if_off: object = None) -> Callab
     return call
 
 
-class DeferredAdmin(_Base):
+class DeferredAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     """Stands in for a model's screens. The first is the one in the admin's index."""
 
     screens: ClassVar[list[tuple[Feature, Screen]]]

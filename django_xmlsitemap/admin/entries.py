@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import chain
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from django.contrib import admin
 from django.contrib.admin.options import IncorrectLookupParameters
@@ -19,6 +19,7 @@ from django.utils.translation import ngettext, pgettext_lazy
 from django_xmlsitemap import hooks
 from django_xmlsitemap.admin import entry_actions, entry_export, entry_list
 from django_xmlsitemap.admin.mixin import badge
+from django_xmlsitemap.admin.read_only import ReadOnlyAdmin
 from django_xmlsitemap.catalog.standing import Cause, cause_of
 from django_xmlsitemap.catalog.standing.hiding import hides
 from django_xmlsitemap.catalog.standing.rows import url_of
@@ -29,11 +30,6 @@ from django_xmlsitemap.editors.permissions import changeable, may_ask, may_chang
 from django_xmlsitemap.models import Entry
 from django_xmlsitemap.providers.labels import provider_name
 from django_xmlsitemap.sites import get_sites
-
-if TYPE_CHECKING:
-    _Base = admin.ModelAdmin[Entry]
-else:
-    _Base = admin.ModelAdmin
 
 # For each state that a click can change: the button's name, its label and its spoken label.
 _BUTTONS: dict[str, tuple[str, Any, Any]] = {
@@ -58,7 +54,7 @@ def _url_column(request: HttpRequest) -> Callable[[Entry], str]:
     return url
 
 
-class EntryAdmin(_Base):
+class EntryAdmin(ReadOnlyAdmin):
     """Entries follow from providers and rules, so a click here changes a rule."""
 
     change_list_template = "xmlsitemap/admin/entries.html"
@@ -74,15 +70,6 @@ class EntryAdmin(_Base):
 
     class Media:
         css = {"all": ("xmlsitemap/admin.css",)}
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Entry | None = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Entry | None = None) -> bool:
-        return False
 
     def has_toggle_permission(self, request: HttpRequest) -> bool:
         return may_change_rules(request) and self.has_view_permission(request)

@@ -1,7 +1,7 @@
 """URLs that editors enter by hand, for pages that no provider knows, and those of other sets."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
@@ -22,13 +22,8 @@ from django_xmlsitemap.protocol import fields, locations
 from django_xmlsitemap.providers.registry import BUILT_IN
 from django_xmlsitemap.sites import Site, get_sites
 
-if TYPE_CHECKING:
-    _Form = forms.ModelForm[StoredUrl]
-else:
-    _Form = forms.ModelForm
 
-
-class ExtraUrlForm(_Form):
+class ExtraUrlForm(forms.ModelForm):  # type: ignore[type-arg]
     path = forms.CharField(
         label=pgettext_lazy("sitemap", "URL"),
         widget=forms.TextInput({"class": "vLargeTextField"}),

@@ -1,7 +1,7 @@
 """What the admins of rules and of extra URLs share."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.conf import settings
 from django.contrib import admin, messages
@@ -18,13 +18,8 @@ from django_xmlsitemap.editors import inclusion
 from django_xmlsitemap.editors.confirmation import forecast
 from django_xmlsitemap.editors.permissions import may_ask
 
-if TYPE_CHECKING:
-    _Admin = admin.ModelAdmin[Any]
-else:
-    _Admin = admin.ModelAdmin
 
-
-class UniqueRowsAdmin(_Admin):
+class UniqueRowsAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     """For rows whose form refuses duplicates. Their list links to the page that explains URLs.
 
     The pages that confirm a deletion say what it would do to the map.

@@ -1,9 +1,8 @@
 """The dashboard's view and its buttons."""
 
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.db import OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
@@ -12,32 +11,18 @@ from django.utils.translation import gettext as _
 
 from django_xmlsitemap import hooks
 from django_xmlsitemap.admin.dashboard import pages
+from django_xmlsitemap.admin.read_only import ReadOnlyAdmin
 from django_xmlsitemap.catalog.entries import removals
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.exceptions import NotReadyError
 from django_xmlsitemap.health.removals import missing
-from django_xmlsitemap.models import Dashboard
 from django_xmlsitemap.sites import Site, get_sites
-
-if TYPE_CHECKING:
-    _Base = admin.ModelAdmin[Dashboard]
-else:
-    _Base = admin.ModelAdmin
 
 _MAY_SEND = "xmlsitemap.send_notifications"
 
 
-class DashboardAdmin(_Base):
+class DashboardAdmin(ReadOnlyAdmin):
     """One address: the list of sites or, given `?site=` or with only one, a site's page."""
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Dashboard | None = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Dashboard | None = None) -> bool:
-        return False
 
     def changelist_view(
         self, request: HttpRequest, extra_context: dict[str, Any] | None = None

@@ -1,7 +1,7 @@
 """The form in which an editor chooses what a rule is about, and what it decides."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django import forms
 from django.contrib import admin
@@ -35,11 +35,6 @@ RULE_CHOICES: dict[Choice, Any] = {
     HIDDEN: _("Exclude, and hide from search engines"),
 }
 
-if TYPE_CHECKING:
-    _Form = forms.ModelForm[Rule]
-else:
-    _Form = forms.ModelForm
-
 
 class TermSelect(AutocompleteSelect):
     """The admin's searchable select, over the terms of every model."""
@@ -54,7 +49,7 @@ class TermSelect(AutocompleteSelect):
         return forms.Select.optgroups(self, *args, **kwargs)
 
 
-class RuleForm(_Form):
+class RuleForm(forms.ModelForm):  # type: ignore[type-arg]
     """Has one field for each kind of target, named after it. `kind` says which one counts."""
 
     request: HttpRequest

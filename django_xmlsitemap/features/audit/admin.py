@@ -1,7 +1,7 @@
 """The audit's report, and what an editor can do about each finding."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django import forms
 from django.contrib import admin
@@ -17,6 +17,7 @@ from django.utils.translation import ngettext, pgettext_lazy
 
 from django_xmlsitemap import health
 from django_xmlsitemap.admin.mixin import badge
+from django_xmlsitemap.admin.read_only import ReadOnlyAdmin
 from django_xmlsitemap.db.connections import connection, savepoint
 from django_xmlsitemap.db.leases import is_taken
 from django_xmlsitemap.editors import inclusion
@@ -31,11 +32,6 @@ from django_xmlsitemap.models import State, StoredUrl
 from django_xmlsitemap.protocol import locations
 from django_xmlsitemap.sets.store import add_urls
 from django_xmlsitemap.sites import Site, get_sites
-
-if TYPE_CHECKING:
-    _Base = admin.ModelAdmin[Finding]
-else:
-    _Base = admin.ModelAdmin
 
 Kind = Finding.Kind
 _SITES_SHOWN = 10
@@ -58,7 +54,7 @@ class SiteFilter(admin.SimpleListFilter):
         return queryset.filter(audit__site__name=self.value()) if self.value() else queryset
 
 
-class FindingAdmin(_Base):
+class FindingAdmin(ReadOnlyAdmin):
     change_list_template = feature.template("findings.html")
     list_display = ("page", "problem", "choices")
     list_display_links = None
@@ -79,15 +75,6 @@ class FindingAdmin(_Base):
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return self.has_view_permission(request) and _is_in_use()
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Finding | None = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Finding | None = None) -> bool:
-        return False
 
     def has_store_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("xmlsitemap.add_storedurl")

@@ -1,6 +1,6 @@
 """The addresses that pages have left, for editors to search and delete."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.contrib import admin
 from django.db.models import Q, QuerySet
@@ -17,13 +17,8 @@ from django_xmlsitemap.features.redirects.standing import new_address
 from django_xmlsitemap.protocol import locations
 from django_xmlsitemap.sites import get_sites
 
-if TYPE_CHECKING:
-    _Admin = admin.ModelAdmin[FormerAddress]
-else:
-    _Admin = admin.ModelAdmin
 
-
-class FormerAddressAdmin(_Admin):
+class FormerAddressAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     list_display = fields = readonly_fields = ("address", "leads_to", "moved_at")
     list_display_links = None
     search_fields = ("path",)

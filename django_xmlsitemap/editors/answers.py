@@ -18,6 +18,7 @@ from django_xmlsitemap import hooks
 from django_xmlsitemap.catalog.standing import Cause, Standing, of_url
 from django_xmlsitemap.db.budget import Budget
 from django_xmlsitemap.db.connections import short_busy_timeout
+from django_xmlsitemap.editors.availability import UNAVAILABLE
 from django_xmlsitemap.editors.permissions import admin_of, may_ask, permitted
 from django_xmlsitemap.editors.rule_names import name_rules, row_link
 from django_xmlsitemap.exceptions import ConfigurationError, NotReadyError
@@ -34,8 +35,7 @@ def ask(url: str) -> Standing:
         with short_busy_timeout():
             return of_url(url, Budget.for_request(waits=False))
     except (ConfigurationError, NotReadyError, OperationalError) as error:
-        message = _("The sitemap cannot be consulted just now. Try again in a moment.")
-        raise NotReadyError(message) from error
+        raise NotReadyError(str(UNAVAILABLE)) from error
 
 
 def label(standings: Sequence[Standing]) -> tuple[str, str]:

@@ -35,24 +35,27 @@ def ask_first(
     """Return the page that asks, unless few URLs would leave or the editor has answered it."""
     if not impact.is_many or CONFIRMED in request.POST:
         return None
-    posted = [
-        (name, value)
-        for name, values in request.POST.lists()
-        for value in values
-        if name != "csrfmiddlewaretoken"
-    ]
     hides = impact.hides_widely or impact.hiding
     own = {
         "title": _("Hide these pages from search engines?")
         if hides
         else _("Take these URLs out of the sitemap?"),
         "hides": hides,
-        "subtitle": None,
         "forecast": forecast(request, impact),
-        "posted": [*posted, (CONFIRMED, "yes")],
-        "cancel_url": request.get_full_path(),
     }
-    return TemplateResponse(request, template, own | (context or {}))
+    return asking(request, template, own | (context or {}))
+
+
+def asking(request: HttpRequest, template: str, context: dict[str, Any]) -> TemplateResponse:
+    """Return a page whose form sends this request again, with the editor's `answer`."""
+    posted = [
+        (name, value)
+        for name, values in request.POST.lists()
+        for value in values
+        if name != "csrfmiddlewaretoken"
+    ]
+    own = {"posted": posted, "answer": CONFIRMED, "cancel_url": request.get_full_path()}
+    return TemplateResponse(request, template, {"subtitle": None, **own, **context})
 
 
 def forecast(request: HttpRequest, impact: Impact) -> list[tuple[str, list[str]]]:

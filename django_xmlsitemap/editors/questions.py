@@ -61,19 +61,10 @@ def question(
         return None
     own = {
         "title": _("Overrule a wider rule?") if is_blocked else _("Change these URLs too?"),
-        "subtitle": None,
         "forecast": lines,
         "is_blocked": is_blocked,
-        "answer": confirmation.CONFIRMED,
-        "posted": [
-            (name, value)
-            for name, values in request.POST.lists()
-            for value in values
-            if name != "csrfmiddlewaretoken"
-        ],
-        "cancel_url": request.get_full_path(),
     }
-    return TemplateResponse(request, "admin/xmlsitemap/question.html", context | own)
+    return confirmation.asking(request, "admin/xmlsitemap/question.html", context | own)
 
 
 def _overruled(request: HttpRequest, targets: Collection[Target]) -> Lines:

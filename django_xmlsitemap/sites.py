@@ -1,6 +1,7 @@
 """The sites that XMLSITEMAP["SITES"] describes, and which of them a URL or a request is for."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha1
@@ -9,8 +10,10 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from django.apps import apps
+from django.core.exceptions import DisallowedHost
 from django.core.signals import setting_changed
 from django.dispatch import receiver
+from django.http import HttpRequest
 from django.utils.module_loading import import_string
 
 from django_xmlsitemap import site_names
@@ -112,6 +115,16 @@ class Sites:
         return self._by_address.get((host, directory)) or self._by_address.get(
             (name.rstrip("."), directory)
         )
+
+    def of_page(self, request: HttpRequest) -> Site | None:
+        """Return a page's innermost site. An only site answers under any name, as on a laptop."""
+        if len(self) == 1:
+            return next(iter(self))
+        with suppress(DisallowedHost):
+            for path in sorted(filter(request.path.startswith, self.directories), reverse=True):
+                if site := self.served_at(request.get_host(), path):
+                    return site
+        return None
 
 
 def _parse(item: object, position: int) -> Site:

@@ -12,7 +12,6 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from django.core.exceptions import DisallowedHost
 from django.db import OperationalError
 from django.db.models import (
     Case,
@@ -91,7 +90,8 @@ class _Found:
 def _is_hidden(request: HttpRequest) -> bool:
     bare = locations.encode(request.path.replace("%", "%25").replace("?", "%3F"))
     query = request.META.get("QUERY_STRING", "")
-    return is_hidden_at(_site_of(request), f"{bare}?{locations.encode(query)}" if query else bare)
+    full = f"{bare}?{locations.encode(query)}" if query else bare
+    return is_hidden_at(get_sites().of_page(request), full)
 
 
 def is_hidden_at(site: Site | None, full: str) -> bool:
@@ -121,18 +121,6 @@ def is_hidden_at(site: Site | None, full: str) -> bool:
             if each.page.path == entry.path:
                 return each.choice == HIDDEN
     return on_bare or on_query  # The entry's page has left this address.
-
-
-def _site_of(request: HttpRequest) -> Site | None:
-    """A project's only site answers under any name, as on a developer's machine."""
-    sites = get_sites()
-    if len(sites) == 1:
-        return next(iter(sites))
-    with suppress(DisallowedHost):
-        for directory in sorted(filter(request.path.startswith, sites.directories), reverse=True):
-            if site := sites.served_at(request.get_host(), directory):
-                return site
-    return None
 
 
 def _look_up(site: Site | None, bare: str, full: str) -> _Found:

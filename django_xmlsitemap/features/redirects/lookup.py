@@ -30,7 +30,7 @@ _SECONDS = 1
 
 def location_for(request: HttpRequest) -> str | None:
     """Return where to send a request, if it asks for a former address of a public page."""
-    if (site := _site_of(request)) is None:
+    if (site := get_sites().of_page(request)) is None:
         return None
     query = iri_to_uri(request.META.get("QUERY_STRING", ""))
     paths = _spellings(request)
@@ -49,14 +49,6 @@ def location_for(request: HttpRequest) -> str | None:
     origin, rest = locations.split(url)
     is_copy = settings.STAGING or django_settings.DEBUG
     return rest if is_copy and origin == site.origin and not rest.startswith("//") else url
-
-
-def _site_of(request: HttpRequest) -> Site | None:
-    sites = get_sites()
-    if len(sites) == 1:
-        return next(iter(sites))
-    inside = sorted(filter(request.path.startswith, sites.directories), key=len, reverse=True)
-    return next(filter(None, (sites.served_at(request.get_host(), d) for d in inside)), None)
 
 
 def _spellings(request: HttpRequest) -> list[str]:

@@ -11,7 +11,7 @@ from django.db.models.expressions import RawSQL
 
 from django_xmlsitemap import internals
 from django_xmlsitemap.db import postgres_copy
-from django_xmlsitemap.db.connections import connection
+from django_xmlsitemap.db.connections import connection, upsert
 from django_xmlsitemap.models.base import Table
 
 BATCH = 1_000
@@ -156,11 +156,5 @@ def insert_pairs(model: type[Table], columns: Sequence[str], pairs: list[tuple[i
 def update(rows: Sequence[Table]) -> None:
     """Save every column of stored rows of one model. An upsert is far faster than bulk_update."""
     for batch in _statements(rows):
-        model = type(batch[0])
-        names_target = connection().features.supports_update_conflicts_with_target
-        model.objects.bulk_create(
-            batch,
-            update_conflicts=True,
-            update_fields=[f.name for f in model._meta.concrete_fields if not f.primary_key],
-            unique_fields=["id"] if names_target else None,
-        )
+        columns = [f.name for f in batch[0]._meta.concrete_fields if not f.primary_key]
+        upsert(batch, unique=["id"], update=columns)

@@ -1,11 +1,11 @@
 """The connection to our tables, and what differs between the databases behind it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from django.db import OperationalError, connections, router, transaction
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 
 from django_xmlsitemap.db import sqlite, transactions
 from django_xmlsitemap.models import Lease
@@ -91,6 +91,18 @@ def update_unlocked(row: QuerySet[Any], **values: Any) -> bool:
             pk__in=[*free.values_list("pk", flat=True)]
         )
         return bool(held.update(**values))
+
+
+def upsert(rows: Sequence[Model], *, unique: list[str], update: list[str]) -> None:
+    """Insert rows of one model, or update those that exist. MySQL will not be told the key."""
+    if rows:
+        names_key = connection().features.supports_update_conflicts_with_target
+        type(rows[0])._default_manager.bulk_create(
+            rows,
+            update_conflicts=True,
+            update_fields=update,
+            unique_fields=unique if names_key else None,
+        )
 
 
 def _fits_packet(alias: str, size: int) -> bool:

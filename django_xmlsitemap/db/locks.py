@@ -31,6 +31,7 @@ from django_xmlsitemap.db.connections import (
     has_single_writer,
     short_busy_timeout,
     short_write,
+    upsert,
 )
 from django_xmlsitemap.db.leases import row_name
 from django_xmlsitemap.exceptions import NotReadyError
@@ -194,10 +195,4 @@ def hold(name: str) -> None:
 
 def _lock_row(name: str) -> None:
     # One upsert: on MySQL, those who wait behind a plain INSERT deadlock with each other.
-    names_target = connection().features.supports_update_conflicts_with_target
-    Lease.objects.bulk_create(
-        [Lease(name=name)],
-        update_conflicts=True,
-        update_fields=["holder"],
-        unique_fields=["name"] if names_target else None,
-    )
+    upsert([Lease(name=name)], unique=["name"], update=["holder"])

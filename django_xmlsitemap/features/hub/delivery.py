@@ -21,7 +21,7 @@ from django_xmlsitemap.catalog.hubs import format_links
 from django_xmlsitemap.conf import settings
 from django_xmlsitemap.db import bulk
 from django_xmlsitemap.db.budget import Budget
-from django_xmlsitemap.db.connections import connection
+from django_xmlsitemap.db.connections import upsert
 from django_xmlsitemap.features.hub import callbacks, diffs
 from django_xmlsitemap.features.hub.models import Subscription, Undelivered
 from django_xmlsitemap.features.notifications import hubs
@@ -54,18 +54,13 @@ def enqueue(site: Site, changes: Sequence[Change]) -> None:
         return
     ids = {site.hash(c.url[len(site.origin) :]): c.id for c in changes if c.action != "removed"}
     entries = list(diffs.listed(site, ids).values_list("url_hash", "file_id"))
-    has_conflict_target = connection().features.supports_update_conflicts_with_target
     for pk, wanted in subscriptions:
-        Undelivered.objects.bulk_create(
-            [
-                Undelivered(subscription_id=pk, url_hash=url_hash, change=ids[url_hash])
-                for url_hash, file in entries
-                if wanted in (None, file)
-            ],
-            update_conflicts=True,
-            update_fields=["change"],
-            unique_fields=["subscription", "url_hash"] if has_conflict_target else None,
-        )
+        owed = [
+            Undelivered(subscription_id=pk, url_hash=url_hash, change=ids[url_hash])
+            for url_hash, file in entries
+            if wanted in (None, file)
+        ]
+        upsert(owed, unique=["subscription", "url_hash"], update=["change"])
 
 
 def retry_now(sites: Iterable[Site]) -> None:

@@ -9,7 +9,8 @@ from django.db import connections
 
 from django_xmlsitemap import tasks
 from django_xmlsitemap.db.leases import LeaseLock
-from django_xmlsitemap.notifiers import Notifier, TemporaryError
+from django_xmlsitemap.features.notifications.models import NotifierState
+from django_xmlsitemap.notifiers import Notifier, RefusedError, TemporaryError
 from tests.features.notifications.engines import indexnow, options, rounds
 from tests.helpers import SITE, blog, command, edit, post, unhealthy_status
 from tests.stopwatch import PATIENCE
@@ -164,3 +165,18 @@ def test_a_tasks_time_limit_is_not_the_notifiers_failure(engine, later, configur
     assert "raised" not in command("notify")
     command("run")
     assert set(sent) == blog("a")
+
+
+class Refused(Notifier):
+    def send(self, round):
+        raise RefusedError("No.")
+
+
+def test_an_upgrade_does_not_start_a_stopped_notifier(engine, later, configure):
+    configure(NOTIFIERS={"own": {"BACKEND": "tests.features.notifications.test_sending.Refused"}})
+    post("a")
+    later(hours=1)
+    # What 0.2 stored for these options, with the tests' SECRET_KEY.
+    stored = "8d4cd454ea438336fa8a790db8a10e98ca82f5edc3b99d8f35e60786cdeee6fc"
+    assert NotifierState.objects.filter(stopped=True).update(options=stored) == 1
+    assert "stopped until its options change" in command("notify")

@@ -10,7 +10,7 @@ from copy import copy
 from typing import Any, NoReturn, TypeVar
 
 from django.core.cache import caches
-from django.db import connections, router
+from django.db import connections
 from django.db.models.base import Model, ModelState
 from django.db.models.query import ModelIterable
 from django.db.models.sql import Query
@@ -52,12 +52,6 @@ def django_errors(database: Any) -> AbstractContextManager[None]:
     """Turn the driver's exceptions into Django's, around a direct use of the driver."""
     converter: AbstractContextManager[None] = database.wrap_database_errors
     return converter
-
-
-def ask_router_first(ours: object) -> None:
-    """Put a router before those of DATABASE_ROUTERS, if the project has any."""
-    if router.routers and ours not in router.routers:
-        router.routers = [ours, *router.routers]
 
 
 def execute_unlogged(database: Any, sql: str) -> Any:

@@ -121,12 +121,6 @@ def test_only_caches_that_were_used_are_open(settings):
     assert internals.open_caches() == {"default": used}
 
 
-def test_a_router_goes_before_the_projects(settings):
-    settings.DATABASE_ROUTERS = [object()]
-    internals.ask_router_first(type("Ours", (), {"db_for_read": lambda *args: "other"})())
-    assert Post.objects.all().db == "other"
-
-
 def test_a_lazy_location_is_read_at_once():
     sitemap = type("Lazy", (Sitemap,), {"location": lambda self, item: lazy(str, str)(item)})()
     assert type(internals.eager_sitemap(sitemap)._location("/a/")) is str

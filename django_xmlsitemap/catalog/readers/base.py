@@ -12,7 +12,6 @@ from django.urls import get_script_prefix, get_urlconf, set_script_prefix, set_u
 from django.utils import timezone, translation
 from django.utils.functional import Promise
 
-from django_xmlsitemap.catalog.readers import primary
 from django_xmlsitemap.catalog.readers.isolation import CleanThread
 from django_xmlsitemap.catalog.readers.pages import PageMaker, describe
 from django_xmlsitemap.catalog.readers.queries import QueryLog
@@ -99,7 +98,6 @@ class Reader:
             with (
                 translation.override(locales.to_activate()),
                 timezone.override(None),
-                primary.reading(),
                 self.provider.site_context(),
                 self.queries.recording(),
             ):

@@ -6,6 +6,7 @@ repeated, so after an interruption `migrate` is simply run again.
 
 import json
 from datetime import timedelta
+from hashlib import sha1
 from typing import Any
 from zlib import crc32
 
@@ -64,7 +65,11 @@ def convert_entries(apps: Any, schema_editor: Any) -> None:
     for provider, keys in waiting.items():
         # `source_key` has no index, so it is quicker to read them all than to ask for each.
         long = entries.filter(HAS_LONG_HASH, section__provider=provider)
-        ids = [pk for pk, key in long.values_list("pk", "source_key").iterator() if key in keys]
+        ids, rows = [], long.order_by("pk").values_list("pk", "source_key")
+        batch = list(rows[:IDS])
+        while batch:
+            ids += [pk for pk, key in batch if key in keys]
+            batch = list(rows.filter(pk__gt=batch[-1][0])[:IDS])
         for at in range(0, len(ids), VALUES):
             edited = entries.filter(pk__in=ids[at : at + VALUES])
             edited.update(content_hash=Left("content_hash", HASH_LENGTH))
@@ -133,6 +138,14 @@ def fill_gaps(apps: Any, schema_editor: Any) -> None:
     rows("Rule").filter(noindex=True).exclude(include=False).update(noindex=False)
 
 
+def watch_audit_queue(apps: Any, schema_editor: Any) -> None:
+    """Background work looks at the queue only while this mark lasts."""
+    if table(apps, schema_editor, "QueuedAudit").exists():
+        name = sha1(b"audit queue", usedforsecurity=False).hexdigest()
+        until = {"until": timezone.now() + timedelta(days=30)}
+        table(apps, schema_editor, "Lease").update_or_create(name=name, defaults=until)
+
+
 class Migration(migrations.Migration):
     atomic = False
     dependencies = [("xmlsitemap", "0020_tied_sites")]
@@ -143,5 +156,6 @@ class Migration(migrations.Migration):
             (convert_entries, "entry"),
             (rename_news_files, "sitemapfile"),
             (fill_gaps, "sitemap"),
+            (watch_audit_queue, "lease"),
         )
     ]

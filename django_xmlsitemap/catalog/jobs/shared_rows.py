@@ -21,11 +21,13 @@ def warnings(section: Section) -> dict[str, str]:
     provider = registry.get(section.provider)
     if not (section.pk and provider and provider.sites):
         return {}
+    earlier = Section.objects.filter(provider=section.provider, active=True, pk__lt=section.pk)
+    if not earlier.exists():
+        return {}
     listed = Entry.objects.filter(state=State.LISTED).order_by("source_number")
     sample = listed.filter(section=section).values_list("source_key", "source_number", "path")
     model = getattr(provider, "model", None)
     owned = {(key, path): n for key, n, path in sample[:_SAMPLE] if _owner(model or _named(key))}
-    earlier = Section.objects.filter(provider=section.provider, active=True, pk__lt=section.pk)
     same = listed.filter(section__in=earlier, source_number__in=owned.values())
     for key, path, site in same.values_list("source_key", "path", "section__site__name"):
         if (key, path) in owned:

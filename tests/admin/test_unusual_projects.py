@@ -68,8 +68,10 @@ def test_a_busy_catalog_is_reported_in_words(provide, editor):
         data = {"kind": "page", "page": "/blog/a/", "include": "False"}
         (token,) = set(form.xpath("//input[@name='csrfmiddlewaretoken']/@value"))
         saved = editor.client.post(ADD, {**data, "csrfmiddlewaretoken": token})
-    for response in (asked, saved):
-        assert "cannot be consulted just now" in editor.parse(response).text_content()
+    assert "cannot be consulted just now" in editor.parse(asked).text_content()
+    # Saving a rule takes no lock.
+    assert saved.status_code == 302
+    assert not crawl(editor.client).paths
 
 
 def edit_without_the_sitemap(editor, page):

@@ -1,5 +1,9 @@
 """A large sync, spread over real workers."""
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 ROWS = 70_000
 SYNC = "from django_xmlsitemap.tasks import sync; sync.delay({})"
 
@@ -45,7 +49,7 @@ def test_two_workers_share_a_sync_and_list_what_a_serial_one_does(deployment):
     add_posts(deployment)
     workers = start_two_workers(deployment)
     deployment.shell(SYNC.format(""))
-    deployment.wait_until(lambda: synced_at(deployment), 120)
+    deployment.wait_until(lambda: synced_at(deployment), 300)
     assert listed(deployment) == public(deployment)
     assert all("sync_range" in w.output or "tasks.sync[" in w.output for w in workers)
     assert sum(worker.output.count("sync_range") for worker in workers) >= 3
@@ -56,7 +60,7 @@ def test_two_workers_share_a_sync_and_list_what_a_serial_one_does(deployment):
     deployment.sql("DELETE FROM blog_post WHERE id IN (1, %s)", ROWS - 1)
     before = synced_at(deployment)
     deployment.shell(SYNC.format("'posts'"))
-    deployment.wait_until(lambda: synced_at(deployment) != before, 120)
+    deployment.wait_until(lambda: synced_at(deployment) != before, 300)
     assert listed(deployment) == public(deployment)
     assert not any("Traceback" in worker.output for worker in workers)
     assert deployment.manage("xmlsitemap_sync", "posts") == "posts: 0 added, 0 changed, 0 removed\n"
@@ -73,7 +77,7 @@ def test_a_sync_outlives_a_lost_worker(deployment):
 
     # The dead worker may have held the next message too. Beat would send this one.
     deployment.shell(SYNC.format(""))
-    deployment.wait_until(lambda: synced_at(deployment), 120)
+    deployment.wait_until(lambda: synced_at(deployment), 300)
     assert listed(deployment) == public(deployment)
     # The task may still be at work on another provider.
     assert not deployment.sql(

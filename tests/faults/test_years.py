@@ -72,7 +72,7 @@ def test_files_and_tables_level_off(client, configure, clock, rows):
 
 
 def test_files_are_merged_on_a_site_that_is_never_idle(client, rows):
-    for row in rows[::2]:
+    for row in {*rows} - {*rows[1::4]}:
         row.delete()
     tasks.apply_changes()
     assert len(crawl(client).files) == POSTS / MAX_URLS
@@ -80,4 +80,4 @@ def test_files_are_merged_on_a_site_that_is_never_idle(client, rows):
     tasks.tidy()
     crawled = crawl(client)
     assert crawled.paths == blog(*Post.objects.filter(published=True))
-    assert len(crawled.files) <= POSTS / 2 / MAX_URLS * 1.2 + 2
+    assert len(crawled.files) <= POSTS / 4 / MAX_URLS * 1.2 + 4

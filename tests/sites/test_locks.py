@@ -107,7 +107,8 @@ def waiting_for(holder, holding, configure):
     for name in "abc":
         post(f"new-{name}", body=name)
     with holding(holder):
-        return {name for name in "abc" if name != holder and file_of(name).status_code == 503}
+        others = {name: file_of(name) for name in "abc" if name != holder}
+    return {name for name, response in others.items() if b"/new-" not in response.content}
 
 
 def twins(slug):

@@ -302,7 +302,12 @@ def test_wagtails_permissions_hold_on_every_route(press, editor, admin_user, obs
     doomed = {"action": "delete_selected", "_selected_action": rule.pk, "post": "yes"}
     assert client.post(rules, doomed).status_code == 403
     audit = Audit.objects.create(site=SiteMap.objects.get(), finished_at=timezone.now())
-    audit.findings.create(kind="noindex", url="https://site.example/en/news/", status=200)
+    audit.findings.create(
+        checked_at=audit.finished_at,
+        kind="noindex",
+        url="https://site.example/en/news/",
+        status=200,
+    )
     (row,) = html.fromstring(client.get("/admin/xmlsitemap/finding/").content).xpath(
         "//table[@id='result_list']/tbody/tr"
     )

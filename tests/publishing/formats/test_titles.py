@@ -173,7 +173,7 @@ def test_editors_search_and_export_titles(client, admin_client, provide):
 @pytest.mark.parametrize(
     ("options", "code"),
     [
-        ({"title_field": "titel"}, "W104"),
+        ({"title_field": "titel"}, "E104"),
         ({"title_field": "tags__slug"}, "E104"),
         ({"title_field": "category"}, "E104"),
         ({"title_field": "__str__", "location_pattern": "/{slug}/"}, "E108"),

@@ -179,3 +179,20 @@ def test_looking_for_guests_costs_the_same_for_any_number_of_sites(client, provi
         return len(captured)
 
     assert queries(2) == queries(10)
+
+
+def test_a_request_does_not_go_on_with_another_sites_long_build(client, provide, stopwatch):
+    read = []
+
+    def location(self, obj):
+        read.append(obj.slug)
+        stopwatch.advance(25)  # Three rows take over a tenth of the budget.
+        return obj.get_absolute_url()
+
+    provide(Posts, location=location)
+    provide(Pages, sites=["shop"], pages=["/basket/"])
+    for number in range(20):
+        post(f"p{number}")
+    for _ in range(4):
+        assert locs(client, SHOP) == {f"{SHOP}/basket/"}
+    assert len(read) == 3

@@ -41,7 +41,7 @@ def homes(site: Site) -> list[Site]:
 def look_for(site: Site, budget: Budget) -> None:
     """Admit a site's new guests, even if nobody has asked for their own sites' maps.
 
-    A request gives those sites a moment at most, and does not wait for them.
+    A request gives those sites a moment at most, and does none of their long work.
     """
     if others := homes(site):
         brief = budget.at_most(turns.quick_seconds() if budget.is_request else budget.left)
@@ -49,7 +49,7 @@ def look_for(site: Site, budget: Budget) -> None:
         for home in busy_sites(others, JobKind.ALL):
             if not brief.spent:
                 with suppress(NotReadyError, OperationalError):
-                    catch_up(home, brief)
+                    catch_up(home, brief, quick_only=budget.is_request)
         configure(site, budget)  # A deploy may have taken one of its own providers away.
         admit([site], budget)
 

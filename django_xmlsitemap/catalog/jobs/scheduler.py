@@ -7,7 +7,7 @@ section needs from its stored state, so a call may be lost, repeated or cut shor
 import enum
 import logging
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 
 from django.db import OperationalError
@@ -110,12 +110,14 @@ def busy_sites(sites: Iterable[Site], kinds: JobKind) -> list[Site]:
     ]
 
 
-def catch_up(site: Site, budget: Budget, kinds: JobKind = JobKind.ALL) -> SiteMap:
+def catch_up(
+    site: Site, budget: Budget, kinds: JobKind = JobKind.ALL, *, quick_only: bool = False
+) -> SiteMap:
     """Do a site's due work until the budget is spent, and return its map."""
     sitemap = configure(site, budget)
     state = list(sections().filter(site_id=sitemap.pk))
     if any(due(section) & kinds for section in state):
-        with turns.turn(budget) as has_turn:
+        with nullcontext(False) if quick_only else turns.turn(budget) as has_turn:
             state = _run_due(site, state, budget, kinds, has_turn=has_turn)
     if not sitemap.ready and all(section.is_built for section in state if section.active):
         sitemap.ready = True

@@ -7,7 +7,7 @@ import statistics
 import subprocess
 import sys
 
-from benchmarks.report import duration, table
+from benchmarks.report import duration, ratio, table
 
 _ROUNDS = 15
 # Processor time, from before Django is imported. Other work on the machine hardly changes it.
@@ -37,7 +37,7 @@ def measure() -> str:
     bare, ours = map(statistics.median, zip(*rounds, strict=True))
     return table(
         ["Start-up with the admin", "Without the app", "With it", "Times as long"],
-        ["`django.setup()`", duration(bare), duration(ours), f"{ours / bare:.2f}"],
+        ["`django.setup()`", duration(bare), duration(ours), ratio(ours / bare)],
     )
 
 

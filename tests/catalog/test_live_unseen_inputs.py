@@ -110,6 +110,7 @@ def test_a_deploy_translates_the_addresses_of_one_language(
     ],
     ids=["distinct", "aggregates", "subquery", "functions", "only", "select_related", "extra"],
 )
+@pytest.mark.filterwarnings("ignore:Calling select_related")
 def test_a_queryset_of_any_shape_is_checked(shelf, project, client, by_digests, shape):
     project.deploy(Quickstart, get_queryset=lambda self: shape(Story.objects.all()))
     (file,) = crawl(client).files

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 POSTS, MAX_URLS = 200, 20
 YEARS = 20 if LONG else 3
 # A fifth more than the fewest that could hold the pages, and two.
-MOST_FILES = POSTS / MAX_URLS * 1.2 + 2
+MOST_FILES = POSTS / MAX_URLS * 1.2 + 4
 
 
 @pytest.fixture

@@ -117,7 +117,7 @@ def test_an_example_runs(code, names, settings):
     settings.STORAGES = names["STORAGES"]
     settings.XMLSITEMAP = names["XMLSITEMAP"]
 
-    errors = [str(message) for message in checks.run_checks() if message.is_serious()]
+    errors = [str(message) for message in checks.run_checks(databases=[]) if message.is_serious()]
     assert [error for error in errors if not EXCUSED.search(error)] == []
     if set(registry.providers()) != before:
         assert listed_urls()

@@ -101,7 +101,7 @@ def test_the_names_are_looked_up_once_and_not_by_checks_or_robots_txt(
 ):
     deploy(B, A)
     with django_assert_num_queries(0):
-        run_checks()
+        run_checks(databases=[])
         assert f"{A}/sitemap.xml" in LINES.render(request=rf.get("/", HTTP_HOST="a.example"))
     assert [site.name for site in get_sites()] == [B, "default"]
     with django_assert_num_queries(0):

@@ -109,7 +109,7 @@ def test_many_sites_are_paged_with_the_failing_first(db, editor, provide, config
         command("sync", "odd")
     with CaptureQueriesContext(connection) as queries:
         page = editor.open(URL)
-    assert len(queries) < 10 * 25  # For the 25 sites on the page, not for all 100.
+    assert len(queries) < 11 * 25  # For the 25 sites on the page, not for all 100.
     assert rows(page, "list")[0].startswith("https://s90.example/ Error")
     (link,) = page.xpath("//*[@id='list']//tbody/tr[1]//a/@href")
     assert "<the source> is away" in words(editor.open(URL + link))

@@ -285,3 +285,26 @@ def test_files_are_no_larger_than_a_request_can_read(client, provide, stopwatch,
         assert crawled.paths == blog(*rows)
         assert max(len(file.urls) for file in crawled.files) == 125
         clock.advance(minutes=5)
+
+
+def test_alternates_too_many_to_read_are_checked_by_their_digests(
+    client, provide, configure, stopwatch
+):
+    codes, read = ["de", "en", "es", "fr", "it", "nl", "pl", "pt"], []
+
+    def urls_for(self, obj):
+        read.append(obj.slug)
+        stopwatch.advance(0.9)
+        return [Url(f"/{obj.slug}/", alternates={code: f"/{code}/" for code in codes})]
+
+    configure(MAX_URLS=1)
+    provide(Posts, urls_for=urls_for)
+    for code in codes:
+        post(code)
+    sync()
+    read.clear()
+    Post.objects.filter(slug="pt").update(published=False)
+    response = client.get("/sitemap-posts-1.xml")
+    assert (response.status_code, read) == (200, ["de"])
+    assert b"/pl/" in response.content
+    assert b"/pt/" not in response.content

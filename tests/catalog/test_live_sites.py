@@ -95,7 +95,9 @@ def test_saves_of_other_pages_add_few_queries_to_a_response(rows, project, clien
     def queries():
         with CaptureQueriesContext(connection) as captured:
             assert client.get(file.path, HTTP_HOST="en.example").content == file.content
-        return sum(not query["sql"].startswith(("BEGIN", "COMMIT")) for query in captured)
+        return sum(
+            not query["sql"].startswith(("BEGIN", "COMMIT", "SET LOCAL")) for query in captured
+        )
 
     quiet = queries()
     assert quiet <= 20

@@ -20,7 +20,7 @@ DEFAULTS = {
     "connection": {"CONN_MAX_AGE": None},
     "engine": None,
     "max_urls": 100,
-    # So long that a slow machine causes no 503, and that no key check covers for a lost change.
+    # So long that no request runs out of time on a slow machine.
     "budget": 100,
     "verify_after": 86_400,
 }
@@ -68,7 +68,7 @@ class Site(Deployment):
         self.env["DJANGO_SETTINGS_MODULE"] = "tests.faults.project.settings"
         self.browser = Browser(self.web_port)
         self.port, self.key, self.launcher = None, token_hex(), None
-        for name in ("reads", "journal", "responses"):
+        for name in ("journal", "responses"):
             (directory / name).touch()
 
     def launch(self, databases, **settings):
@@ -118,10 +118,6 @@ class Site(Deployment):
     def say(self, word):
         """Tell the actors to "stop", or one that has paused to "go on"."""
         (self.directory / word).touch()
-
-    @property
-    def rows_read(self):
-        return (self.directory / "reads").stat().st_size
 
     def public(self):
         return self.call("public")

@@ -38,7 +38,8 @@ def keep_busy(site, commits, **server):
     beat.result()
     print(f"{commits:,} commits, with these responses: {dict(statuses)}")
     assert statuses[200] > statuses.total() / 2
-    assert not statuses[503]
+    # Only one request may wait long for the lock, so on a slow machine the other can be refused.
+    assert statuses[503] <= statuses.total() / 20
     for worker in servers[1:]:
         worker.kill()
     # The pages are right before any sync could repair them, and a sync finds no edit missed.

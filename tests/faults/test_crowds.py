@@ -14,6 +14,11 @@ pytestmark = pytest.mark.slow
 FLOOD = 10_000 if LONG else 200
 
 
+def ranges_begun(site):
+    """Count the work of builds and syncs. Rows are also read by each request that checks them."""
+    return site.sql("SELECT last_value FROM xmlsitemap_keyrange_id_seq")[0][0]
+
+
 def test_fifty_requests_for_a_cold_map_start_one_build(site, database):
     site.launch({"default": database()}, connection={})
     site.fill(2_500)
@@ -27,7 +32,8 @@ def test_fifty_requests_for_a_cold_map_start_one_build(site, database):
     with ThreadPoolExecutor(50) as pool:
         assert set(pool.map(request, range(50))) - {503} == {200}
     assert site.served() == site.public()
-    assert site.rows_read == 2_500
+    assert ranges_begun(site) == len(site.sql("SELECT 1 FROM xmlsitemap_section"))
+    assert site.sql("SELECT sum(added) FROM xmlsitemap_update") == [(2_500,)]
 
 
 def row_counts(site):
@@ -41,7 +47,7 @@ def test_a_flood_starts_one_overdue_sync_and_stores_next_to_nothing(site, databa
     site.start_web()
     crawl(site.browser)
     site.make_sync_due()
-    before, read = row_counts(site), site.rows_read
+    before, begun = row_counts(site), ranges_begun(site)
     paths = [
         "/sitemap.xml?{}",
         "/sitemap.xml?p={}",
@@ -62,7 +68,8 @@ def test_a_flood_starts_one_overdue_sync_and_stores_next_to_nothing(site, databa
 
     with ThreadPoolExecutor(8) as pool:
         assert set(pool.map(request, range(FLOOD))) == {200, 301, 404}
-    assert site.rows_read - read == 400
+    # A sync has one range to read, and one to sweep.
+    assert 0 < ranges_begun(site) - begun <= 2 * len(site.sql("SELECT 1 FROM xmlsitemap_section"))
     after = row_counts(site)
     # One count for each real file and status, twice over if the day ends meanwhile.
     assert after.pop("xmlsitemap_fetch") - before.pop("xmlsitemap_fetch") <= 2 * len(paths)

@@ -70,10 +70,11 @@ def test_the_holder_of_the_lock_hangs_and_then_dies(site, database):
     site.fill(400)
     site.command("run")
     site.start_web()
-    site.sql("UPDATE xmlsitemap_sitemapfile SET verified_at = NULL")
-    site.sql("UPDATE testapp_post SET title = 'New' WHERE mod(id, 50) = 0")
+    site.sql("UPDATE testapp_post SET title = title || '!' WHERE mod(id, 50) = 0")
     holder = site.start("actors.paused", line=SYNC, after='UPDATE "xmlsitemap_sitemap"')
     site.wait_for_pause()
+    # Or a check would find these edits, and could not store them.
+    site.sql("UPDATE testapp_post SET title = rtrim(title, '!')")
 
     # These have yet to be rendered and checked, and the holder has written to their rows.
     for path in ROUTES:

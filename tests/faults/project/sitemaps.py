@@ -1,5 +1,3 @@
-from django.conf import settings
-
 from django_xmlsitemap import register
 from tests.testapp import providers
 
@@ -7,7 +5,5 @@ from tests.testapp import providers
 @register
 class Posts(providers.Posts):
     def prepare(self, objects):
-        """Write a byte for each row, so that a test can count what all processes have read."""
-        with (settings.DIRECTORY / "reads").open("ab") as file:
-            file.write(b"." * len(objects))
+        """With this hook no digest covers the provider, so every check reads its rows again."""
         return objects

@@ -5,6 +5,7 @@ from cms import models as cms
 from cms.models import Page
 from cms.sitemaps import CMSSitemap
 from django.db import transaction
+from django.utils import translation
 
 from django_xmlsitemap import explain, set_rule
 from django_xmlsitemap.contrib.djangocms.provider import Pages
@@ -224,6 +225,7 @@ def test_of_two_pages_with_one_path_the_one_that_opens_is_listed(editor, visitor
     ((shadowed, loser),) = pages.items()
     assert visitor.get(f"https://site.example{listed}").status_code == 200
     assert visitor.get(f"https://site.example{shadowed}").status_code != 200
-    assert "has the same path" in str(Pages().why_not_public(loser))
+    with translation.override("en"):  # The last request leaves its language active.
+        assert "has the same path" in str(Pages().why_not_public(loser))
     editor.delete(winner)
     assert visitor.crawl().paths == {shadowed}

@@ -310,6 +310,6 @@ def test_it_leads_to_the_html_pages(built, editor, configure, files_at):
 
 
 @pytest.mark.parametrize(("option", "cause"), [("--site=x", "NAME 'x'"), ("--days=0", "from 1")])
-def test_a_bad_option_is_named(option, cause):
+def test_a_bad_option_is_named(db, option, cause):
     with pytest.raises(CommandError, match=cause):
         command("status", option)
